@@ -1,0 +1,83 @@
+"""Evalign tells whether an LLM app or agent got better, and how far to trust that answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalign import stats
+    from evalign.api.agreement import agreement
+    from evalign.api.comparing import compare
+    from evalign.api.eval_result import EvalResult
+    from evalign.api.score_result import ScoreResult
+    from evalign.api.scoring import estimate, estimate_sync, score, score_sync
+    from evalign.api.testing import eval, eval_single, eval_single_sync, eval_sync  # noqa: A004
+    from evalign.api.validation import validate_test_case
+    from evalign.cases.schema import Condition, TestCase, TestNode
+    from evalign.core.errors import EvalignError, InputError
+    from evalign.evaluators.specs import Judge
+    from evalign.traces.agents import Endpoint, Recorded
+    from evalign.traces.reading import read_traces
+    from evalign.traces.recorder import step
+    from evalign.traces.semaphores import semaphore_decorator
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing the package costs next to nothing.
+_HOMES = {
+    "api.agreement": ("agreement",),
+    "api.comparing": ("compare",),
+    "api.eval_result": ("EvalResult",),
+    "api.score_result": ("ScoreResult",),
+    "api.scoring": ("estimate", "estimate_sync", "score", "score_sync"),
+    "api.testing": ("eval", "eval_single", "eval_single_sync", "eval_sync"),
+    "api.validation": ("validate_test_case",),
+    "cases.schema": ("Condition", "TestCase", "TestNode"),
+    "core.errors": ("EvalignError", "InputError"),
+    "evaluators.specs": ("Judge",),
+    "traces.agents": ("Endpoint", "Recorded"),
+    "traces.reading": ("read_traces",),
+    "traces.recorder": ("step",),
+    "traces.semaphores": ("semaphore_decorator",),
+}
+
+__all__ = [
+    "Condition",
+    "Endpoint",
+    "EvalResult",
+    "EvalignError",
+    "InputError",
+    "Judge",
+    "Recorded",
+    "ScoreResult",
+    "TestCase",
+    "TestNode",
+    "agreement",
+    "compare",
+    "estimate",
+    "estimate_sync",
+    "eval",
+    "eval_single",
+    "eval_single_sync",
+    "eval_sync",
+    "read_traces",
+    "score",
+    "score_sync",
+    "semaphore_decorator",
+    "stats",
+    "step",
+    "validate_test_case",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stats":
+        return import_module("evalign.stats")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"evalign.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'evalign' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

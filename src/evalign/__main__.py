@@ -1,0 +1,3 @@
+from evalign.cli.main import main
+
+main()

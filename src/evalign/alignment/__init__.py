@@ -1,0 +1,1 @@
+"""The best assignment of ordered nodes to steps, as pure arithmetic."""

@@ -1,0 +1,1 @@
+"""The public functions and result objects; wires the layers below together."""

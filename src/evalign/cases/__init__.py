@@ -1,0 +1,1 @@
+"""Test cases: the YAML format, keys, order, distances and explanations."""

@@ -1,0 +1,1 @@
+"""One module per command; each has a `register(app)` that the CLI finds by itself."""

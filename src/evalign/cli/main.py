@@ -1,0 +1,54 @@
+"""The `evalign` command: finds the subcommands and turns failures into exit codes."""
+
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from evalign import __version__
+from evalign.cli import commands
+from evalign.cli.common import ExitCode, note
+from evalign.core.errors import EvalignError, InputError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"evalign {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Tell whether an LLM app or agent got better, and how far to trust that answer.
+
+    New here? Run `evalign demo`; it needs no key.
+    """
+
+
+def build_app() -> typer.Typer:
+    # Plain help: drawing it with Rich would double the start-up time.
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build_app()(arguments, prog_name="evalign")
+    except EvalignError as error:
+        note(f"Error: {error}")
+        sys.exit(ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.UNMEASURED)

@@ -1,0 +1,1 @@
+"""Errors and plumbing that every layer uses."""

@@ -1,0 +1,36 @@
+"""The three ways in which work goes wrong, each with its own reach."""
+
+from collections.abc import Iterable
+
+
+class EvalignError(Exception):
+    """An expected failure whose message is written for the user."""
+
+
+class InputError(EvalignError, ValueError):
+    """Bad usage or input. The message names the place and the remedy."""
+
+
+class MeasurementError(EvalignError):
+    """One value could not be measured. It spoils its own cell or case and nothing else."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class RunStoppedError(EvalignError):
+    """No further work can succeed (a bad key, the cost cap, a full disk). Finished work is kept."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """Return a sentence with the nearest valid spelling, to append to a message, or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

@@ -1,0 +1,33 @@
+"""JSON text and content hashes."""
+
+import json
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+
+def to_json(value: object, *, indent: bool = False) -> str:
+    """Write JSON. Infinity and NaN become null; values that JSON lacks become their text."""
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+    try:
+        return orjson.dumps(value, str, options | (orjson.OPT_INDENT_2 if indent else 0)).decode()
+    except orjson.JSONEncodeError:  # orjson refuses lone surrogates and integers past 64 bits
+        return json.dumps(value, default=str, indent=2 if indent else None)
+
+
+def from_json(text: str | bytes) -> Any:
+    """Read back what `to_json` wrote, large integers included."""
+    return json.loads(text)
+
+
+def as_text(value: object) -> str:
+    """Return text as it is, nothing as empty text, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else to_json(value)
+
+
+def digest(*parts: object) -> str:
+    """Return 32 hex digits that identify JSON-like values. The order of keys counts."""
+    return blake2b(to_json(parts).encode(), digest_size=16).hexdigest()

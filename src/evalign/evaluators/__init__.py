@@ -1,0 +1,1 @@
+"""Everything that computes a cell: judges, RAG metrics, checks and generated columns."""

@@ -1,0 +1,1 @@
+"""Calls to models: wire formats, limits, retries, replies, embeddings and prices."""

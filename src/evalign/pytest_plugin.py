@@ -1,0 +1,1 @@
+"""Collects a configured folder of cases as pytest tests."""

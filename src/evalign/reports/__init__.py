@@ -1,0 +1,1 @@
+"""Results rendered for terminals, browsers, spreadsheets and CI."""

@@ -1,0 +1,1 @@
+"""Scoring tables and testing agents: scheduling, resuming and comparing."""

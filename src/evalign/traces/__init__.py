@@ -1,0 +1,1 @@
+"""Agent runs as ordered steps: recording them and reading them from files."""

@@ -1,0 +1,63 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from evalign.cli.main import main
+from tests.support.model_server import ModelServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+PROVIDER_PREFIXES = ("OPENAI_", "ANTHROPIC_", "AZURE_", "GEMINI_", "GOOGLE_", "OPENROUTER_", "OLLAMA_")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Give each test its own folder and store, and none of the developer's keys."""
+    for name in list(os.environ):
+        if name.startswith((*PROVIDER_PREFIXES, "EVALIGN_")) and "_TEST_" not in name:
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of public data sets, which keep their own licences and are not shipped."""
+    folder = os.environ.get("EVALIGN_TEST_REFERENCE")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("EVALIGN_TEST_REFERENCE does not name the folder of reference data")
+    return Path(folder).resolve()
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the `evalign` command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Finished(int(ended.value.code or 0), *capsys.readouterr())
+
+    return run
