@@ -1,0 +1,1 @@
+"""Timings of every feature, as users meet it. Run `python -m benchmarks --help`."""

@@ -1,0 +1,41 @@
+"""Run the named benchmarks, or all of them, and print each figure beside its target."""
+
+import argparse
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Figure, UnavailableError
+
+
+def available() -> list[str]:
+    folder = Path(__file__).parent
+    names = [module.name for module in pkgutil.iter_modules([str(folder)]) if not module.ispkg]
+    return [name for name in names if "\ndef run(" in (folder / f"{name}.py").read_text()]
+
+
+def line(figure: Figure) -> str:
+    bounds = (("at most", figure.at_most), ("at least", figure.at_least))
+    remarks = [f"{words} {bound:g}" for words, bound in bounds if bound is not None]
+    remarks += ["MISSED"] * figure.missed + [figure.note] * bool(figure.note)
+    value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
+    return f"  {figure.name:<72} {value:>9} {figure.unit:<8} {'; '.join(remarks)}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(available()))
+    missed = 0
+    for name in parser.parse_args().names or available():
+        print(name, flush=True)
+        try:
+            for figure in import_module(f"benchmarks.{name}").run():
+                print(line(figure), flush=True)
+                missed += figure.missed
+        except UnavailableError as reason:
+            print(f"  not run to the end: {reason}")
+    return 1 if missed else 0
+
+
+sys.exit(main())

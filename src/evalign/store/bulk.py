@@ -1,0 +1,55 @@
+"""Writing many rows quickly, on SQLite and PostgreSQL alike."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from sqlalchemy import Boolean, Connection, Dialect, Table
+
+# Statements come in a few sizes, so that each is prepared once. One statement for many rows also
+# hands over the interpreter lock once, where `executemany` does so for every row.
+_ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows that all have the same keys, replacing those whose primary key exists."""
+    if rows:
+        names = tuple(rows[0])
+        upsert_tuples(connection, table, names, [[row[name] for name in names] for row in rows])
+
+
+def upsert_tuples(
+    connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Sequence[Any]]
+) -> None:
+    dialect, width = connection.dialect, len(names)
+    if dialect.name == "postgresql":
+        # It refuses one key twice in a statement; a fixed order also rules out deadlocks.
+        key_places = [names.index(column.name) for column in table.primary_key]
+        by_key = {tuple(row[place] for place in key_places): row for row in rows}
+        rows = [by_key[key] for key in sorted(by_key)]
+    values = list(chain.from_iterable(rows))
+    for place, name in enumerate(names):
+        kind = table.c[name].type
+        convert = kind.dialect_impl(dialect).bind_processor(dialect)
+        if convert and not isinstance(kind, Boolean):
+            values[place::width] = map(convert, values[place::width])
+    start = 0
+    for size in _ROWS_PER_STATEMENT:
+        while len(values) - start >= size * width:
+            statement = _statement(dialect, table, names, size)
+            connection.exec_driver_sql(statement, tuple(values[start : start + size * width]))
+            start += size * width
+
+
+@lru_cache(256)
+def _statement(dialect: Dialect, table: Table, names: tuple[str, ...], size: int) -> str:
+    quote = dialect.identifier_preparer.quote_identifier
+    row = f"({', '.join(['?' if dialect.paramstyle == 'qmark' else '%s'] * len(names))})"
+    key = [column.name for column in table.primary_key]
+    updates = ", ".join(f"{quote(n)} = excluded.{quote(n)}" for n in names if n not in key)
+    return (
+        f"INSERT INTO {quote(table.name)} ({', '.join(map(quote, names))}) "
+        f"VALUES {', '.join([row] * size)} ON CONFLICT ({', '.join(map(quote, key))}) "
+        + (f"DO UPDATE SET {updates}" if updates else "DO NOTHING")
+    )

@@ -1,0 +1,130 @@
+"""The store: transactions on one database, from threads or from async code."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from sqlalchemy import URL, Connection
+from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
+
+from evalign.core.errors import InputError, RunStoppedError
+from evalign.store.engines import connect, database_url, home_folder
+from evalign.store.versions import bring_up_to_date
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_OUTAGE_SECONDS = 120
+
+
+class StoreError(RunStoppedError):
+    """The database cannot be used. `passing` says whether waiting may help."""
+
+    def __init__(self, message: str, *, passing: bool) -> None:
+        super().__init__("store", message)
+        self.passing = passing
+
+
+class Store:
+    def __init__(self, url: URL, home: Path) -> None:
+        self.url = url
+        self.home = home
+        self.engine = connect(url)
+        self.is_embedded = self.engine.dialect.name == "sqlite"
+        # SQLite's own wait polls, which lets one busy thread starve the others.
+        self._write_turn = threading.RLock() if self.is_embedded else nullcontext()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @property
+    def location(self) -> str:
+        """Where the data is, without any password."""
+        if self.is_embedded:
+            return str(self.url.database)
+        return f"postgresql://{self.url.host or ''}:{self.url.port or 5432}/{self.url.database}"
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        # Taking the lock first makes writers queue; upgrading a read lock would fail at once.
+        with self._write_turn, self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    async def reading(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a query off the event loop, waiting out a restart of the database."""
+        return await _patiently(self.read, lambda connection: query(connection, *args, **kwargs))
+
+    async def writing(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like `reading`, in one transaction. After a lost connection `change` runs again."""
+        return await _patiently(self.write, lambda connection: change(connection, *args, **kwargs))
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                if self.is_embedded:
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except DBAPIError as error:
+            # SQLite reports a damaged file as a plain DatabaseError.
+            if type(error) in (OperationalError, InterfaceError, DatabaseError):
+                raise self._unusable(error) from error
+            raise
+
+    def _unusable(self, error: DBAPIError) -> StoreError:
+        cause = str(error.orig).strip().partition("\n")[0]
+        remedy = (
+            "Free some disk space if it is full, or set EVALIGN_HOME to another folder."
+            if self.is_embedded
+            else "Check the server and EVALIGN_DATABASE_URL."
+        )
+        return StoreError(
+            f"The store at {self.location} cannot be used: {cause}. {remedy}",
+            passing=not self.is_embedded,
+        )
+
+
+async def _patiently(
+    transaction: Callable[[], AbstractContextManager[Connection]], work: Callable[[Connection], T]
+) -> T:
+    def attempt() -> T:
+        with transaction() as connection:
+            return work(connection)
+
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while True:
+        try:
+            return await asyncio.to_thread(attempt)
+        except StoreError as error:
+            if not error.passing or time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(0.5)
+
+
+def open_store(url: str | URL | None = None) -> Store:
+    """Open the store that the environment names, creating or upgrading it as needed."""
+    home = home_folder()
+    store = Store(database_url(url, home), home)
+    try:
+        bring_up_to_date(store.read, store.write)
+    except (StoreError, InputError) as error:
+        store.close()
+        raise InputError(str(error)) from None
+    return store

@@ -1,0 +1,70 @@
+"""The metadata and column types that all tables share."""
+
+import json
+from typing import Any
+
+from sqlalchemy import Column, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
+
+from evalign.core.jsontext import from_json, to_json
+
+# Named constraints let a migration alter them, also on SQLite.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+_ESCAPED = "\uffff"
+
+
+def _is_storable(text: str) -> bool:
+    if "\0" in text:
+        return False
+    if text.isascii():
+        return True
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return not text.startswith(_ESCAPED)
+
+
+class AnyText(TypeDecorator[str]):
+    """Any Python string, including the NULs and lone surrogates that databases refuse."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value if value is None or _is_storable(value) else _ESCAPED + json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return json.loads(value[1:]) if value and value[0] == _ESCAPED else value
+
+
+class Json(TypeDecorator[Any]):
+    """A JSON value kept as text, so that key order survives in every database."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else to_json(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else from_json(value)
+
+
+def owned_by(name: str, table: str, *, primary_key: bool = False) -> Column[int]:
+    """A reference to the row of `table` whose deletion also deletes this one."""
+    return Column(
+        name,
+        Integer,
+        ForeignKey(f"{table}.id", ondelete="CASCADE"),
+        nullable=False,
+        primary_key=primary_key,
+        index=not primary_key,
+    )
