@@ -1,1 +1,51 @@
-"""Intervals, comparisons and agreement, as pure arithmetic."""
+"""Error bars, paired comparisons and agreement with people: values in, results out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evalign.stats.intervals import Interval, mean_interval, wilson
+from evalign.stats.repeats import pass_at_k, pass_hat_k
+from evalign.stats.summaries import Summary, breakdown, summarize, summarize_counts
+
+if TYPE_CHECKING:
+    from evalign.stats.comparisons import Comparison, Verdict, adjust, compare
+    from evalign.stats.corrected import CorrectedRate, corrected_rate
+    from evalign.stats.judges import Agreement, agreement
+    from evalign.stats.reviewers import ReviewerAgreement, reviewer_agreement
+
+# These need NumPy, which a plain score should not wait for.
+_HOMES = {
+    "comparisons": ("Comparison", "Verdict", "adjust", "compare"),
+    "corrected": ("CorrectedRate", "corrected_rate"),
+    "judges": ("Agreement", "agreement"),
+    "reviewers": ("ReviewerAgreement", "reviewer_agreement"),
+}
+
+__all__ = [
+    "Agreement",
+    "Comparison",
+    "CorrectedRate",
+    "Interval",
+    "ReviewerAgreement",
+    "Summary",
+    "Verdict",
+    "adjust",
+    "agreement",
+    "breakdown",
+    "compare",
+    "corrected_rate",
+    "mean_interval",
+    "pass_at_k",
+    "pass_hat_k",
+    "reviewer_agreement",
+    "summarize",
+    "summarize_counts",
+    "wilson",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

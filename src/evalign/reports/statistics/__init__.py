@@ -1,0 +1,1 @@
+"""Comparisons and agreement as people read them."""

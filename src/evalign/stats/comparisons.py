@@ -1,0 +1,210 @@
+"""Whether one version beats another on the same cases: better, worse or cannot tell."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, fields, replace
+from itertools import compress
+from math import ceil, inf, log2
+from typing import Any, Literal
+
+import numpy as np
+from scipy import special
+
+from evalign.core.text import counted
+from evalign.stats import words
+from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers
+from evalign.stats.intervals import Interval
+from evalign.stats.paired import Floats, PassTest, ScoreTest, score_test
+from evalign.stats.quantiles import ALPHA
+
+Verdict = Literal["better", "worse", "cannot_tell"]
+
+_POWER = 0.8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    verdict: Verdict = "cannot_tell"
+    difference: float | None = None
+    """The other version's mean minus the base's, whichever direction is better."""
+    interval: Interval | None = None
+    p_value: float | None = None
+    """Corrected for the number of `comparisons`, as are the verdict and the interval."""
+    needed: int | None = None
+    """About how many cases in all would settle it, if the difference seen is the real one."""
+    n: int
+    """The cases with a value in both versions."""
+    unscored: int
+    """The cases left out because one version or both have no value."""
+    difference_range: Interval | None = None
+    """The lowest and highest difference that the unscored cases could bring about."""
+    base_mean: float | None = None
+    other_mean: float | None = None
+    improved: int = 0
+    regressed: int = 0
+    kind: Literal["passes", "scores"] = "scores"
+    lower_is_better: bool = False
+    groups: int | None = None
+    comparisons: int = 1
+    _test: PassTest | ScoreTest | None = field(default=None, repr=False)
+    _limit: float = field(default=inf, repr=False)
+
+    @property
+    def change(self) -> str:
+        """The difference and its interval, written out."""
+        if self.kind == "scores" or self.difference is None:
+            return words.with_interval(self.difference, self.interval, words.signed)
+        interval = f" ({words.span(self.interval, words.points)})" if self.interval else ""
+        return f"{words.points(self.difference)} points{interval}"
+
+    @property
+    def sentence(self) -> str:
+        said = f"{self.verdict.replace('_', ' ').capitalize()}: {self._finding()}"
+        if self.needed:
+            said += f" If that difference is real, about {self.needed:,} cases would show it."
+        if self.unscored:
+            said += f" Left out: {counted(self.unscored, 'case')} not scored in both versions."
+        if self.verdict != "cannot_tell" and self.difference_range:
+            lowest, highest = self.difference_range
+            said += " Those could reverse the result." if lowest < 0 < highest else ""
+        return said
+
+    def to_dict(self) -> dict[str, Any]:
+        public = (entry.name for entry in fields(self) if not entry.name.startswith("_"))
+        return {name: getattr(self, name) for name in public} | {"sentence": self.sentence}
+
+    def _finding(self) -> str:
+        cases = counted(self.n, "case")
+        if not self.n:
+            return "no case has a score in both versions."
+        if self.groups not in (None, self.n):
+            cases += f" in {counted(self.groups or 0, 'group')}"
+        if not self.improved and not self.regressed:
+            return f"the two versions have the same result on every case ({cases})."
+        what = "rate" if self.kind == "passes" else "mean"
+        finding = f"the {what} changed by {self.change} over {cases}"
+        if self._test is None:
+            return f"{finding}, which is too little to judge by."
+        if self.verdict == "cannot_tell":
+            return f"{finding}, which could be chance."
+        return f"{finding}, which is more than chance explains."
+
+
+def compare(
+    base: Values,
+    other: Values,
+    *,
+    lower_is_better: bool = False,
+    groups: Groups | None = None,
+    low: float | None = None,
+    high: float | None = None,
+) -> Comparison:
+    """Compare two versions case by case. Values that are all true/false or 1/0 are passes.
+
+    None or NaN marks an unscored case. Cases that share a group count as one piece of evidence.
+    The scale, where it is known, bounds the interval and what the unscored cases could hide.
+    """
+    before, after = np.array(numbers(base, "base"), float), np.array(numbers(other, "other"), float)
+    check_lengths(base=before, other=after)
+    names = group_list(groups, before)
+    both = ~np.isnan(before) & ~np.isnan(after)
+    n = int(both.sum())
+    found = Comparison(n=n, unscored=len(both) - n, lower_is_better=lower_is_better)
+    if not n:
+        return found
+    seen = np.concatenate([before, after])
+    seen = seen[~np.isnan(seen)]
+    is_passes = bool(((seen == 0) | (seen == 1)).all()) and low in (None, 0) and high in (None, 1)
+    if is_passes:
+        low, high = 0, 1
+    limit = inf if low is None or high is None else float(high - low)
+    changes = after[both] - before[both]
+    # 0.1 + 0.2 against 0.3 is no change, however many cases show it.
+    changes[np.abs(changes) <= 1e-12 * np.abs(before[both])] = 0
+    if names is not None:
+        names = list(compress(names, both))
+    test = _choose_test(changes, names, is_passes, limit if limit < inf else float(np.ptp(seen)))
+    ups, downs = int((changes > 0).sum()), int((changes < 0).sum())
+    found = replace(
+        found,
+        difference=test.mean if isinstance(test, ScoreTest) else float(changes.mean()),
+        difference_range=_range(before, after, low, high) if found.unscored else None,
+        base_mean=float(before[both].mean()),
+        other_mean=float(after[both].mean()),
+        improved=downs if lower_is_better else ups,
+        regressed=ups if lower_is_better else downs,
+        kind="passes" if is_passes else "scores",
+        groups=None if names is None else len(set(names)),
+        _test=test,
+        _limit=limit,
+    )
+    return _decide(found, 1)
+
+
+def adjust(comparisons: Iterable[Comparison]) -> list[Comparison]:
+    """Correct comparisons that are read together (Holm, 1979), keeping their order.
+
+    The chance that any of them calls two equal versions different stays at 5%. Each interval is
+    widened as much as its p-value is raised, so that the two still agree.
+    """
+    adjusted = list(comparisons)
+    ranked = sorted((found._test.p_value, at) for at, found in enumerate(adjusted) if found._test)
+    highest = 0.0
+    for rank, (p_value, at) in enumerate(ranked):
+        remaining = len(ranked) - rank
+        highest = max(highest, remaining * p_value)
+        counted_in = replace(adjusted[at], comparisons=len(ranked))
+        adjusted[at] = _decide(counted_in, highest / p_value if p_value else remaining)
+    return adjusted
+
+
+def _choose_test(
+    changes: Floats, groups: list[Hashable] | None, is_passes: bool, spread: float
+) -> PassTest | ScoreTest | None:
+    if groups is not None and len(set(groups)) == len(groups):
+        groups = None
+    if is_passes and groups is None and len(changes) > 1:
+        return PassTest(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
+    return score_test(changes, groups, spread)
+
+
+def _range(before: Floats, after: Floats, low: float | None, high: float | None) -> Interval | None:
+    if low is None or high is None:
+        return None
+    return (
+        float((np.nan_to_num(after, nan=low) - np.nan_to_num(before, nan=high)).mean()),
+        float((np.nan_to_num(after, nan=high) - np.nan_to_num(before, nan=low)).mean()),
+    )
+
+
+def _decide(found: Comparison, penalty: float) -> Comparison:
+    """Give the verdict, asking for evidence `penalty` times as strong as usual."""
+    test, difference = found._test, found.difference
+    if test is None or difference is None:
+        return found
+    alpha, p_value = ALPHA / penalty, min(test.p_value * penalty, 1.0)
+    interval = test.interval(alpha)
+    if interval:
+        interval = (max(interval[0], -found._limit), min(interval[1], found._limit))
+    verdict: Verdict = "cannot_tell"
+    needed = None
+    if interval and not interval[0] <= 0 <= interval[1]:
+        verdict = "better" if (difference < 0) == found.lower_is_better else "worse"
+    elif difference:
+        needed = _cases_needed(found, test.error / abs(difference), alpha)
+    return replace(found, verdict=verdict, interval=interval, p_value=p_value, needed=needed)
+
+
+def _cases_needed(found: Comparison, noise: float, alpha: float) -> int:
+    """Return the size at which this difference is found four times in five, to two digits."""
+    critical = -float(special.ndtri(alpha / 2))
+    per_unit = found.n / (found.groups or found.n)
+    cases = found.n * ((critical + float(special.ndtri(_POWER))) * noise) ** 2
+    # Small samples need more than the normal curve says: for the t test, and for counting.
+    cases += critical**2 / 2 * per_unit
+    if found.kind == "passes":
+        cases += found.n / max(abs(found.improved - found.regressed), 1)
+    changed_share = (found.improved + found.regressed) / found.n
+    fewest = ceil(1 - log2(alpha)) * max(per_unit, 1 / changed_share)
+    whole = ceil(max(cases, fewest, found.n * 1.1))
+    step: int = 10 ** max(len(str(whole)) - 2, 0)
+    return ceil(whole / step) * step

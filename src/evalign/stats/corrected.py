@@ -1,0 +1,98 @@
+"""The pass rate that people would give all rows, from a few random labels and a judge."""
+
+from dataclasses import asdict, dataclass
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from evalign.core.errors import InputError
+from evalign.core.text import counted
+from evalign.stats import words
+from evalign.stats.clusters import effective_rows
+from evalign.stats.inputs import Groups, Values, check_lengths, group_list, verdicts
+from evalign.stats.intervals import Interval, mean_interval, rate_interval
+from evalign.stats.quantiles import Z
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CorrectedRate:
+    estimate: float
+    interval: Interval | None
+    judge_rate: float | None
+    """What the judge alone says, over the rows that it scored."""
+    human_rate: float
+    """What the labels alone say."""
+    human_interval: Interval | None
+    labelled: int
+    total: int
+
+    @property
+    def sentence(self) -> str:
+        corrected = words.with_interval(self.estimate, self.interval, words.percent)
+        alone = words.with_interval(self.human_rate, self.human_interval, words.percent)
+        return (
+            f"People would pass about {corrected} of all {counted(self.total, 'row')}. "
+            f"The judge alone says {words.percent(self.judge_rate)}; "
+            f"{counted(self.labelled, 'label')} alone would give {alone}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"sentence": self.sentence}
+
+
+def corrected_rate(
+    judge_passes: Values, human_passes: Values, *, groups: Groups | None = None
+) -> CorrectedRate:
+    """Correct a judge's pass rate by human labels, which are None on unlabelled rows.
+
+    The labelled rows must have been drawn at random. Among the rows that the judge passed, failed
+    or left unscored, the labels tell how many are good, and all rows tell how common each kind
+    is. For verdicts this is prediction-powered inference with the best weight (Angelopoulos et
+    al., 2023). The kinds' Wilson intervals are combined as in Zou and Donner (2008).
+    """
+    labels = verdicts(human_passes, "human_passes")
+    judge, human = np.array(verdicts(judge_passes, "judge_passes"), float), np.array(labels, float)
+    check_lengths(judge_passes=judge, human_passes=human)
+    names = group_list(groups, human)
+    labelled, judged, total = ~np.isnan(human), ~np.isnan(judge), len(human)
+    if not labelled.any():
+        raise InputError("No row has a human label. Label some rows that were drawn at random.")
+    human_rate = float(human[labelled].mean())
+
+    estimate = below = above = 0.0
+    expected, corrections = np.zeros(total), np.zeros(total)
+    for kind in (judge == 1, judge == 0, ~judged):
+        known = kind & labelled
+        share, count = float(kind.mean()), int(known.sum())
+        rate, (start, end) = human_rate, (0.0, 1.0)
+        if count:
+            rate = float(human[known].mean())
+            start, end = rate_interval(rate, count)
+            corrections[known] = (human[known] - rate) * share * total / count
+        expected[kind] = rate
+        estimate += share * rate
+        below += (share * (rate - start)) ** 2
+        above += (share * (end - rate)) ** 2
+    estimate = min(estimate, 1.0)
+
+    human_interval = mean_interval(labels, low=0, high=1, groups=names)
+    interval = None
+    if human_interval:
+        mix = Z**2 * float(expected.var()) / total  # the kinds' shares are a sample's too
+        clustering = total / effective_rows((expected + corrections).tolist(), names)
+        interval = (
+            max(estimate - sqrt((below + mix) * clustering), 0.0),
+            min(estimate + sqrt((above + mix) * clustering), 1.0),
+        )
+        if human_rate in (0, 1):  # labels that are all alike leave the judge nothing to explain
+            estimate, interval = human_rate, human_interval
+    return CorrectedRate(
+        estimate=estimate,
+        interval=interval,
+        judge_rate=float(judge[judged].mean()) if judged.any() else None,
+        human_rate=human_rate,
+        human_interval=human_interval,
+        labelled=int(labelled.sum()),
+        total=total,
+    )

@@ -1,0 +1,48 @@
+"""Numbers as people read them. Rounding never turns "nearly" into "none" or "all"."""
+
+from collections.abc import Callable
+
+from evalign.stats.intervals import Interval
+
+NOTHING = "n/a"
+
+
+def number(value: float | None) -> str:
+    """Write 4.25, 0.657 or 0.00031."""
+    if value is None:
+        return NOTHING
+    if 0 < abs(value) < 0.01:
+        return f"{value:.2g}"
+    return f"{value + 0.0:,.{3 if abs(value) < 1 else 2}f}"
+
+
+def percent(rate: float | None) -> str:
+    if rate is None:
+        return NOTHING
+    if 0 < rate < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < rate < 1 else f"{rate * 100:.1f}".removesuffix(".0") + "%"
+
+
+def signed(change: float | None) -> str:
+    return f"+{number(change)}" if change and change > 0 else number(change)
+
+
+def points(change: float | None) -> str:
+    """Write a change of a rate in percentage points, without the unit."""
+    if not change:
+        return NOTHING if change is None else "0"
+    return f"{change * 100:+.1f}" if abs(change) >= 0.001 else f"{change * 100:+.1g}"
+
+
+def span(interval: Interval | None, write: Callable[[float], str] = number) -> str:
+    return NOTHING if interval is None else f"{write(interval[0])} to {write(interval[1])}"
+
+
+def with_interval(
+    value: float | None, interval: Interval | None, write: Callable[[float], str] = number
+) -> str:
+    """Write "4.20 (3.91 to 4.43)", or the value alone where it has no interval."""
+    if value is None:
+        return NOTHING
+    return write(value) if interval is None else f"{write(value)} ({span(interval, write)})"
