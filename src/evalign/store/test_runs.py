@@ -1,0 +1,135 @@
+"""Queries on runs of agent tests."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, Select, bindparam, select
+
+from evalign.store.bulk import upsert_tuples
+from evalign.store.schema.test_runs import (
+    test_attempts,
+    test_cases,
+    test_documents,
+    test_reuse,
+    test_runs,
+)
+
+_KEYS_PER_QUERY = 1000
+_keys = bindparam("keys", expanding=True, type_=test_documents.c.id.type)
+_DOCUMENTS = select(test_documents).where(test_documents.c.id.in_(_keys))
+_REUSABLE = select(test_reuse).where(
+    test_reuse.c["key"].in_(_keys), test_reuse.c.document_id.is_not(None)
+)
+
+
+class Document(NamedTuple):
+    id: str
+    body: str
+
+
+class Reuse(NamedTuple):
+    key: str
+    document_id: str | None
+    saved_at: float
+
+
+class CaseRow(NamedTuple):
+    position: int
+    case_id: str
+    overview: dict[str, Any]
+
+
+class AttemptRow(NamedTuple):
+    position: int
+    agent: str
+    repeat: int
+    trace_id: str
+    result_id: str
+    reused_from: float | None
+
+
+class RunRow(NamedTuple):
+    id: int
+    project_id: int
+    name: str
+    created_at: float
+    summary: dict[str, Any]
+
+
+def save_documents(connection: Connection, documents: list[Document]) -> None:
+    upsert_tuples(connection, test_documents, Document._fields, documents)
+
+
+def save_reuse(connection: Connection, entries: list[Reuse]) -> None:
+    upsert_tuples(connection, test_reuse, Reuse._fields, entries)
+
+
+def read_documents(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
+    return {row.id: row.body for row in _rows_by_key(connection, _DOCUMENTS, ids)}
+
+
+def find_reusable(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str, float]]:
+    """Give each key's document id, and when it was made."""
+    rows = _rows_by_key(connection, _REUSABLE, keys)
+    return {key: (document_id, saved_at) for key, document_id, saved_at in rows}
+
+
+def save_run(
+    connection: Connection,
+    project_id: int,
+    name: str,
+    summary: dict[str, Any],
+    cases: Sequence[CaseRow],
+    attempts: Sequence[AttemptRow],
+) -> int:
+    values = {"project_id": project_id, "name": name, "created_at": time.time(), "summary": summary}
+    run_id: int = connection.execute(
+        test_runs.insert().returning(test_runs.c.id), values
+    ).scalar_one()
+    upsert_tuples(
+        connection, test_cases, ("run_id", *CaseRow._fields), [(run_id, *row) for row in cases]
+    )
+    names = ("run_id", *AttemptRow._fields)
+    upsert_tuples(connection, test_attempts, names, [(run_id, *row) for row in attempts])
+    return run_id
+
+
+def list_runs(
+    connection: Connection, project_id: int, *, limit: int = 50, offset: int = 0
+) -> list[RunRow]:
+    """A project's runs, newest first."""
+    query = select(test_runs).where(test_runs.c.project_id == project_id)
+    page = query.order_by(test_runs.c.id.desc()).limit(limit).offset(offset)
+    return [RunRow(*row) for row in connection.execute(page)]
+
+
+def find_run(connection: Connection, run_id: int) -> RunRow | None:
+    row = connection.execute(select(test_runs).where(test_runs.c.id == run_id)).first()
+    return RunRow(*row) if row else None
+
+
+def case_rows(connection: Connection, run_id: int, position: int | None = None) -> list[CaseRow]:
+    """All of a run's cases in order, or the one at `position`."""
+    query = select(*test_cases.c[CaseRow._fields]).where(test_cases.c.run_id == run_id)
+    if position is not None:
+        query = query.where(test_cases.c.position == position)
+    return [CaseRow(*row) for row in connection.execute(query.order_by(test_cases.c.position))]
+
+
+def attempt_rows(connection: Connection, run_id: int, position: int) -> list[AttemptRow]:
+    query = select(*test_attempts.c[AttemptRow._fields]).filter_by(run_id=run_id, position=position)
+    return [AttemptRow(*row) for row in connection.execute(query.order_by(test_attempts.c.repeat))]
+
+
+def delete_run(connection: Connection, run_id: int) -> None:
+    """Delete a run. Its traces stay, since other runs share them and later ones may reuse them."""
+    connection.execute(test_runs.delete().where(test_runs.c.id == run_id))
+
+
+def _rows_by_key(
+    connection: Connection, query: Select[Any], keys: Iterable[str]
+) -> Iterator[Row[Any]]:
+    wanted = sorted(set(keys))
+    for start in range(0, len(wanted), _KEYS_PER_QUERY):
+        yield from connection.execute(query, {"keys": wanted[start : start + _KEYS_PER_QUERY]})
