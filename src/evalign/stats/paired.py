@@ -34,9 +34,8 @@ class PassTest:
 
     @property
     def error(self) -> float:
-        return sqrt(self.gained + self.lost - (self.gained - self.lost) ** 2 / self.cases) / (
-            self.cases
-        )
+        net = self.gained - self.lost
+        return sqrt(self.gained + self.lost - net**2 / self.cases) / self.cases
 
     def interval(self, alpha: float) -> Interval:
         return (
@@ -57,6 +56,8 @@ class ScoreTest:
     exact_p: float
     spread: float
     """How far one case could move."""
+    largest: float
+    """How far one case did move."""
 
     @property
     def p_value(self) -> float:
@@ -66,15 +67,14 @@ class ScoreTest:
         return max(student_p, self.exact_p)
 
     def interval(self, alpha: float) -> Interval | None:
-        if self.error:
-            reach = self._critical(alpha) * self.error
-            if reach <= abs(self.mean) and self.exact_p >= alpha:
-                exact_error = abs(self.mean) / self._critical(min(self.exact_p, 0.5))
-                reach = self._critical(alpha) * exact_error
-        else:
-            # All moved alike, yet this share of cases could go another way and not have been met.
-            unseen = 1 - (alpha / 2) ** (1 / self.units)
+        # This share of cases could behave in some other way and still not have been met.
+        unseen = 1 - (alpha / 2) ** (1 / self.units)
+        if not self.error:
             reach = unseen * (2 * abs(self.mean) or self.spread)
+        elif (reach := self._critical(alpha) * self.error) > abs(self.mean):
+            reach = max(reach, unseen * self.largest)
+        elif self.exact_p >= alpha:
+            reach = abs(self.mean) * self._critical(alpha) / self._critical(min(self.exact_p, 0.5))
         return (self.mean - reach, self.mean + reach) if reach else None
 
     def _critical(self, alpha: float) -> float:
@@ -96,13 +96,14 @@ def score_test(
         error = sqrt(clusters.variance)
     else:
         return None
-    noise = 1e-12 * float(np.abs(changes).max())  # what rounding leaves of an exact zero
+    largest = float(np.abs(changes).max())
+    noise = 1e-10 * largest  # what rounding leaves of an exact zero
     mean, error = (value if abs(value) > noise else 0.0 for value in (mean, error))
     if not error:
         exact_p = 2.0 ** (1 - len(totals)) if mean else 1.0
     else:
         exact_p = _sign_flip_p(totals[np.abs(totals) > noise])
-    return ScoreTest(mean, error, freedom, len(totals), exact_p, spread)
+    return ScoreTest(mean, error, freedom, len(totals), exact_p, spread, largest)
 
 
 def _sign_flip_p(changes: Floats) -> float:

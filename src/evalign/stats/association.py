@@ -1,0 +1,117 @@
+"""How closely two raters go together: rank correlation and kappa."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from math import atanh, sqrt, tanh
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalign.stats.clusters import effective_rows
+from evalign.stats.intervals import Interval
+from evalign.stats.quantiles import TAIL, Z
+
+Floats = NDArray[np.float64]
+Names = Sequence[Hashable] | None
+Measured = tuple[float | None, Interval | None]
+
+_MOST_LEVELS = 11
+_DRAWS = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Ratings:
+    """Two raters' whole-number ratings on one scale, counted against each other."""
+
+    levels: list[int]
+    counts: list[list[int]]
+    """A row for each level of the first rater, a column for each of the second."""
+    exact: float
+    kappa: float | None
+    """Weighted by squared distance, so that a near miss costs little."""
+    kappa_interval: Interval | None
+
+
+def ranks(values: Floats) -> Floats:
+    """Rank from 0 to 1; equal values share the middle of their places."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((counts.cumsum() - counts / 2) / len(values))[level]
+
+
+def is_constant(values: Floats) -> bool:
+    return not len(values) or bool(values.min() == values.max())
+
+
+def is_binary(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def spearman(first: Floats, second: Floats, groups: Names) -> Measured:
+    """Return the rank correlation, with the interval of Bonett and Wright (2000)."""
+    if len(first) < 3 or is_constant(first) or is_constant(second):
+        return None, None
+    x, y = ((ranked - 0.5) / ranked.std() for ranked in (ranks(first), ranks(second)))
+    rho = min(max(round(float((x * y).mean()), 14), -1.0), 1.0)
+    influence = x * y - rho * (x**2 + y**2) / 2
+    rows = effective_rows(influence.round(12).tolist(), groups)
+    if rows <= 3:
+        return rho, None
+    # A perfect match in a sample is not a perfect match for ever: step back by one row.
+    tempered = min(max(rho, 1 / rows - 1), 1 - 1 / rows)
+    # The formula expects smooth scores. Heavy ties leave more doubt, which the data shows.
+    variance = max(1 + rho**2 / 2, float(influence.var()) / (1 - tempered**2) ** 2)
+    reach = Z * sqrt(variance / (rows - 3))
+    return rho, (min(tanh(atanh(tempered) - reach), rho), max(tanh(atanh(tempered) + reach), rho))
+
+
+def kappa(first: Floats, second: Floats, groups: Names) -> Measured:
+    """Return Cohen's kappa of whole numbers, weighted by squared distance if they are many.
+
+    The interval comes from seeded Dirichlet draws of the table, so an empty cell leaves doubt.
+    """
+    if is_constant(np.concatenate([first, second])):
+        return None, None
+    counts = _cross(first, second)
+    value = float(_kappa(counts[None])[0])
+    if is_constant(first) or is_constant(second):
+        return 0.0, None
+    # What each row adds to kappa, up to a constant: its disagreement against that of chance.
+    by_chance = (first - second.mean()) ** 2 + (second - first.mean()) ** 2
+    rows = effective_rows(((first - second) ** 2 - (1 - value) * by_chance).tolist(), groups)
+    if not rows:
+        return value, None
+    shape = counts * rows / len(first) + 2 / counts.size
+    draws = _kappa(np.random.default_rng(0).gamma(shape, size=(_DRAWS, *shape.shape)))
+    start, end = np.nanquantile(draws, [TAIL, 1 - TAIL])
+    return value, (min(float(start), value), max(float(end), value))
+
+
+def ratings(first: Floats, second: Floats, groups: Names) -> Ratings | None:
+    """Count ratings against each other, where both look like whole numbers on one short scale."""
+    both = np.concatenate([first, second])
+    if is_binary(first) or is_binary(second) or (both % 1).any() or np.ptp(both) >= _MOST_LEVELS:
+        return None
+    if abs(first.max() - second.max()) > 1:
+        return None
+    return Ratings(
+        list(range(int(both.min()), int(both.max()) + 1)),
+        _cross(first, second).astype(int).tolist(),
+        float((first == second).mean()),
+        *kappa(first, second, groups),
+    )
+
+
+def _cross(first: Floats, second: Floats) -> Floats:
+    lowest = min(first.min(), second.min())
+    size = int(max(first.max(), second.max()) - lowest) + 1
+    cells = ((first - lowest) * size + second - lowest).astype(int)
+    return np.bincount(cells, minlength=size**2).reshape(size, size).astype(float)
+
+
+def _kappa(tables: Floats) -> Floats:
+    levels = np.arange(tables.shape[1])
+    costs = np.subtract.outer(levels, levels) ** 2
+    by_chance = ((tables.sum(2) @ costs) * tables.sum(1)).sum(1) / tables.sum((1, 2))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        kappas: Floats = 1 - (tables * costs).sum((1, 2)) / by_chance
+    return kappas

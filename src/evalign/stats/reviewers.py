@@ -1,0 +1,105 @@
+"""How well people agree with each other, which is about the most that a judge can reach."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from itertools import combinations, compress
+from typing import Any
+
+import numpy as np
+
+from evalign.core.errors import InputError
+from evalign.core.text import counted
+from evalign.stats import association, words
+from evalign.stats.association import Floats, Names, is_binary, is_constant
+from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers
+from evalign.stats.intervals import Interval, mean_interval
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewerPair:
+    first: str
+    second: str
+    n: int
+    exact: float
+    """The share of rows with the very same label."""
+    exact_interval: Interval | None
+    spearman: float | None
+    spearman_interval: Interval | None
+    kappa: float | None
+    """Cohen's for verdicts; weighted by squared distance for whole-number ratings."""
+    kappa_interval: Interval | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewerAgreement:
+    n: int
+    """The rows that two or more reviewers labelled."""
+    alpha: float | None
+    """Krippendorff's alpha over all reviewers, by squared distance: 1 is perfect, 0 is chance."""
+    pairs: tuple[ReviewerPair, ...]
+
+    @property
+    def sentence(self) -> str:
+        if not self.n:
+            return "No row has labels from two reviewers, so they cannot be compared."
+        rows = counted(self.n, "shared row")
+        if self.alpha is None:
+            return f"The reviewers gave one and the same label on {rows}."
+        return (
+            f"The reviewers agree with each other at alpha {words.number(self.alpha)} over {rows} "
+            "(1 is perfect, 0 is chance)."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"sentence": self.sentence}
+
+
+def reviewer_agreement(
+    labels: Mapping[str, Values], *, groups: Groups | None = None
+) -> ReviewerAgreement:
+    """Compare reviewers' labels, by name. Each may have skipped any rows, marked by None."""
+    if len(labels) < 2:
+        raise InputError("Agreement between reviewers needs the labels of at least two.")
+    columns = {name: np.array(numbers(values, name), float) for name, values in labels.items()}
+    check_lengths(**columns)
+    table = np.stack(list(columns.values()), axis=1)
+    names = group_list(groups, table)
+    shared = table[(~np.isnan(table)).sum(1) > 1]
+    pairs = (_pair(first, second, columns, names) for first, second in combinations(columns, 2))
+    return ReviewerAgreement(n=len(shared), alpha=_alpha(shared), pairs=tuple(filter(None, pairs)))
+
+
+def _alpha(table: Floats) -> float | None:
+    given = ~np.isnan(table)
+    if is_constant(table[given]):
+        return None
+    within = np.average(np.nanvar(table, axis=1, ddof=1), weights=given.sum(1))
+    return float(1 - within / table[given].var(ddof=1))
+
+
+def _pair(
+    first: str, second: str, columns: Mapping[str, Floats], groups: Names
+) -> ReviewerPair | None:
+    both = ~np.isnan(columns[first]) & ~np.isnan(columns[second])
+    if not both.any():
+        return None
+    one, two = columns[first][both], columns[second][both]
+    names = None if groups is None else list(compress(groups, both))
+    rho, rho_interval = association.spearman(one, two, names)
+    kappa: association.Measured = None, None
+    if is_binary(one) and is_binary(two):
+        kappa = association.kappa(one, two, names)
+    elif ratings := association.ratings(one, two, names):
+        kappa = ratings.kappa, ratings.kappa_interval
+    same = (one == two).astype(float)
+    return ReviewerPair(
+        first=first,
+        second=second,
+        n=len(same),
+        exact=float(same.mean()),
+        exact_interval=mean_interval(same.tolist(), low=0, high=1, groups=names),
+        spearman=rho,
+        spearman_interval=rho_interval,
+        kappa=kappa[0],
+        kappa_interval=kappa[1],
+    )
