@@ -1,0 +1,57 @@
+"""Tables made of mappings, which need not all have the same keys."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from evalign.core.errors import InputError
+from evalign.core.jsontext import as_text
+from evalign.core.text import shorten
+from evalign.tables import limits
+from evalign.tables.table import Table
+from evalign.tables.values import plain
+
+
+def read_records(
+    name: str, checked: Iterable[dict[str, Any]], again: Callable[[], Iterable[dict[str, Any]]]
+) -> Table:
+    """Go through `checked` once to find every key; `again` gives the same records for reading."""
+    keys: dict[str, Any] = {}
+    count = 0
+    for record in checked:
+        count += 1
+        keys.update(record)
+        limits.COLUMNS.check(len(keys), name)
+    headers = list(keys)
+
+    def rows() -> Iterator[list[Any]]:
+        return (list(map(record.get, headers)) for record in again())
+
+    return Table(name, headers, rows, count)
+
+
+def read_mappings(name: str, items: Iterable[Any]) -> Table:
+    """Copy the rows: a generator can be read only once, and a caller may change a list."""
+    records = [as_record(item, f"{name}, row {number}") for number, item in enumerate(items, 1)]
+    return read_records(name, records, lambda: records)
+
+
+def read_columns(name: str, columns: Mapping[Any, Any]) -> Table:
+    """Read a mapping from each column's name to its values."""
+    lists = {str(key): plain(values, f"{name}, column '{key}'") for key, values in columns.items()}
+    if not all(isinstance(values, list) for values in lists.values()):
+        raise InputError(f"{name}: give a list of rows, or a list of values for each column.")
+    if len({len(values) for values in lists.values()}) > 1:
+        lengths = ", ".join(f"'{key}' has {len(values):,}" for key, values in lists.items())
+        raise InputError(f"{name}: each column needs the same number of values, but {lengths}.")
+    rows = list(zip(*lists.values(), strict=True))
+    return Table(name, list(lists), lambda: map(list, rows), len(rows))
+
+
+def as_record(item: Any, place: str) -> dict[str, Any]:
+    record = plain(item, place, depth=-1)
+    if not isinstance(record, dict):
+        raise InputError(
+            f"{place}: each row must be an object that maps column names to values, such as "
+            f'{{"output": "Hello"}}, not {shorten(as_text(record), 40) or "an empty value"}.'
+        )
+    return record

@@ -1,0 +1,188 @@
+"""Reading XLSX, XLSM, XLSB, XLS and ODS workbooks."""
+
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from evalign.core.errors import InputError
+from evalign.core.text import counted
+from evalign.tables import limits
+from evalign.tables.columns import count_familiar, fold, quoted
+from evalign.tables.grid import Grid, choose_header, read_grid
+from evalign.tables.headers import SAMPLE_ROWS, Row, filled, find_header
+from evalign.tables.sheet_cells import CONTINUED_PATTERN, OVERFLOW_SHEET, cell_text
+from evalign.tables.table import Table, no_rows
+from evalign.tables.xlsx_parts import Formats, inspect_sheet
+
+_DAMAGE = (CalamineError, BadZipFile, ParseError, KeyError, EOFError, RuntimeError, zlib.error)
+
+# calamine ends the whole process when it cannot allocate a sheet. Formats whose extent we cannot
+# read beforehand are therefore tried in a process of their own, with capped memory.
+_TRIAL = """
+import sys, python_calamine
+if sys.platform == "linux":
+    import resource
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))
+try:
+    book = python_calamine.CalamineWorkbook.from_filelike(open(sys.argv[1], "rb"))
+    for name in book.sheet_names:
+        book.get_sheet_by_name(name, load_merged_cells=False)
+except python_calamine.CalamineError:
+    pass
+"""
+
+
+def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | None) -> Table:
+    try:
+        book = _Book(path, name)
+        chosen = book.load(book.find(sheet)) if sheet else book.likeliest()
+        if OVERFLOW_SHEET in book.sheets and chosen.title != OVERFLOW_SHEET:
+            chosen.overflow = {n: "".join(cells) for n, cells in book.load(OVERFLOW_SHEET).scan()}
+    except PasswordError:
+        raise InputError(f"{name}: has a password. Save a copy without one.") from None
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name}: not a readable workbook ({error}). Save it again as XLSX or CSV."
+        ) from None
+    grid = Grid(chosen.place, "row", chosen.scan)
+    header = choose_header(grid, header_row)
+    chosen.spread_merges(below=header.number)
+    table = read_grid(grid, header)
+    table.name, table.sheets, table.sheet = name, book.sheets, chosen.title
+    if others := [title for title in book.sheets if title not in (chosen.title, OVERFLOW_SHEET)]:
+        table.notes.append(
+            f"Read sheet '{chosen.title}' and skipped {quoted(others)}; --sheet chooses another."
+        )
+    table.notes += chosen.notes()
+    return table
+
+
+class _Sheet:
+    def __init__(self, sheet: CalamineSheet, place: str, formats: Formats, merges: bool) -> None:
+        self.sheet, self.title, self.place, self.formats = sheet, sheet.name, place, formats
+        self.merges = sheet.merged_cell_ranges if merges else []
+        self.overflow: dict[int, str] = {}
+        self.copies: dict[int, list[int]] = {}  # row: the columns that repeat the cell above
+        self.blank = 0
+
+    def scan(self) -> Iterator[Row]:
+        if self.sheet.start is None:
+            return
+        left = self.sheet.start[1]
+        above: list[str] = []
+        last = self.blank = 0
+        for index, values in enumerate(self.sheet.iter_rows(preserve_errors=True)):
+            cells = [value if type(value) is str else cell_text(value) for value in values]
+            for column, style in self.formats.get(index, {}).items():
+                if 0 <= column - left < len(cells):
+                    cells[column - left] = cell_text(values[column - left], style)
+            if not any(map(str.strip, cells)):
+                continue
+            for column in self.copies.get(index, ()):
+                cells[column] = cells[column] or above[column]
+            above = cells
+            if self.overflow:
+                cells = list(map(self._rejoined, cells))
+            if max(map(len, cells)) > limits.CELL.most:
+                raise limits.CELL.exceeded(f"{self.place}, row {index + 1}")
+            self.blank += index - last if last else 0
+            last = index + 1
+            yield Row(index + 1, cells)
+
+    def spread_merges(self, below: int) -> None:
+        """A cell merged over several rows belongs to each of them."""
+        _, left = self.sheet.start or (0, 0)
+        last_row, right = self.sheet.end or (0, 0)
+        for (top, column), (bottom, _) in self.merges:
+            if top >= below and left <= column <= right:
+                for row in range(top + 1, min(bottom, last_row) + 1):
+                    self.copies.setdefault(row, []).append(column - left)
+
+    def rank(self) -> tuple[bool, bool, bool]:
+        """Whether it has rows, familiar column names and several columns."""
+        sample = list(islice(self.scan(), SAMPLE_ROWS))
+        if len(sample) < 2:
+            return False, False, False
+        header = sample[find_header(sample).position]
+        return True, count_familiar(header.cells) > 0, filled(header) > 1
+
+    def notes(self) -> list[str]:
+        notes = [f"Skipped {counted(self.blank, 'blank row')}."] if self.blank else []
+        if self.copies:
+            notes.append("A cell merged over several rows is repeated in each of them.")
+        return notes
+
+    def _rejoined(self, cell: str) -> str:
+        mark = CONTINUED_PATTERN.search(cell[-60:]) if cell.endswith("]") else None
+        if mark and int(mark[1]) in self.overflow:
+            return cell.removesuffix(mark[0]) + self.overflow[int(mark[1])]
+        return cell
+
+
+class _Book:
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        limits.UNPACKED.check(path.stat().st_size, name)
+        parts: list[str] = []
+        if is_zipfile(path):
+            with ZipFile(path) as archive:
+                limits.UNPACKED.check(sum(part.file_size for part in archive.infolist()), name)
+                parts = archive.namelist()
+        self.is_xlsx, self.is_ods = "xl/workbook.xml" in parts, "content.xml" in parts
+        if not self.is_xlsx:
+            trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, path], capture_output=True)
+            if trial.returncode:
+                raise limits.SHEET_AREA.exceeded(name)
+        with path.open("rb") as file:  # given a path, calamine would trust the suffix
+            self.book = CalamineWorkbook.from_filelike(file)
+        sheets = [s for s in self.book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        self.sheets = [sheet.name for sheet in sheets]
+        self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+
+    def find(self, wanted: str) -> str:
+        if wanted in self.sheets:
+            return wanted
+        for number, title in enumerate(self.sheets, 1):
+            if fold(wanted) in (fold(title), str(number)):
+                return title
+        raise InputError(
+            f"{self.name}: there is no sheet '{wanted}'. The sheets are {quoted(self.sheets)}."
+        )
+
+    def likeliest(self) -> _Sheet:
+        """Return the first visible sheet that looks like data, passing over notes and covers."""
+        best, best_rank = None, (False, False, False)
+        for title in self.visible:
+            sheet = self.load(title)
+            if title != OVERFLOW_SHEET and (rank := sheet.rank()) > best_rank:
+                best, best_rank = sheet, rank
+            if best_rank[1]:
+                break
+        if best is None:
+            raise no_rows(self.name)
+        return best
+
+    def load(self, title: str) -> _Sheet:
+        place = f"{self.name}, sheet '{title}'"
+        formats: Formats = {}
+        if self.is_xlsx:
+            with ZipFile(self.path) as archive:
+                formats = inspect_sheet(archive, title, place)
+        sheet = self.book.get_sheet_by_name(title, load_merged_cells=not self.is_ods)
+        limits.SHEET_AREA.check(sheet.height * sheet.width, place)
+        return _Sheet(sheet, place, formats, merges=not self.is_ods)
