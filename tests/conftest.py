@@ -8,11 +8,20 @@ from hypothesis import settings
 
 from evalign.cli.main import main
 from tests.support.model_server import ModelServer
+from tests.support.postgres import PostgresServer, postgres_binaries
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-PROVIDER_PREFIXES = ("OPENAI_", "ANTHROPIC_", "AZURE_", "GEMINI_", "GOOGLE_", "OPENROUTER_", "OLLAMA_")
+PROVIDER_PREFIXES = (
+    "OPENAI_",
+    "ANTHROPIC_",
+    "AZURE_",
+    "GEMINI_",
+    "GOOGLE_",
+    "OPENROUTER_",
+    "OLLAMA_",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +37,31 @@ def isolated(tmp_path, monkeypatch):
 def server():
     with ModelServer() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_binaries() is None:
+        pytest.skip("PostgreSQL is not installed")
+    with PostgresServer() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, isolated, monkeypatch):
+    """Run the test once on each kind of database, both empty."""
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres").new_database()
+        monkeypatch.setenv("EVALIGN_DATABASE_URL", url)
+    return request.param
+
+
+@pytest.fixture
+def store(database):
+    from evalign.store.database import open_store
+
+    with open_store() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
