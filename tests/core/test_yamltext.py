@@ -96,7 +96,8 @@ def test_model_errors_name_line_place_and_spelling():
     with pytest.raises(InputError) as raised:
         parse_model(Home, "pets:\n- name: a\n  kind: hrose\n- age: old\n  nmae: b\n- {}", "h.yaml")
     assert str(raised.value).splitlines() == [
-        "h.yaml, line 3: pets[0].kind: must be 'cat' or 'horse', not \"hrose\". Did you mean 'horse'?",
+        "h.yaml, line 3: pets[0].kind: must be 'cat' or 'horse', not \"hrose\". "
+        "Did you mean 'horse'?",
         'h.yaml, line 4: pets[1].age: must be a whole number, not "old".',
         "h.yaml, line 5: pets[1].nmae: unknown field 'nmae'. Did you mean 'name'?",
         "h.yaml, line 6: pets[2]: the field 'name' is missing. Add it.",

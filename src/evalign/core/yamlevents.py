@@ -17,7 +17,6 @@ import yaml
 from evalign.core.errors import InputError
 from evalign.core.text import shorten
 
-
 MAX_CHARACTERS = 128 << 20
 MAX_DEPTH = 128
 MAX_ALIAS_CHARACTERS = 16 << 20
@@ -39,6 +38,7 @@ _NUMBER = re.compile(
 _STANDARD = "tag:yaml.org,2002:"
 ESCAPED_TAG = "!escaped"  # text with a lone surrogate, which YAML cannot hold, written as JSON
 _MERGE, _NO_KEY = object(), object()
+_TOO_DEEP = f"deeper than the nesting limit of {MAX_DEPTH} levels. Flatten it."
 _QUOTE_IT = "Put text that starts with a brace, bracket or other sign, or holds ': ', in quotes."
 
 
@@ -147,7 +147,7 @@ class _Reader:
         self.aliased += size
         if self.aliased > MAX_ALIAS_CHARACTERS:
             raise _RefusedError(
-                f"aliases expand past the alias limit of {MAX_ALIAS_CHARACTERS >> 20} MB. Use fewer."
+                f"aliases pass the alias limit of {MAX_ALIAS_CHARACTERS >> 20} MB. Use fewer."
             )
         _check_depth(len(self.stack) - 1 + height)
         self.attach(value, height)
@@ -180,7 +180,7 @@ def _bad_tag(tag: str) -> _RefusedError:
 
 def _check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
-        raise _RefusedError(f"deeper than the nesting limit of {MAX_DEPTH} levels. Flatten it.")
+        raise _RefusedError(_TOO_DEEP)
 
 
 def load_yaml_documents(text: str, source: str) -> list[Any]:
@@ -204,6 +204,8 @@ def load_yaml_documents(text: str, source: str) -> list[Any]:
 def _syntax_message(error: Any, text: str) -> str:
     mark, opened = error.problem_mark, error.context_mark
     line = "".join(text.split("\n")[mark.line : mark.line + 1])
+    if "nesting" in error.problem:  # libyaml looks ahead, and can meet its own limit first
+        return f"line {mark.line + 1}: {_TOO_DEEP}"
     if "\t" in line[: mark.column + 1] or line.startswith("\t"):
         remedy = "Indent with spaces, not tabs."
     elif "escape" in error.problem or "hexdecimal" in error.problem:

@@ -92,7 +92,7 @@ def dump_yaml(value: object) -> str:
     events: list[yaml.Event] = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
     _add_events(value, events, 1)
     events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
-    text: str = yaml.emit(events, yaml.CBaseDumper, allow_unicode=True, width=1 << 30)
+    text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True, width=1 << 30)
     return text
 
 
