@@ -1,0 +1,117 @@
+"""The case format. `loading` checks what these types alone cannot: names, keys and order."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Part = Literal["output", "input", "duration", "error"]
+Aggregation = Literal["min", "max", "sum", "avg"]
+
+
+def _as_list(value: object) -> object:
+    return [] if value is None else value
+
+
+def _as_labels(value: object) -> object:
+    return [value] if isinstance(value, str | int) else _as_list(value)
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false.")
+    return value
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+_Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | int)]
+_Labels = Annotated[
+    list[_Text], BeforeValidator(_as_labels, json_schema_input_type=list[_Text] | _Text | None)
+]
+_Limit = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+_Count = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    __test__: ClassVar[bool] = False  # pytest would collect a class named Test...
+
+
+class Condition(_Strict):
+    """How far one value of a step is from what was expected."""
+
+    of: Part = Field("output", description="The part of the step to look at.")
+    key: _Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
+    func: str | None = Field(
+        None,
+        description="cosine_dist (the default), eq, any, eval, chat_eval, regex, contains, "
+        "subset, json_schema, close, an evaluator's name, or a function of yours.",
+    )
+    value: Any = Field(None, description="What is expected.")
+    kwargs: dict[str, Any] = Field(default_factory=dict, description="The function's options.")
+    aggregation: Aggregation | None = Field(
+        None, description="Measure each item of a list and combine the distances."
+    )
+    max_distance: _Limit | None = Field(None, description="A larger distance is a mismatch.")
+
+
+class TestNode(_Strict):
+    """One step that should occur."""
+
+    name: _Text = Field(description="A regular expression, searched for in the step's name.")
+    label: _Text | None = Field(None, description="Its name in this case. Default: its position.")
+    conditions: Annotated[list[Condition], BeforeValidator(_as_list)] = Field(default_factory=list)
+    before: _Labels = Field(default_factory=list, description="Labels of nodes that come later.")
+    after: _Labels = Field(default_factory=list, description="Labels of nodes that come earlier.")
+    parallel: Annotated[bool, BeforeValidator(lambda value: False if value is None else value)] = (
+        Field(False, description="In either order with the node above.")
+    )
+
+
+class TestCase(_Strict):
+    """What an agent is asked, and which steps it should take in what order."""
+
+    inputs: Annotated[list[Any], BeforeValidator(_as_list)] = Field(
+        default_factory=list, description="Fed in turn until the agent finishes or they run out."
+    )
+    test_nodes: Annotated[list[TestNode], BeforeValidator(_as_list)] = Field(
+        description="Each needs a step of its own."
+    )
+    forbidden: Annotated[list[TestNode], BeforeValidator(_as_list)] = Field(
+        default_factory=list, description="Nodes that no step may match."
+    )
+    max_steps: _Count | None = Field(None, description="The most steps that the run may take.")
+    max_distance: _Limit | None = Field(None, description="The limit on the sum of distances.")
+
+    @model_validator(mode="after")
+    def _fill_labels(self) -> Self:
+        for nodes in (self.test_nodes, self.forbidden):
+            for position, node in enumerate(nodes):
+                if node.label is None:
+                    node.label = str(position)
+        return self
+
+    @property
+    def labels(self) -> list[str]:
+        return [str(node.label) for node in self.test_nodes]
+
+    def predecessors(self) -> list[list[int]]:
+        """For each node, the positions of the nodes that the order rules put before it."""
+        position_of = {label: position for position, label in enumerate(self.labels)}
+        earlier: list[set[int]] = [set() for _ in self.test_nodes]
+        group: set[int] = set()
+        lower: set[int] = set()
+        upper: set[int] = set()
+        for position, node in enumerate(self.test_nodes):
+            if not node.parallel:
+                lower = set() if node.before or node.after else group
+                group, upper = set(), set()
+            lower |= {position_of[label] for label in node.after}
+            upper |= {position_of[label] for label in node.before}
+            group.add(position)
+            earlier[position] |= lower
+            for later in upper:
+                earlier[later].add(position)
+        return [sorted(positions) for positions in earlier]
