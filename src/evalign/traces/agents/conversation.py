@@ -1,0 +1,144 @@
+"""Feeds a case's inputs to a Python agent and records what comes back."""
+
+import copy
+import datetime
+import inspect
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from typing import Any
+
+from evalign.core.text import shorten
+from evalign.traces.recorder import MARK, name_of
+from evalign.traces.recording import Recording
+from evalign.traces.steps import Step
+from evalign.traces.values import describe_error
+
+MAX_STEPS = 1_000_000
+
+
+class Conversation:
+    """Runs in a thread of its own; `wait` runs the agent's async parts on an event loop."""
+
+    def __init__(self, recording: Recording, wait: Callable[[Awaitable[Any]], Any]) -> None:
+        self._recording, self._wait = recording, wait
+        self.output: Any = None
+
+    def hold(self, agent: Any, inputs: list[Any]) -> None:
+        if isinstance(agent, type) or _is_diagram(agent) or _is_factory(agent):
+            agent = agent()
+        for given in copy.deepcopy(inputs):
+            if self._recording.closed:
+                return
+            if hasattr(agent, "arun") and (hasattr(agent, "finished") or not callable(agent)):
+                self._wait(self._drain_async(agent.arun(given)))
+                if hasattr(agent, "output"):
+                    self.output = self._recording.snapshot(agent.output, "the diagram")
+            else:
+                self._call(agent, given)
+            if getattr(agent, "finished", None) is True:
+                return
+
+    def _call(self, agent: Any, given: Any) -> None:
+        recording = self._recording
+        marked = getattr(agent, MARK, None) or getattr(type(agent).__call__, MARK, None)
+        recording.entry = marked
+        name = marked.name if marked else name_of(agent)
+        step = Step(name, input=recording.snapshot(given, name, is_input=True), kind="agent")
+        start = time.time_ns()
+        try:
+            result = agent(**given) if _takes_fields(agent, given) else agent(given)
+            while inspect.isawaitable(result):
+                result = self._wait(result)
+        except BaseException as error:
+            step.error = describe_error(error)
+            recording.add(step, start)
+            raise
+        if isinstance(result, AsyncIterator):
+            self._wait(self._drain_async(result))
+        elif isinstance(result, Iterator):
+            self._drain(result)
+        else:
+            self.output = step.output = recording.snapshot(result, name)
+            recording.add(step, start)
+
+    def _drain(self, items: Iterator[Any]) -> None:
+        start = time.time_ns()
+        for item in items:
+            self._take(item, start)
+            start = time.time_ns()
+
+    async def _drain_async(self, items: AsyncIterator[Any]) -> None:
+        start = time.time_ns()
+        async for item in items:
+            self._take(item, start)
+            start = time.time_ns()
+
+    def _take(self, item: Any, start: int) -> None:
+        recording = self._recording
+        if recording.closed:
+            raise TimeoutError
+        if len(recording.steps) >= MAX_STEPS:
+            raise OverflowError(f"the agent passed the limit of {MAX_STEPS:,} steps")
+        if type(item) is not dict and not isinstance(item, Mapping):
+            if getattr(item, "node_func", True) is None:  # a diagram's pass-through node
+                return
+            item = _fields_of(item)
+        if item.get("name") is None:
+            raise TypeError(
+                'a generator agent must yield steps like {"name": ..., "output": ...}, '
+                f"not {shorten(repr(item))}"
+            )
+        name, duration, error = str(item["name"]), item.get("duration"), item.get("error")
+        if isinstance(duration, datetime.timedelta):
+            duration = duration.total_seconds()
+        self.output = recording.snapshot(item.get("output"), name)
+        step = Step(
+            name,
+            self.output,
+            recording.snapshot(item.get("input"), name, is_input=True),
+            str(item.get("kind") or "step"),
+            float(duration) if isinstance(duration, int | float) else None,
+            str(error) if error else None,
+        )
+        recording.add(step, start)
+
+
+def _fields_of(item: object) -> dict[str, Any]:
+    if not hasattr(item, "name"):
+        return {"value": item}
+    fields = {key: getattr(item, key, None) for key in Step.__slots__}
+    return {**fields, "input": getattr(item, "input_", fields["input"])}
+
+
+def _is_diagram(agent: object) -> bool:
+    return hasattr(agent, "factored_graph") and hasattr(agent, "funcs")
+
+
+def _is_factory(agent: Any) -> bool:
+    """Tell whether it can take no input, and so must be what makes the agent."""
+    code = getattr(agent, "__code__", None)
+    if code and code.co_argcount > inspect.ismethod(agent):
+        return False
+    return not _parameters(agent)
+
+
+def _takes_fields(agent: Any, given: object) -> bool:
+    """Tell whether a mapping is the agent's several arguments and not its one."""
+    if not isinstance(given, dict):
+        return False
+    parameters = _parameters(agent)
+    positional = [p for p in parameters if p.kind < p.KEYWORD_ONLY]
+    required = [
+        p.name
+        for p in parameters
+        if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
+    names = {p.name for p in parameters}
+    return not positional or len(required) > 1 or (len(given) > 1 and given.keys() <= names)
+
+
+def _parameters(agent: Any) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(agent).parameters.values())
+    except ValueError:  # some built-in functions have no signature
+        return [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]

@@ -1,0 +1,70 @@
+"""Follows a run into the threads that it starts, and keeps its prints off standard output.
+
+Each hook passes straight through for code that is no part of a run.
+"""
+
+import functools
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import thread as pool_threads
+from typing import Any, TextIO
+
+from evalign.traces.recording import SCOPE, Scope
+
+
+@functools.cache
+def follow_threads() -> None:
+    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    @functools.wraps(start)
+    def start_in_scope(thread: threading.Thread) -> None:
+        if scope := SCOPE.get():
+            thread.run = functools.partial(_run_in, scope, thread.run)  # type: ignore[method-assign]
+        start(thread)
+
+    @functools.wraps(submit)
+    def submit_in_scope(
+        pool: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Future[Any]:
+        scope = SCOPE.get()
+        if scope is None:
+            return submit(pool, function, *args, **kwargs)
+        token = SCOPE.set(None)  # a worker started now will serve other cases too
+        try:
+            return submit(pool, _run_in, scope, functools.partial(function, *args, **kwargs))
+        finally:
+            SCOPE.reset(token)
+
+    threading.Thread.start = start_in_scope  # type: ignore[method-assign,assignment]
+    ThreadPoolExecutor.submit = submit_in_scope  # type: ignore[method-assign,assignment]
+
+
+def _run_in(scope: Scope, work: Callable[[], Any]) -> Any:
+    # At exit Python waits for every pool worker that it has listed, hung or not.
+    listed: Any = pool_threads._threads_queues
+    unlist = functools.partial(listed.pop, threading.current_thread(), None)
+    scope.recording.on_abandon.add(unlist)
+    token = SCOPE.set(scope)
+    try:
+        return work()
+    finally:
+        SCOPE.reset(token)
+        scope.recording.on_abandon.discard(unlist)
+
+
+class _RoutedOutput:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        to_errors = SCOPE.get() and not isinstance(sys.stderr, _RoutedOutput)
+        return getattr(sys.stderr if to_errors else self._stream, name)
+
+
+def route_prints() -> None:
+    """Send what runs print to standard error. It stays in place: a hung run may print later."""
+    stream: Any = sys.stdout
+    if stream is not None and not isinstance(stream, _RoutedOutput):
+        sys.stdout = _RoutedOutput(stream)

@@ -1,0 +1,150 @@
+"""Runs a Python agent apart from the test runner, so that its faults stay in their own case."""
+
+import asyncio
+import contextlib
+import contextvars
+import re
+import threading
+import traceback
+from collections.abc import Awaitable, Iterable
+from pathlib import Path
+from typing import Any
+
+from evalign.traces.agents import hooks, live_spans
+from evalign.traces.agents.base import (
+    Agent,
+    environment_secrets,
+    hide_secrets,
+    question,
+    timed_out,
+)
+from evalign.traces.agents.conversation import Conversation
+from evalign.traces.agents.shared_loop import SharedLoop, shared_loop
+from evalign.traces.fingerprints import fingerprint_of, is_library
+from evalign.traces.recording import SCOPE, Recording, Scope
+from evalign.traces.steps import Trace
+from evalign.traces.values import describe_error, plain
+
+_POLL_SECONDS = 0.25
+_WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")
+
+_running: set[Recording] = set()
+
+
+class InProcess(Agent):
+    """A function, generator, callable object, class or diagram."""
+
+    def __init__(self, target: object) -> None:
+        self.target = target
+        self._needs_callers_loop = False
+
+    def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
+        return fingerprint_of(self.target, exclude)
+
+    async def run(
+        self, inputs: list[Any], *, case_id: str, timeout: float | None, repeat: int = 0
+    ) -> Trace:
+        hooks.follow_threads()
+        live_spans.capture_spans()
+        if not _running:  # a running agent may have redirected the output for itself
+            hooks.route_prints()
+        while True:
+            attempt = _Attempt(on_callers_loop=self._needs_callers_loop)
+            await attempt.run(self.target, inputs, timeout)
+            if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
+                # It holds something, such as an open session, that the caller's loop owns.
+                self._needs_callers_loop = True
+            elif not attempt.stranded:
+                break
+        recording = attempt.recording
+        trace = Trace(
+            case_id,
+            live_spans.steps_of(recording),
+            plain(question(inputs)),
+            attempt.conversation.output,
+            attempt.error or recording.fault,
+        )
+        return hide_secrets(trace, environment_secrets())
+
+
+class _Attempt:
+    def __init__(self, *, on_callers_loop: bool) -> None:
+        self.recording = Recording()
+        self.conversation = Conversation(self.recording, self._wait)
+        self.error: str | None = None
+        self.loop: SharedLoop | None = None
+        self.stranded = False
+        """Another case blocked the loop for good, so this one has to start again."""
+        self._on_callers_loop = on_callers_loop
+        self._home = asyncio.get_running_loop()
+        self._ended: asyncio.Future[str | None] = self._home.create_future()
+        self._delay_before = 0.0
+
+    async def run(self, target: object, inputs: list[Any], timeout: float | None) -> None:
+        context = contextvars.copy_context()
+        arguments = (self._work, target, inputs)
+        _running.add(self.recording)
+        try:
+            threading.Thread(target=context.run, args=arguments, daemon=True).start()
+            await self._supervise(timeout)
+        finally:
+            _running.discard(self.recording)
+            self.recording.closed = True
+            if not self._ended.done():
+                self.recording.abandon()
+
+    async def _supervise(self, timeout: float | None) -> None:
+        while not self._ended.done():
+            used = self.recording.clock.update()
+            if self.loop:
+                if self.loop.is_stuck():
+                    self.stranded = True
+                    return
+                used -= self.loop.occupied_by_others(self.recording) - self._delay_before
+            if timeout is not None and used >= timeout:
+                self.error = timed_out(timeout)
+                return
+            pause = _POLL_SECONDS if timeout is None else min(_POLL_SECONDS, timeout - used + 0.005)
+            await asyncio.wait([self._ended], timeout=pause)
+        self.error = self._ended.result()
+
+    def _work(self, target: object, inputs: list[Any]) -> None:
+        SCOPE.set(Scope(self.recording))
+        failure = None
+        try:
+            self.conversation.hold(target, inputs)
+        except BaseException as error:
+            failure = describe_error(error) + _place_of(error)
+        with contextlib.suppress(RuntimeError):  # the runner is gone if this came too late
+            self._home.call_soon_threadsafe(
+                self._ended.set_result, failure, context=contextvars.Context()
+            )
+
+    def _wait(self, pending: Awaitable[Any]) -> Any:
+        if self.loop is None and not self._on_callers_loop:
+            loop = shared_loop()
+            self._delay_before = loop.occupied_by_others(self.recording)
+            self.loop = loop
+        future = asyncio.run_coroutine_threadsafe(self._guard(pending), self.loop or self._home)
+        self.recording.on_abandon.add(future.cancel)
+        result, error = future.result()
+        if error:
+            raise error
+        return result
+
+    async def _guard(self, pending: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+        if self.recording.closed:
+            getattr(pending, "close", list)()
+            return None, TimeoutError()
+        try:
+            return await pending, None
+        except BaseException as error:  # SystemExit would stop the loop
+            return None, error
+
+
+def _place_of(error: BaseException) -> str:
+    """Name the last line of the user's own code that the error passed through."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_library(frame.f_code.co_filename):
+            return f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    return ""

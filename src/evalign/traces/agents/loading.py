@@ -1,0 +1,132 @@
+"""From what the user names or passes to an agent."""
+
+import contextlib
+import importlib
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.jsontext import digest
+from evalign.traces.agents.base import Agent
+from evalign.traces.agents.endpoint import Endpoint
+from evalign.traces.agents.in_process import InProcess
+from evalign.traces.agents.recorded import Recorded
+from evalign.traces.values import describe_error
+
+
+def as_agent(source: object) -> Agent:
+    if isinstance(source, Agent):
+        return source
+    if isinstance(source, os.PathLike):
+        return Recorded(source)
+    if isinstance(source, str):
+        return load_agent(source)
+    if callable(source):
+        return InProcess(source)
+    if hasattr(source, "arun") and hasattr(source, "finished"):
+        remedy = "Pass the diagram itself, not an instance, so that each case gets its own."
+    else:
+        remedy = "Pass a function that takes a case's input and calls it."
+    raise InputError(f"A {type(source).__name__} cannot be run as an agent. {remedy}")
+
+
+def load_agent(reference: str) -> Agent:
+    """Load `MODULE:ATTR`, `FILE.py:ATTR` or a URL."""
+    if "://" in reference:
+        return Endpoint(reference)
+    module_name, _, attribute = reference.rpartition(":")
+    if not module_name or not all(part.isidentifier() for part in attribute.split(".")):
+        raise InputError(
+            f"Agent '{reference}': write it as MODULE:ATTR, FILE.py:ATTR or an http(s) URL."
+        )
+    found: object = load_module(module_name)
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            hint = did_you_mean(part, dir(found))
+            raise InputError(f"Agent '{reference}': {module_name} has no '{attribute}'.{hint}")
+        found = getattr(found, part)
+    if isinstance(found, str) and "://" not in found:
+        raise InputError(f"Agent '{reference}' is text. Name a function.")
+    return as_agent(found)
+
+
+def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
+    """Import a module by name, looking in the current folder first, or a Python file by path."""
+    name = os.fspath(name_or_path)
+    is_file = name.endswith(".py") or "/" in name or os.sep in name
+    if is_file and not Path(name).is_file():
+        raise InputError(f"{name}: no such Python file.")
+    _search_first(Path.cwd())
+    try:
+        with _importing():
+            return _load_file(Path(name).resolve()) if is_file else importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            hint = did_you_mean(name, (path.stem for path in Path.cwd().glob("*.py")))
+            raise InputError(
+                f"No module '{name}' in {Path.cwd()} or among the installed packages.{hint}"
+            ) from None
+        raise InputError(f"{name}: importing it failed{_place_of(error)}") from None
+
+
+def _place_of(error: BaseException) -> str:
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if "importlib" not in frame.filename and frame.filename != __file__
+    ]
+    place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+    return f"{place}: {describe_error(error)}"
+
+
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    # Bytecode caches miss an edit of the same length within a second, and would run the old agent.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.dont_write_bytecode = before
+
+
+def _search_first(folder: Path) -> None:
+    if sys.path[:1] != [str(folder)]:
+        sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+
+
+def _load_file(path: Path) -> ModuleType:
+    parts, root = [path.stem], path.parent
+    while (root / "__init__.py").is_file():
+        parts, root = [root.name, *parts], root.parent
+    _search_first(root)
+    name = ".".join(parts)
+    if not _is_taken(parts[0], root) and all(part.isidentifier() for part in parts):
+        return importlib.import_module(name)
+    # Two versions are often `v1/agent.py` and `v2/agent.py`: each must get its own module.
+    name = f"{path.stem}_{digest(str(path))[:8]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise ImportError("it is not a .py file")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _is_taken(name: str, folder: Path) -> bool:
+    """Tell whether a module of this name was already imported from somewhere else."""
+    if name not in sys.modules:
+        return False
+    file = Path(getattr(sys.modules[name], "__file__", None) or "")
+    return file not in (folder / f"{name}.py", folder / name / "__init__.py")

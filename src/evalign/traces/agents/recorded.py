@@ -1,0 +1,123 @@
+"""Traces recorded earlier, standing in for the agent that made them."""
+
+import dataclasses
+import os
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.text import counted
+from evalign.traces.agents.base import Agent
+from evalign.traces.reading import SUFFIXES, UnknownFormatError, read_traces
+from evalign.traces.steps import Trace
+
+_INNER_ENDINGS = ("log", "trace", "traces", "otlp", "spans", "messages", "openai", "anthropic")
+
+
+class Recorded(Agent):
+    """A folder with `CASE.*` for each case, or files of many traces whose ids name the cases.
+
+    Traces that share an id are repeats of one case. No recording is used for two repeats: that
+    would make one run look like a reliable agent.
+    """
+
+    needs_inputs = False
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self._folders: dict[Path, dict[str, list[Path]]] = {}
+        self._problems: list[str] = []
+        if not self.path.exists():
+            raise InputError(f"{self.path}: no such file or folder of traces.")
+        # One file serves every case, so a fault in it is refused before anything runs.
+        self._shared = _by_id(read_traces(self.path)) if self.path.is_file() else None
+
+    async def run(
+        self, inputs: list[Any], *, case_id: str, timeout: float | None, repeat: int = 0
+    ) -> Trace:
+        try:
+            recordings = self._own_file(case_id) or self._from_shared(case_id)
+        except InputError as error:
+            return Trace(case_id, error=str(error))
+        if repeat >= len(recordings):
+            return Trace(
+                case_id,
+                error=f"{self.path} has {counted(len(recordings), 'recording')} of '{case_id}', "
+                f"so none for repeat {repeat + 1}. Record more runs under that id, or repeat less.",
+            )
+        return dataclasses.replace(recordings[repeat], id=case_id)
+
+    async def aclose(self) -> None:
+        self._folders, self._problems, self._shared = {}, [], None
+
+    def _own_file(self, case_id: str) -> list[Trace]:
+        if self.path.is_file():
+            return []
+        place = self.path / case_id
+        if place.parent not in self._folders:
+            self._folders[place.parent] = _files_by_case(place.parent)
+        readable, unknown = {}, None
+        for file in self._folders[place.parent].get(place.name, ()):
+            try:
+                readable[file] = read_traces(file)
+            except UnknownFormatError as error:  # such as the case itself, in the same folder
+                unknown = error
+        if len(readable) > 1:
+            raise InputError(f"{' and '.join(map(str, readable))} both fit '{case_id}'. Keep one.")
+        if unknown and not readable:
+            raise unknown
+        return next((_choose(case_id, *found) for found in readable.items()), [])
+
+    def _from_shared(self, case_id: str) -> list[Trace]:
+        if self._shared is None:
+            self._shared = _by_id(self._read_all())
+        if case_id not in self._shared:
+            expected = "" if self.path.is_file() else f"no file {self.path / case_id}.* and "
+            hint = did_you_mean(case_id, self._shared) if len(self._shared) < 1000 else ""
+            raise InputError(
+                f"No trace for '{case_id}': {expected}no trace with that id in {self.path}.{hint}"
+                + "".join(f" Not read: {problem}" for problem in self._problems[:3])
+            )
+        return self._shared[case_id]
+
+    def _read_all(self) -> list[Trace]:
+        if self.path.is_file():
+            return read_traces(self.path)
+        traces = []
+        for file in sorted(self.path.iterdir()):
+            if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
+                try:
+                    traces += read_traces(file)
+                except UnknownFormatError:
+                    continue
+                except InputError as error:
+                    self._problems.append(str(error))
+        return traces
+
+
+def _files_by_case(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for file in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if file.is_file():
+            # Only these inner endings are dropped: `refund.partial.json` is another case's file.
+            stem, _, ending = file.stem.rpartition(".")
+            files[stem if stem and ending in _INNER_ENDINGS else file.stem].append(file)
+    return files
+
+
+def _by_id(traces: list[Trace]) -> dict[str, list[Trace]]:
+    grouped: dict[str, list[Trace]] = {}
+    for trace in traces:
+        grouped.setdefault(trace.id, []).append(trace)
+    return grouped
+
+
+def _choose(case_id: str, file: Path, traces: list[Trace]) -> list[Trace]:
+    named = [trace for trace in traces if trace.id == case_id]
+    if named or len(traces) == 1:
+        return named or traces
+    raise InputError(
+        f"{file} holds {len(traces):,} traces and none has the id '{case_id}'. Save the one you "
+        f"mean: evalign trace {file} --id ID --json"
+    )

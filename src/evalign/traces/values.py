@@ -1,0 +1,201 @@
+"""Any Python value as plain data: what a step keeps, a log can hold and a key can reach."""
+
+import dataclasses
+import datetime
+import enum
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Mapping, MappingView, Set
+from decimal import Decimal
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+from uuid import UUID
+
+MAX_DEPTH = 60
+MAX_VALUES = 2_000_000
+HIDDEN = "<hidden>"
+
+_SCALARS = frozenset({str, bool, float, type(None)})
+_MAX_INTEGER_BITS = 4096  # Python refuses to write much longer integers as digits
+_MAX_OBJECT_DEPTH = 3
+_SECRET_NAME = re.compile(
+    r"api_?key|secret|password|authorization|credential|headers|(^|_)token$", re.IGNORECASE
+)
+
+
+class TooLargeError(Exception):
+    """A value holds more than MAX_VALUES parts."""
+
+
+def plain(value: object, *, open_objects: bool = True) -> Any:
+    """Copy a value into text, numbers, lists and mappings with text keys.
+
+    Models and dataclasses become their fields. Other objects become their public attributes or,
+    without `open_objects`, a label: arguments are often clients and indexes, not data.
+    """
+    if type(value) in _SCALARS:
+        return value
+    return _Copier(_MAX_OBJECT_DEPTH if open_objects else 0).copy(value)
+
+
+def describe_error(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def nested_deeper(value: object, limit: int) -> bool:
+    """Tell whether plain data has more than `limit` levels, without recursion."""
+    level: list[Any] = [value] if type(value) in (dict, list) else []
+    for _ in range(limit):
+        if not level:
+            return False
+        level = [
+            part
+            for holder in level
+            for part in (holder.values() if type(holder) is dict else holder)
+            if type(part) is dict or type(part) is list
+        ]
+    return bool(level)
+
+
+def parsed(value: Any, openers: str = "{[") -> Any:
+    """Read text that spells a JSON object or list. Anything else stays as it is."""
+    if not isinstance(value, str) or not value.lstrip().startswith(tuple(openers)):
+        return value
+    try:
+        data = json.loads(value, strict=False)
+    except (ValueError, RecursionError):
+        return value
+    brackets = value.count("{") + value.count("[")
+    return value if brackets > MAX_DEPTH and nested_deeper(data, MAX_DEPTH) else data
+
+
+class _Copier:
+    __slots__ = ("_budget", "_object_levels", "_open")
+
+    def __init__(self, object_levels: int) -> None:
+        self._object_levels = object_levels
+        self._open: set[int] = set()
+        self._budget = MAX_VALUES
+
+    def copy(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _SCALARS:
+            return value
+        if kind is int:
+            return value if value.bit_length() <= _MAX_INTEGER_BITS else hex(value)
+        identity = id(value)
+        if identity in self._open:
+            return "<cycle>"
+        if len(self._open) >= MAX_DEPTH:
+            return "<nested too deeply>"
+        self._open.add(identity)
+        try:
+            if kind is dict:
+                return self._mapping(value)
+            return self._list(value) if kind is list else self._other(value)
+        except TooLargeError:
+            raise
+        except Exception:  # the value's own methods may raise anything
+            return f"<{kind.__name__}>"
+        finally:
+            self._open.discard(identity)
+
+    def _spend(self, count: int) -> None:
+        self._budget -= count
+        if self._budget < 0:
+            raise TooLargeError(f"larger than the limit of {MAX_VALUES:,} values")
+
+    def _mapping(self, value: Mapping[Any, Any]) -> dict[str, Any]:
+        self._spend(len(value))
+        return {
+            key if type(key) is str else self._key(key): (
+                part if type(part) in _SCALARS else self.copy(part)
+            )
+            for key, part in list(value.items())
+        }
+
+    def _key(self, key: object) -> str:
+        copied = self.copy(key)
+        return copied if isinstance(copied, str) else json.dumps(copied, ensure_ascii=False)
+
+    def _list(self, value: Any) -> list[Any]:
+        self._spend(len(value))
+        return [part if type(part) in _SCALARS else self.copy(part) for part in list(value)]
+
+    def _other(self, value: Any) -> Any:
+        if isinstance(value, enum.Enum):
+            return self.copy(value.value)
+        if (scalar := _scalar(value)) is not None:
+            return scalar
+        if isinstance(value, Mapping):
+            return self._mapping(value)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return self._mapping(dict(zip(value._fields, value, strict=True)))
+        if isinstance(value, list | tuple | deque | range | MappingView):
+            return self._list(value)
+        if isinstance(value, Set):
+            return sorted(self._list(value), key=repr)
+        kind = type(value)
+        if hasattr(kind, "iterrows"):
+            self._spend(value.size)
+            return self.copy(value.to_dict("records"))
+        if hasattr(kind, "tolist"):
+            return self.copy(value.tolist())
+        return self._record(value)
+
+    def _record(self, value: Any) -> Any:
+        kind = type(value)
+        if isinstance(value, type | ModuleType) or hasattr(value, "__code__"):
+            return f"<{value.__name__}>"
+        if hasattr(kind, "model_fields"):
+            if getattr(kind, "__pydantic_root_model__", False):
+                return self.copy(value.root)
+            return self._attributes(value, [*dict(value), *kind.model_computed_fields])
+        if dataclasses.is_dataclass(value):
+            return self._attributes(value, (field.name for field in dataclasses.fields(value)))
+        names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
+        if not any(not name.startswith("_") for name in names):
+            return str(value) if kind.__str__ is not object.__str__ else f"<{kind.__name__}>"
+        if not self._object_levels:
+            return f"<{kind.__name__}>"
+        self._object_levels -= 1
+        try:
+            return self._attributes(value, names)
+        finally:
+            self._object_levels += 1
+
+    def _attributes(self, value: object, names: Iterable[str]) -> dict[str, Any]:
+        found = {name: getattr(value, name, None) for name in names if not name.startswith("_")}
+        for name, part in found.items():
+            if isinstance(part, str | Mapping) and part and _SECRET_NAME.search(name):
+                found[name] = HIDDEN
+        return self._mapping(found)
+
+
+def _scalar(value: object) -> str | float | None:
+    match value:
+        case str():
+            return str.__str__(value)
+        case int():
+            return int(value)
+        case float() | Decimal():
+            return float(value)
+        case bytes() | bytearray() | memoryview():
+            return bytes(value).decode(errors="backslashreplace")
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+        case datetime.timedelta():
+            return value.total_seconds()
+        case PurePath() | UUID() | complex():
+            return str(value)
+        case BaseException():
+            return describe_error(value)
+    return None
