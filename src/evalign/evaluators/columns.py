@@ -1,0 +1,144 @@
+"""Columns that are ready to compute, and the one boundary at which failures become values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from evalign.core.errors import InputError, MeasurementError, RunStoppedError
+from evalign.core.jsontext import digest
+from evalign.evaluators.binding import Binding, bind
+from evalign.evaluators.catalog import scale_of, threshold_of, warnings_of
+from evalign.evaluators.definition import Question, T
+from evalign.evaluators.generated.policy import OPEN_POLICY, ApiPolicy
+from evalign.evaluators.methods import Method, method_for
+from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.specs import ColumnSpec, parse_spec
+from evalign.providers.calls import Call, Prompt
+
+if TYPE_CHECKING:
+    from evalign.providers.costs import Estimate
+    from evalign.providers.models import Models
+
+__all__ = ["ApiPolicy", "Column", "bind_columns"]
+
+_NOT_YET_GENERATED = " ".join(
+    f"Sentence {number} stands in for text that another column has yet to generate."
+    for number in range(1, 7)
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Column:
+    name: str
+    spec: ColumnSpec
+    """With its final name, map and model filled in: binding it again gives this column."""
+    mapping: dict[str, str]
+    scale: Scale | None
+    threshold: Threshold | None
+    model: str | None
+    fingerprint: str
+    """Covers all that decides a value; the name and the threshold do not."""
+    warnings: list[str]
+    upstream: tuple[str, ...]
+    """The generated columns that it reads."""
+    _method: Method = field(repr=False)
+
+    async def compute(self, row: Mapping[str, Any]) -> Outcome:
+        """Raise only RunStoppedError: any other failure is this cell's outcome."""
+        calls: list[Call] = []
+        try:
+            outcome = await self._method.run(row, _Asking(self._method, calls))
+        except RunStoppedError:
+            raise
+        except MeasurementError as error:
+            outcome = Outcome(status="error", error=error.kind, reason=str(error))
+        except InputError as error:
+            outcome = Outcome(status="error", error="bad_input", reason=str(error))
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            outcome = Outcome(status="error", error="internal", reason=reason)
+        if calls:
+            outcome.calls = calls
+        outcome.model = outcome.model or self.model
+        return outcome
+
+    async def estimate(self, row: Mapping[str, Any]) -> "list[tuple[Prompt, Estimate]]":
+        """List the calls that `compute` would make, without making any.
+
+        Columns that share a call give equal prompts for it, so count each prompt once.
+        """
+        if self._method.chat is None:
+            return []
+        pending = {name: _NOT_YET_GENERATED for name in self.upstream if row.get(name) is None}
+        rehearsal = _Rehearsing(self._method)
+        try:
+            await self._method.run({**row, **pending}, rehearsal)
+        except (InputError, MeasurementError):
+            pass  # the run would stop at the same place, having made the calls listed so far
+        return rehearsal.estimates
+
+
+class _Asking:
+    __slots__ = ("_calls", "_method")
+
+    def __init__(self, method: Method, calls: list[Call]) -> None:
+        self._method, self._calls = method, calls
+
+    async def __call__(self, question: Question[T], /) -> T:
+        chat = self._method.chat
+        assert chat is not None
+        return await chat.ask(
+            question.prompt,
+            read=question.read,
+            schema=question.schema,
+            settings=self._method.settings,
+            calls=self._calls,
+        )
+
+
+class _Rehearsing:
+    def __init__(self, method: Method) -> None:
+        self._method = method
+        self.estimates: list[tuple[Prompt, Estimate]] = []
+
+    async def __call__(self, question: Question[T], /) -> T:
+        chat = self._method.chat
+        assert chat is not None
+        estimate = await chat.estimate(question.prompt, question.schema, self._method.settings)
+        self.estimates.append((question.prompt, estimate))
+        return question.guess()
+
+
+def bind_columns(
+    specs: Iterable[str | Mapping[str, Any] | ColumnSpec],
+    table_columns: Sequence[str],
+    models: "Models",
+    *,
+    mapping: Mapping[str, str] | None = None,
+    api_policy: ApiPolicy | None = None,
+) -> list[Column]:
+    """Return the columns in dependency order, or raise InputError. No call is made."""
+    bindings = bind([parse_spec(spec) for spec in specs], table_columns, mapping or {})
+    generated = {binding.name for binding in bindings if binding.is_generated}
+    return [_column(each, generated, models, api_policy or OPEN_POLICY) for each in bindings]
+
+
+def _column(binding: Binding, generated: set[str], models: "Models", policy: ApiPolicy) -> Column:
+    spec, mapping = binding.spec, binding.mapping
+    method = method_for(spec, mapping, models, policy)
+    filled: dict[str, Any] = {"name": binding.name, "map": mapping}
+    if method.chosen_model:
+        filled["model"] = method.chosen_model
+    return Column(
+        name=binding.name,
+        spec=spec.model_copy(update=filled),
+        mapping=mapping,
+        scale=scale_of(spec),
+        threshold=threshold_of(spec),
+        model=method.model,
+        fingerprint=digest(method.identity, mapping),
+        warnings=[*binding.warnings, *warnings_of(spec)],
+        upstream=tuple(name for name in dict.fromkeys(mapping.values()) if name in generated),
+        _method=method,
+    )

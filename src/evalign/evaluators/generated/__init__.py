@@ -1,0 +1,1 @@
+"""Columns whose values come from an HTTP API."""

@@ -1,0 +1,141 @@
+"""Plain matching, shared by the code checks and the distances of test cases."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from evalign.core.errors import InputError, MeasurementError
+from evalign.core.jsontext import as_text, from_json, to_json
+from evalign.core.text import shorten
+
+if TYPE_CHECKING:
+    import regex
+    from jsonschema.protocols import Validator
+
+REGEX_SECONDS = 1.0
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+    """Raise InputError for a pattern that is no regular expression."""
+    import regex
+
+    try:
+        return regex.compile(pattern)
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"'{shorten(pattern)}' is no regular expression: {error}.") from None
+
+
+def search(pattern: str, text: str) -> bool:
+    """Tell whether the pattern occurs in the text. Running out of time is a MeasurementError."""
+    try:
+        return compile_pattern(pattern).search(text, timeout=REGEX_SECONDS) is not None
+    except TimeoutError:
+        raise MeasurementError(
+            "timeout",
+            f"The regular expression '{shorten(pattern)}' passed the time limit of "
+            f"{REGEX_SECONDS:g} s. Simplify it; nested repeats are the usual cause.",
+        ) from None
+
+
+def equal(actual: Any, expected: Any) -> bool:
+    """Compare JSON values: true is not 1, 1 is 1.0, and the order of keys does not count."""
+    if isinstance(actual, Mapping) and isinstance(expected, Mapping):
+        return actual.keys() == expected.keys() and all(
+            equal(value, expected[key]) for key, value in actual.items()
+        )
+    if isinstance(actual, list | tuple) and isinstance(expected, list | tuple):
+        return len(actual) == len(expected) and all(map(equal, actual, expected))
+    return isinstance(actual, bool) == isinstance(expected, bool) and bool(actual == expected)
+
+
+def contains(actual: Any, expected: Any) -> bool:
+    """Find a part of a text, an item of a list or a key of a mapping."""
+    if isinstance(actual, str):
+        return expected is not None and as_text(expected) in actual
+    if isinstance(actual, list | tuple | Mapping):
+        return any(equal(item, expected) for item in actual)
+    return False
+
+
+def parse_json(text: str) -> Any:
+    """Read strict JSON, in which NaN and Infinity do not exist. Raise ValueError otherwise."""
+    import json
+
+    def refuse(word: str) -> None:
+        raise ValueError(f"{word} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def check_schema(schema: Any) -> None:
+    """Raise InputError for what is no JSON Schema, or refers to another document."""
+    _validator(to_json(schema))
+
+
+def schema_problem(schema: Any, value: Any) -> str | None:
+    """Say how `value` breaks the JSON Schema, or return None if it fits."""
+    from jsonschema.exceptions import best_match
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = best_match(_validator(to_json(schema)).iter_errors(value))
+    except Unresolvable as unresolved:
+        raise MeasurementError("bad_schema", _unresolved(unresolved.ref)) from None
+    except RecursionError:
+        raise MeasurementError("bad_schema", "The schema or value nests without end.") from None
+    return None if error is None else f"{error.json_path}: {shorten(error.message, 300)}"
+
+
+@lru_cache(maxsize=256)
+def _validator(schema_text: str) -> "Validator":
+    from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+    from referencing import Registry
+
+    def pattern(_: object, wanted: str, value: object, __: object) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not search(wanted, value):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    schema = from_json(schema_text)
+    if not isinstance(schema, dict | bool):
+        raise InputError("a JSON Schema must be a mapping, such as {type: object}.")
+    try:
+        draft = validators.validator_for(schema, Draft202012Validator)
+        draft.check_schema(schema)
+    except (SchemaError, TypeError, AttributeError) as error:
+        message = shorten(getattr(error, "message", "its $schema must be text"), 200)
+        raise InputError(f"this is no valid JSON Schema: {message}.") from None
+    if isinstance(schema, dict):
+        _check_references(schema, draft.META_SCHEMA)
+        schema.pop("$schema", None)  # or a `$ref: "#"` would bring back the untimed validator
+    timed = validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    # An empty registry has no way to fetch: the default one would download a remote $ref.
+    validator: Validator = timed(schema, registry=Registry())
+    return validator
+
+
+def _check_references(schema: dict[str, Any], dialect: Mapping[Any, Any]) -> None:
+    from jsonschema_specifications import REGISTRY
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import specification_with
+
+    root = specification_with(dialect["$schema"]).create_resource(schema)
+    pending = [(root, REGISTRY.resolver_with_root(root))]
+    while pending:
+        resource, resolver = pending.pop()
+        if isinstance(resource.contents, dict) and "$ref" in resource.contents:
+            try:
+                resolver.lookup(resource.contents["$ref"])
+            except Unresolvable:
+                raise InputError(_unresolved(resource.contents["$ref"])) from None
+        pending += [(part, resolver.in_subresource(part)) for part in resource.subresources()]
+
+
+def _unresolved(reference: str) -> str:
+    return (
+        f"The schema's $ref '{shorten(reference)}' is not within it. "
+        "Other documents are never fetched: copy the part into $defs."
+    )

@@ -1,0 +1,1 @@
+"""The judgements that the RAG metrics share. Equal questions make one call."""

@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+from fractions import Fraction
+
+from evalign.core.text import counted
+from evalign.evaluators.definition import (
+    Ask,
+    Definition,
+    Inputs,
+    Measure,
+    Setup,
+    is_blank,
+    not_applicable,
+    scored,
+)
+from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.params import Param, read_flag
+from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
+from evalign.evaluators.rag.evidence import (
+    NOTHING_RETRIEVED,
+    check_retrieval,
+    check_usefulness_for_output,
+)
+from evalign.evaluators.rag.metric import prompts
+from evalign.evaluators.rag.sheets import RETRIEVAL_PROMPT, USEFULNESS_PROMPT
+from evalign.evaluators.scales import SHARE
+
+
+def average_precision(ranks: Sequence[int]) -> float:
+    """Add up exactly: a rounding error could carry a score of one half past the threshold."""
+    precisions = [Fraction(hits, rank) for hits, rank in enumerate(ranks, 1)]
+    return float(sum(precisions) / len(ranks)) if ranks else 0.0
+
+
+def build(setup: Setup) -> Measure:
+    async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+        has_reference = not is_blank(inputs.get("ground_truth"))
+        if not has_reference and "output" not in inputs:
+            return not_applicable("This row has no reference, and the table has no output.")
+        if not inputs["contexts"]:
+            return scored(0, NOTHING_RETRIEVED)
+        if has_reference:
+            useful = (await check_retrieval(await split_reference(inputs, ask), inputs, ask)).useful
+        else:
+            useful = await check_usefulness_for_output(inputs, ask)
+        ranks = [rank for rank, is_useful in enumerate(useful, 1) if is_useful]
+        against = "reference" if has_reference else "output"
+        places = f", at rank {', '.join(map(str, ranks))}" if ranks else ""
+        passages = [{"rank": rank, "useful": verdict} for rank, verdict in enumerate(useful, 1)]
+        return scored(
+            average_precision(ranks) if setup.params["ranked"] else len(ranks) / len(useful),
+            f"Useful for the {against}: {len(ranks)} of {counted(len(useful), 'passage')}{places}.",
+            {"against": against, "passages": passages},
+        )
+
+    return measure
+
+
+DEFINITION = Definition(
+    name="context_precision",
+    category="rag",
+    description="How far the useful passages are ranked ahead of the useless ones.",
+    variables=("input", "output", "contexts"),
+    optional_variables=("ground_truth",),
+    stand_ins={"output": "ground_truth"},
+    references=(),
+    scale=SHARE,
+    build=build,
+    params=(Param("ranked", "With false, the plain share of useful passages.", read_flag, True),),
+    prompt=f"{prompts(REFERENCE_CLAIMS_PROMPT, RETRIEVAL_PROMPT)}\n\n"
+    f"--- The only call, where there is no reference ---\n{USEFULNESS_PROMPT}",
+)

@@ -1,0 +1,28 @@
+from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable, scored
+from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
+from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_retrieval
+from evalign.evaluators.rag.metric import prompts, share_supported
+from evalign.evaluators.rag.sheets import RETRIEVAL_PROMPT
+from evalign.evaluators.scales import SHARE
+
+
+async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+    if not inputs["contexts"]:
+        return scored(0, NOTHING_RETRIEVED)
+    reference = await split_reference(inputs, ask)
+    if not reference.claims:
+        return not_applicable("The reference makes no claim.")
+    findings = await check_retrieval(reference, inputs, ask)
+    return share_supported(findings.verdicts, "reference")
+
+
+DEFINITION = Definition(
+    name="context_recall",
+    category="rag",
+    description="The share of the reference's claims that the retrieved passages support.",
+    variables=("input", "contexts", "ground_truth"),
+    scale=SHARE,
+    build=lambda setup: measure,
+    prompt=prompts(REFERENCE_CLAIMS_PROMPT, RETRIEVAL_PROMPT),
+)
