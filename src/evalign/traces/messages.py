@@ -95,10 +95,14 @@ def events_of(messages: Iterable[Any]) -> Iterator[Event]:
 
 
 def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
-    """Make a step of each assistant text and tool call. A call ends when its result comes."""
+    """Make a step of each assistant text and tool call. A call ends when its result comes.
+
+    The trace's output is the last assistant text, and its input the user's text that it answers.
+    """
     trace = Trace(trace_id)
     steps: dict[int, Step] = {}
     waiting: list[tuple[int, Called, Step]] = []
+    asked = None
     for number, message in enumerate(messages):
         for event in events_of([message]):
             if isinstance(event, Called):
@@ -110,14 +114,19 @@ def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
                 steps.pop(id(step), None)
             elif event.role == "assistant":
                 step = assistant_step(event.text)
-                trace.output = event.text
+                trace.input, trace.output = asked, event.text
             else:
-                if event.role == "user" and trace.input is None:
-                    trace.input = event.text
+                asked = event.text if event.role == "user" else asked
                 continue
             steps[id(step)] = step
+    trace.input = trace.input or asked
     trace.steps = list(steps.values())
     return trace
+
+
+def last_said(role: str, messages: Iterable[Any]) -> str | None:
+    texts = [e.text for e in events_of(messages) if isinstance(e, Said) and e.role == role]
+    return texts[-1] if texts else None
 
 
 def assistant_step(text: str) -> Step:

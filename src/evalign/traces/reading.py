@@ -12,14 +12,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import read_text
 from evalign.traces import formats
 from evalign.traces.steps import Trace
 from evalign.traces.values import nested_deeper
 
 MAX_FILE_BYTES = 512 << 20
-MAX_NESTING = 90
+MAX_NESTING = 110
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -39,15 +39,16 @@ class Source:
     documents: list[Any]
     """Each JSON value or YAML document in the text."""
 
-    def records(self, fits: Callable[[Any], bool]) -> list[Any]:
-        """Return the documents, or the items of lists, if the first fits; then all must."""
-        records = [
-            record
-            for document in self.documents
-            for record in (
-                document if isinstance(document, list) and not fits(document) else [document]
-            )
-        ]
+    def records(self, fits: Callable[[Any], bool], inside: tuple[str, ...] = ()) -> list[Any]:
+        """Return the file's records if the first one fits; then all must.
+
+        They are its documents, the items of its lists, or those of a list under a key in `inside`.
+        """
+        records: list[Any] = []
+        for document in self.documents:
+            if isinstance(document, dict) and not fits(document):
+                document = next((document[key] for key in inside if key in document), document)
+            records += document if isinstance(document, list) and not fits(document) else [document]
         if not records or not fits(records[0]):
             return []
         for number, record in enumerate(records, 1):
@@ -56,15 +57,21 @@ class Source:
         return records
 
 
-def read_traces(path: str | PathLike[str]) -> list[Trace]:
-    """Read every trace in a file, whatever its format."""
+def read_traces(path: str | PathLike[str], trace_id: str | None = None) -> list[Trace]:
+    """Read the traces in a file, whatever its format: all of them, or those with one id."""
     path = Path(path)
     text = read_text(path, max_bytes=MAX_FILE_BYTES, what="trace file")
     traces = parse_traces(text, str(path))
     stem = path.stem.removesuffix(".log")
     for number, trace in enumerate(traces, 1):
         trace.id = trace.id or (stem if len(traces) == 1 else f"{stem}-{number}")
-    return traces
+    chosen = [trace for trace in traces if trace_id in (None, trace.id)]
+    if not chosen:
+        hint = did_you_mean(str(trace_id), (trace.id for trace in traces[:1000]))
+        raise InputError(
+            f"{path}: no trace has the id '{trace_id}'.{hint} List them: evalign trace {path}"
+        )
+    return chosen
 
 
 def parse_traces(text: str, name: str) -> list[Trace]:

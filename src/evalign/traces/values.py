@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 from uuid import UUID
 
-MAX_DEPTH = 60
+MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
 HIDDEN = "<hidden>"
 
@@ -25,7 +25,7 @@ _SECRET_NAME = re.compile(
 )
 
 
-class TooLargeError(Exception):
+class TooLargeError(ValueError):
     """A value holds more than MAX_VALUES parts."""
 
 

@@ -3,10 +3,13 @@
 import dataclasses
 import os
 from collections import defaultdict
+from collections.abc import Iterable
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.jsontext import digest
 from evalign.core.text import counted
 from evalign.traces.agents.base import Agent
 from evalign.traces.reading import SUFFIXES, UnknownFormatError, read_traces
@@ -47,6 +50,18 @@ class Recorded(Agent):
                 f"so none for repeat {repeat + 1}. Record more runs under that id, or repeat less.",
             )
         return dataclasses.replace(recordings[repeat], id=case_id)
+
+    def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
+        files = [self.path] if self.path.is_file() else sorted(self.path.rglob("*"))
+        contents = []
+        try:
+            for file in files:
+                if file.is_file() and ".evalign" not in file.relative_to(self.path).parts:
+                    with file.open("rb") as stream:
+                        contents.append((str(file), file_digest(stream, "sha256").hexdigest()))
+        except OSError:
+            return None
+        return digest(contents)
 
     async def aclose(self) -> None:
         self._folders, self._problems, self._shared = {}, [], None

@@ -1,0 +1,1 @@
+"""Timed trees of spans, from any tracing system, turned into steps."""
