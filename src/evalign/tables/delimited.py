@@ -20,6 +20,7 @@ from evalign.tables.textfile import TextFile
 _SEPARATORS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*[\r\n]', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 200_000
+_WIDEST_SHEET = 16_384  # Excel may pad a row with this many empty cells
 
 
 class _QuoteError(InputError):
@@ -150,6 +151,9 @@ def _read(dialect: _Dialect, header: Row) -> Table:
 def _choose_dialect(file: TextFile, usual: str, header_row: int | None) -> _Dialect:
     if declared := _SEP_LINE.match(file.read(100)):
         return _Dialect(file, declared[1], has_sep_line=True, strict=False)
+    first_line = next(file.lines(), "")
+    if max(map(first_line.count, _SEPARATORS)) > _WIDEST_SHEET:
+        raise limits.COLUMNS.exceeded(f"{file.name}, line 1")
     separators = dict.fromkeys(usual + _SEPARATORS)
     dialects = [_Dialect(file, separator, strict=False) for separator in separators]
     return max(dialects, key=lambda dialect: _fit(dialect, header_row))

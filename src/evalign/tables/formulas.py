@@ -2,7 +2,7 @@
 
 import re
 
-NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # Text that already looks guarded is guarded again, so that `unguard` is an exact inverse.
 _FORMULA = re.compile(r"['\s]*[-=+@\t\r＝＋－＠]")
 
@@ -16,4 +16,4 @@ def unguard(text: str) -> str:
 
 
 def _needs_guard(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text)
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)

@@ -14,6 +14,7 @@ from evalign.tables.headers import SAMPLE_ROWS, Row, find_header
 from evalign.tables.table import Table, no_rows
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
+_UNIT = re.compile(r"-+|[%$€]|m?s|USD|EUR|tokens|\([\w%$€/ -]{1,10}\)")
 _FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*%?")
 
 
@@ -80,18 +81,23 @@ class _Survey:
         self.grid, self.header, self.width = grid, header, len(header.cells)
         self.unused = {index for index, cell in enumerate(header.cells) if not cell.strip()}
         limits.COLUMNS.check(self.width - len(self.unused), grid.place(header))
-        self.may_repeat = count_familiar(header.cells) > 1
+        self.is_familiar = count_familiar(header.cells) > 1
         self.skipped: set[int] = set()
         self.notes: list[str] = []
-        self.count = self.titles = self.short = self.first_short = 0
+        self.count = self.titles = self.short = self.first_short = self.units = 0
         self.last = header
 
     def see(self, row: Row) -> None:
         cells = row.cells
         if row.number <= self.header.number:
             self._see_title(row)
-        elif self.may_repeat and cells == self.header.cells:
+        elif self.is_familiar and cells == self.header.cells:
             self.skipped.add(row.number)
+        elif self.is_familiar and self.last is self.header and not self.units and _is_units(cells):
+            self.units = row.number
+            self.notes.append(
+                f"Skipped the units on {self.grid.unit} {row.number}: {_excerpt(row)}."
+            )
         else:
             if len(cells) != self.width:
                 self._see_ragged(row)
@@ -109,6 +115,7 @@ class _Survey:
                 f"Skipped {counted(len(self.skipped), 'repeat')} of the header, "
                 f"first on {unit} {min(self.skipped)}."
             )
+        self.skipped.add(self.units)
         if self.short:
             self.notes.append(
                 f"The last cells are missing in {counted(self.short, 'row')}, "
@@ -146,6 +153,12 @@ class _Survey:
         else:
             self.short += 1
             self.first_short = self.first_short or row.number
+
+
+def _is_units(cells: Sequence[str]) -> bool:
+    """Only dashes or units such as (ms), with nothing under the columns of text."""
+    units = [cell.strip() for cell in cells if cell.strip()]
+    return 0 < len(units) < len(cells) - 1 and all(map(_UNIT.fullmatch, units))
 
 
 def _is_total(cells: Sequence[str]) -> bool:

@@ -50,7 +50,8 @@ def _has_familiar_names(sample: Sequence[Row], position: int) -> bool:
         return False
     widest = max(map(filled, above))
     if filled(row) > widest:
-        return familiar > 1 or (_reads_as_names(row) and not _spans(above[0], row))
+        is_set_off = widest == 1 or _follows_gap(sample, position)
+        return familiar > 1 or (is_set_off and _reads_as_names(row) and not _spans(above[0], row))
     return filled(row) == widest and familiar > 1 and _follows_gap(sample, position)
 
 
@@ -83,6 +84,6 @@ def _spans(title: Row, row: Row) -> bool:
 def _follows_gap(sample: Sequence[Row], position: int) -> bool:
     """Whether a blank row sets this row off from those above, and not from those below."""
     before, row, *after = sample[position - 1 : position + 2]
-    spans = sum(cell.count("\n") for cell in before.cells)
     is_joined = not after or after[0].number == row.number + 1
-    return row.number > before.number + 1 and is_joined and (not spans or filled(before) == 1)
+    line_breaks = sum(cell.count("\n") for cell in before.cells)
+    return is_joined and row.number > before.number + line_breaks + 1

@@ -12,6 +12,9 @@ from evalign.tables.records import as_record, read_columns, read_mappings, read_
 from evalign.tables.table import Table, no_rows
 from evalign.tables.textfile import TextFile
 
+# Familiar names that a retrieved document or a wrapper has as often as a row does.
+_DOCUMENT_KEYS = frozenset(("id", "source", "text", "score"))
+
 
 class _RepeatedKeyError(ValueError):
     pass
@@ -29,7 +32,7 @@ def _constant(word: str) -> str | None:
     return None if word == "NaN" else word
 
 
-# The standard decoder, unlike orjson, keeps long integers exact and takes the NaN that Python writes.
+# Unlike orjson, this decoder keeps long integers exact and takes the NaN that Python writes.
 _DECODER = json.JSONDecoder(parse_constant=_constant, strict=False)
 _CHECKING_DECODER = json.JSONDecoder(
     parse_constant=_constant, strict=False, object_pairs_hook=_without_repeats
@@ -118,8 +121,12 @@ def _read_object(name: str, document: dict[str, Any], sheet: str | None) -> Tabl
         return read_mappings(name, rows)
     if len(lists) == len(document) and (not arrays or count_familiar(lists.keys() - arrays)):
         return read_columns(name, document)
-    is_one_row = count_familiar(document.keys() - lists.keys() - {"id", "source"}) > 0
-    if arrays and not (is_one_row and count_familiar(arrays)):
+    own = count_familiar(document.keys() - lists.keys() - _DOCUMENT_KEYS)
+    inner = max(
+        (count_familiar(lists[key][0].keys() - _DOCUMENT_KEYS) for key in arrays), default=0
+    )
+    is_one_row = own > max(inner, 1)
+    if arrays and not is_one_row:
         if len(arrays) > 1 or sheet:
             raise InputError(
                 f"{name}: the lists of rows are {quoted(arrays)}. Choose one with --sheet."
@@ -127,7 +134,7 @@ def _read_object(name: str, document: dict[str, Any], sheet: str | None) -> Tabl
         return _read_wrapped(name, document, arrays[0], arrays)
     if all(isinstance(value, dict) for value in document.values()):
         return _read_nested(name, document)
-    if [] in lists.values() and not is_one_row:
+    if [] in lists.values() and not own:
         raise no_rows(name)
     return read_mappings(name, [document])
 

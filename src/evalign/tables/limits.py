@@ -32,11 +32,8 @@ CELL = Limit("cell size", 16_000_000, "characters", "Shorten the cell, or close 
 ROW = Limit("row size", 32_000_000, "characters", "Shorten the row.")
 COLUMNS = Limit("column", 2_000, "columns", "Remove the columns that are not needed.")
 NESTING = Limit("nesting", 100, "levels", "Flatten the value.")
-SHEET_AREA = Limit(
-    "sheet area",
-    10_000_000,
-    "cells",
-    "Delete any stray cell far from the table, or save the sheet as CSV.",
-)
+_SHEET_REMEDY = "Delete any stray cell far from the table, or save the sheet as CSV."
+SHEET_AREA = Limit("sheet area", 10_000_000, "cells", _SHEET_REMEDY)
+SHEET_MEMORY = Limit("sheet memory", 700 * _MB, "MB", _SHEET_REMEDY)
 ROW_GROUP = Limit("uncompressed row group", 512 * _MB, "MB", "Save it with smaller row groups.")
 PARQUET_ROWS = Limit("Parquet row", 10_000_000, "rows", "Split the file.")

@@ -22,7 +22,8 @@ _OPENING = re.compile(
     r"""(?:u?['"]|\{\s*['"]|(?:Document|np\.str_|array|list)\(|\]\Z|\],\s*(?:dtype|\[))"""
 )
 _CLOSING = re.compile(r"""['"})][\s,]*\]+\Z""")
-_NO_COMMA = re.compile(r"(?<=[\])}])(?=\s+[\[{\w])|(?<=None)(?=\s+\w)|(?<=nan)(?=\s+\w)")
+_WORDS = r"None|nan|\.\.\."
+_NO_COMMA = re.compile(rf"([\])}}]|{_WORDS})(?=\s+[\[{{\w.])")
 _NOT_A_LIST = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
@@ -39,7 +40,9 @@ def read_passages(value: object) -> list[str]:
         raise MeasurementError("bad_input", str(error)) from None
     # A list that was saved as text, read back as one passage and saved again.
     inner = [_parse(passage) for passage in passages]
-    if passages and all(items and all(isinstance(i, str) for i in items) for items in inner):
+    if passages and all(
+        items is not None and all(isinstance(i, str) for i in items) for items in inner
+    ):
         return read_passages(inner)
     return passages
 
@@ -78,24 +81,22 @@ def _python_source(text: str) -> str:
         pieces[index] = _ESCAPE.sub(lambda m: m[1] or repr(m[0])[1:-1], pieces[index])
     for index in range(0, len(pieces), 2):
         gap = pieces[index]
-        if re.search(r"(?<![^\s,\[])\.\.\.(?![^\s,\]])", gap) and text.endswith(("]", ")")):
-            raise MeasurementError(
-                "bad_input",
-                "The list of passages was shortened with '...' when it was saved, so some are "
-                "missing. Save it as JSON, or call .tolist() on the array first.",
-            )
-        follows_string = index > 0 and re.match(r"\s*\Z|\s+(None|nan)\b", gap)
-        precedes_string = index < len(pieces) - 1 and re.search(r"(None|nan|\})\s+\Z", gap)
-        pieces[index] = (
-            f"{',' if follows_string else ''}{_NO_COMMA.sub(',', gap)}"
-            f"{',' if precedes_string else ''}"
-        )
+        follows_string = index > 0 and re.match(rf"\s*\Z|\s+(?:{_WORDS})", gap)
+        precedes_string = index < len(pieces) - 1 and re.search(rf"(?:{_WORDS}|\}})\s+\Z", gap)
+        gap = _NO_COMMA.sub(r"\1,", gap)
+        pieces[index] = f"{',' if follows_string else ''}{gap}{',' if precedes_string else ''}"
     return "".join(pieces)
 
 
 def _literal(node: ast.expr | None) -> Any:
     """Read data out of a syntax tree. Nothing is ever run."""
     match node:
+        case ast.Constant(value=value) if value is ...:
+            raise MeasurementError(
+                "bad_input",
+                "The list of passages was shortened with '...' when it was saved, so some are "
+                "missing. Save it as JSON, or call .tolist() on the array first.",
+            )
         case ast.Constant(value=value):
             return value
         case ast.List(elts=items) | ast.Tuple(elts=items):
@@ -123,12 +124,7 @@ def _refuse_if_broken(text: str) -> None:
     """Text that opens like a list is a passage only if it closes that bracket and goes on."""
     if not text.startswith("[") or not _OPENING.match(text):
         return
-    bare = _STRINGS.sub("", text)
-    unclosed = re.split("['\"]", bare, maxsplit=1)[0]
-    is_cut_off = "]" not in text or (
-        "]" not in unclosed and not unclosed.strip("[{ ,:\n").rstrip(".")
-    )
-    if is_cut_off or "]" not in bare or _CLOSING.search(text):
+    if text.count("]") < text.count("[") or _CLOSING.search(text):
         raise MeasurementError(
             "bad_input",
             f"The passages look like a list that is cut off or wrongly quoted: {shorten(text, 60)} "

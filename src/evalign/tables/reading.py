@@ -41,20 +41,22 @@ _JSON_START = re.compile(r'\[?\s*\{\s*"[^"\n]*"\s*:')
 def open_table(
     source: object,
     *,
-    sheet: str | None = None,
+    sheet: str | int | None = None,
     header_row: int | None = None,
     encoding: str | None = None,
     name: str | None = None,
 ) -> Table:
     """Check and open a file, a DataFrame, an iterable of mappings or a mapping of columns.
 
-    `header_row` counts from 1. `name` is used in messages; for a file whose own suffix says
+    `header_row` and a numbered `sheet` count from 1.
+    `name` is used in messages; for a file whose own suffix says
     nothing, such as an upload, it also gives the format.
     """
     try:
         if isinstance(source, str | os.PathLike):
             path = Path(source)
-            return _open_file(path, name or path.name, sheet, header_row, encoding)
+            title = None if sheet is None else str(sheet)
+            return _open_file(path, name or path.name, title, header_row, encoding)
         if is_frame(source):
             return read_frame(name or "DataFrame", source)
         if isinstance(source, Mapping):

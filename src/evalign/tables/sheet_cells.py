@@ -33,9 +33,12 @@ def number_text(value: float, style: NumberFormat | None = None) -> str:
     """Show a spreadsheet's 15 digits. A format may add zeros, but never rounds digits away."""
     if not 1e-9 <= abs(value) < 1e21 and value:
         return f"{value:.15g}"
-    number = Decimal(int(value) if value == int(value) and abs(value) < 2**53 else f"{value:.15g}")
+    is_whole = value == int(value) and abs(value) < 2**53
+    number = Decimal(int(value) if is_whole else f"{value:.15g}")
     if style is None:
         return f"{number:f}"
+    if not is_whole and len(f"{Decimal(repr(value)):f}".partition(".")[2]) == style.decimals:
+        number = Decimal(repr(value))  # the format asks for every digit
     whole, _, fraction = f"{abs(number).scaleb(2 if style.percent else 0):f}".partition(".")
     digits = f"{whole.zfill(style.digits)}.{fraction.ljust(style.decimals, '0')}".rstrip(".")
     return f"{'-' * (number < 0)}{digits}{'%' * style.percent}"

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -30,17 +30,19 @@ from evalign.tables.xlsx_parts import Formats, inspect_sheet
 
 _DAMAGE = (CalamineError, BadZipFile, ParseError, KeyError, EOFError, RuntimeError, zlib.error)
 
-# calamine ends the whole process when it cannot allocate a sheet. Formats whose extent we cannot
-# read beforehand are therefore tried in a process of their own, with capped memory.
-_TRIAL = """
+_SMALL_STRING_TABLE = 50_000
+
+# calamine ends the whole process when it cannot allocate a sheet. A sheet whose size we cannot
+# tell beforehand is therefore first tried in a process of its own, with capped memory.
+_TRIAL = f"""
 import sys, python_calamine
 if sys.platform == "linux":
     import resource
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))
+    resource.setrlimit(resource.RLIMIT_DATA, ({limits.SHEET_MEMORY.most},) * 2)
 try:
     book = python_calamine.CalamineWorkbook.from_filelike(open(sys.argv[1], "rb"))
-    for name in book.sheet_names:
+    for name in sys.argv[2:]:
         book.get_sheet_by_name(name, load_merged_cells=False)
 except python_calamine.CalamineError:
     pass
@@ -52,7 +54,7 @@ def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | No
         book = _Book(path, name)
         chosen = book.load(book.find(sheet)) if sheet else book.likeliest()
         if OVERFLOW_SHEET in book.sheets and chosen.title != OVERFLOW_SHEET:
-            chosen.overflow = {n: "".join(cells) for n, cells in book.load(OVERFLOW_SHEET).scan()}
+            chosen.overflow = dict(enumerate(map("".join, book.load(OVERFLOW_SHEET).texts()), 1))
     except PasswordError:
         raise InputError(f"{name}: has a password. Save a copy without one.") from None
     except _DAMAGE as error:
@@ -80,24 +82,29 @@ class _Sheet:
         self.copies: dict[int, list[int]] = {}  # row: the columns that repeat the cell above
         self.blank = 0
 
-    def scan(self) -> Iterator[Row]:
+    def texts(self) -> Iterator[list[str]]:
+        """Yield every row from the top of the sheet, starting at the first column in use."""
         if self.sheet.start is None:
             return
         left = self.sheet.start[1]
-        above: list[str] = []
-        last = self.blank = 0
-        for index, values in enumerate(self.sheet.iter_rows(preserve_errors=True)):
+        rows: Iterator[Sequence[object]] = self.sheet.iter_rows(preserve_errors=True)
+        for index, values in enumerate(rows):
             cells = [value if type(value) is str else cell_text(value) for value in values]
             for column, style in self.formats.get(index, {}).items():
                 if 0 <= column - left < len(cells):
                     cells[column - left] = cell_text(values[column - left], style)
-            if not any(map(str.strip, cells)):
-                continue
+            yield list(map(self._rejoined, cells)) if self.overflow else cells
+
+    def scan(self) -> Iterator[Row]:
+        above: list[str] = []
+        last = self.blank = 0
+        for index, cells in enumerate(self.texts()):
+            is_blank = not any(map(str.strip, cells))
             for column in self.copies.get(index, ()):
                 cells[column] = cells[column] or above[column]
-            above = cells
-            if self.overflow:
-                cells = list(map(self._rejoined, cells))
+            above = cells.copy()
+            if is_blank:
+                continue
             if max(map(len, cells)) > limits.CELL.most:
                 raise limits.CELL.exceeded(f"{self.place}, row {index + 1}")
             self.blank += index - last if last else 0
@@ -138,16 +145,17 @@ class _Book:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
         limits.UNPACKED.check(path.stat().st_size, name)
-        parts: list[str] = []
+        parts: dict[str, int] = {}
         if is_zipfile(path):
             with ZipFile(path) as archive:
-                limits.UNPACKED.check(sum(part.file_size for part in archive.infolist()), name)
-                parts = archive.namelist()
+                parts = {part.filename: part.file_size for part in archive.infolist()}
+        limits.UNPACKED.check(sum(parts.values()), name)
         self.is_xlsx, self.is_ods = "xl/workbook.xml" in parts, "content.xml" in parts
+        # Each cell gets its own copy of a shared string, so a small file can fill much memory.
+        shares_much = parts.get("xl/sharedStrings.xml", 0) > _SMALL_STRING_TABLE
+        self.needs_trial = shares_much or not self.is_xlsx
         if not self.is_xlsx:
-            trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, path], capture_output=True)
-            if trial.returncode:
-                raise limits.SHEET_AREA.exceeded(name)
+            self._try_loading(name)
         with path.open("rb") as file:  # given a path, calamine would trust the suffix
             self.book = CalamineWorkbook.from_filelike(file)
         sheets = [s for s in self.book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -183,6 +191,13 @@ class _Book:
         if self.is_xlsx:
             with ZipFile(self.path) as archive:
                 formats = inspect_sheet(archive, title, place)
+        if self.needs_trial:
+            self._try_loading(place, title)
         sheet = self.book.get_sheet_by_name(title, load_merged_cells=not self.is_ods)
         limits.SHEET_AREA.check(sheet.height * sheet.width, place)
         return _Sheet(sheet, place, formats, merges=not self.is_ods)
+
+    def _try_loading(self, place: str, *titles: str) -> None:
+        command = [sys.executable, "-P", "-c", _TRIAL, str(self.path), *titles]
+        if subprocess.run(command, capture_output=True).returncode:
+            raise limits.SHEET_MEMORY.exceeded(place)

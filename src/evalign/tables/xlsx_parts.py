@@ -1,4 +1,4 @@
-"""What calamine does not tell about an XLSX sheet: its extent before loading, and number formats."""
+"""What calamine does not tell of an XLSX sheet: its extent before loading, and number formats."""
 
 import posixpath
 import re
