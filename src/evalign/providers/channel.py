@@ -1,0 +1,265 @@
+"""Gets one request answered by one endpoint and model: limits, money, retries and stops."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from time import monotonic
+from typing import Any, Generic, Protocol, TypeVar
+
+import aiohttp
+import orjson
+from yarl import URL
+
+from evalign.core.errors import MeasurementError, RunStoppedError
+from evalign.core.jsontext import from_json, to_json
+from evalign.core.text import shorten
+from evalign.providers.context import RunContext
+from evalign.providers.endpoints import Endpoint
+from evalign.providers.failures import Failure, failure_of
+from evalign.providers.limiter import Limiter, Ticket
+from evalign.providers.outages import Outages
+from evalign.providers.prices import Price, price_of
+from evalign.providers.proxies import proxy_for
+from evalign.providers.wire import Json, Tokens
+
+TIMEOUT, CONNECT_TIMEOUT = 300.0, 10.0
+MAX_RESPONSE_BYTES = 128 << 20
+FIRST_RETRY_DELAY, LONGEST_RETRY_DELAY = 0.1, 4.0
+FRAMING_TOKENS = 256
+"""What a chat template and a provider's own instructions can add to a prompt."""
+
+# How often one request may meet each passing failure. Outages decides about "unreachable".
+_ATTEMPTS = {"server_error": 8, "connection": 8, "timeout": 3, "rate_limited": 60}
+_MAYBE_BILLED = ("connection", "timeout")
+_STOPS = {
+    "bad_key": "{name} refused the request's key. {key_advice}",
+    "quota": "The account behind {name} is out of quota or credit. Add some, then run again.",
+    "unknown_model": "{url} does not serve '{model}'. Check the model's name and the base URL.",
+    "redirected": "{url} redirects, and keys do not follow redirects. Use the final address.",
+    "settings": "{name} refuses a sampling setting. Remove it from the settings.",
+    "certificate": "The certificate of {url} is not trusted. Name its issuer in SSL_CERT_FILE.",
+}
+_ERRORS = {
+    "too_long": "The text is too long for {name}. Shorten it, or use a model that takes more.",
+    "filtered": "The content filter of {name} blocked the request.",
+    "timeout": "{name} did not answer in time.",
+    "connection": "The connection to {name} kept breaking.",
+    "server_error": "{name} kept failing.",
+    "rate_limited": "{name} kept refusing this request as over its rate limit.",
+}
+
+
+class Counted(Protocol):
+    @property
+    def tokens(self) -> Tokens | None: ...
+
+
+R = TypeVar("R", bound=Counted)
+
+
+@dataclass(slots=True)
+class Answer(Generic[R]):
+    content: R
+    cost: float | None
+    ticket: Ticket
+
+
+class Channel:
+    def __init__(self, endpoint: Endpoint, run: RunContext, concurrency: int | None) -> None:
+        self.endpoint, self._run = endpoint, run
+        limits = endpoint.limits
+        timeout = (limits and limits.timeout) or TIMEOUT
+        stated = filter(None, (concurrency, limits and limits.concurrency))
+        self.limiter = Limiter(min(stated, default=None), limits, timeout)
+        run.on_stop.append(self.limiter.close)
+        self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_TIMEOUT)
+        self._headers = endpoint.headers
+        self._proxy = proxy_for(endpoint.url)
+        self._outages = Outages(endpoint, self.limiter, proxied=bool(self._proxy))
+        self._price_wanted = False
+
+    @cached_property
+    def price(self) -> Price | None:
+        price = price_of(self.endpoint)
+        if price and self.endpoint.is_elsewhere and not self.endpoint.prices:
+            self._run.note(
+                f"Costs of {self.endpoint.name} use its list price. If {self.endpoint.url} "
+                "charges otherwise, set prices in evalign.yaml."
+            )
+        return price
+
+    def url(self, path: str) -> URL:
+        query = self.endpoint.query
+        return URL(self.endpoint.url + path + (f"?{query}" if query else ""))
+
+    async def send(
+        self, url: URL, body: Json, parse: Callable[[Any], R], most_output: int, *, urgent: bool
+    ) -> Answer[R]:
+        """Raises MeasurementError if this request cannot succeed, RunStoppedError if none can."""
+        try:
+            data = orjson.dumps(body)
+        except orjson.JSONEncodeError:  # Lone surrogates, which the slower writer escapes.
+            data = to_json(body).encode()
+        if not self._price_wanted:
+            # The price list is slow to load, so that happens while the first answers are awaited.
+            self._price_wanted = True
+            asyncio.get_running_loop().call_later(0.05, lambda: self._run.stopped or self.price)
+        met: Counter[str] | None = None
+        while True:
+            outcome, ticket = await self._attempt(url, data, parse, most_output, urgent)
+            if not isinstance(outcome, Failure):
+                return outcome
+            met, urgent = met or Counter(), True
+            met[outcome.kind] += 1
+            await self._recover(outcome, ticket, met)
+
+    async def _attempt(
+        self, url: URL, data: bytes, parse: Callable[[Any], R], most_output: int, urgent: bool
+    ) -> tuple[Answer[R] | Failure, Ticket]:
+        run, reserved, spent = self._run, 0.0, 0.0
+        if run.budget:
+            reserved = await self._reserve(len(data), most_output)
+        try:
+            ticket = await self._turn(len(data) // 4 + most_output, urgent)
+            if ticket is not None:
+                spent = reserved  # Until the server says otherwise: a lost answer may be billed.
+                run.in_flight += 1
+                try:
+                    content = await self._post(url, data, parse, ticket)
+                finally:
+                    self.limiter.release()
+                    run.request_ended()
+                if isinstance(content, Failure):
+                    spent = reserved if content.kind in _MAYBE_BILLED else 0.0
+                    return content, ticket
+                cost = self._account(content.tokens, reserved)
+                spent = reserved if cost is None else cost
+                return Answer(content, cost, ticket), ticket
+        finally:
+            if run.budget:
+                run.budget.settle(reserved, spent)
+        await run.stop()
+
+    async def _reserve(self, request_bytes: int, most_output: int) -> float:
+        assert self._run.budget
+        assert self.price
+        # No tokenizer makes more than one token of a byte.
+        worst = self.price.worst_case(request_bytes + FRAMING_TOKENS, most_output)
+        if self._run.stopped:
+            await self._run.stop()
+        try:
+            await self._run.budget.reserve(worst)
+        except RunStoppedError as reason:
+            await self._run.stop(reason)
+        return worst
+
+    async def _turn(self, tokens: int, urgent: bool) -> Ticket | None:
+        run = self._run
+        ticket = None if run.stopped else await self.limiter.acquire(tokens, urgent=urgent)
+        if ticket and run.gate:
+            try:
+                await run.gate.enter(self.endpoint.identity, tokens, self.endpoint.limits)
+            except BaseException:
+                self.limiter.release()
+                raise
+            ticket.sent = monotonic()
+        return None if run.stopped else ticket
+
+    async def _post(
+        self, url: URL, data: bytes, parse: Callable[[Any], R], ticket: Ticket
+    ) -> R | Failure:
+        try:
+            async with self._run.session.post(
+                url,
+                data=data,
+                headers=self._headers,
+                proxy=self._proxy,
+                timeout=self._timeout,
+                allow_redirects=False,
+            ) as response:
+                raw = await response.content.readany()
+                if not response.content.at_eof():
+                    raw = await _read_rest(response.content, raw)
+        except (aiohttp.ClientError, OSError) as error:
+            return _network_failure(error)
+        if len(raw) > MAX_RESPONSE_BYTES:
+            return Failure("rejected", f"over the response limit of {MAX_RESPONSE_BYTES >> 20} MB")
+        self.limiter.observe(ticket, response.headers)
+        body = _parse_body(raw)
+        if response.status != 200 or (isinstance(body, dict) and body.get("error")):
+            return failure_of(response.status, response.headers, body)
+        try:
+            return parse(body)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            start = raw[:2000].decode(errors="replace")
+            return Failure("server_error", f"not an answer of this API: {start}")
+
+    def _account(self, tokens: Tokens | None, reserved: float) -> float | None:
+        self.limiter.answered()
+        self._outages.answered()
+        cost = self.price.cost(tokens) if tokens and self.price else None
+        self._run.usage.add(tokens, cost)
+        if tokens is None:
+            self._run.note(f"{self.endpoint.name} does not report tokens, so its cost is unknown.")
+        elif self._run.budget and cost and cost > reserved:
+            message = (
+                f"{self.endpoint.name} used more tokens than the request allowed, so the cost cap "
+                "cannot be held. Run without --max-cost, or use another server."
+            )
+            self._run.halt(RunStoppedError("cost_cap", message))
+        return cost
+
+    async def _recover(self, failure: Failure, ticket: Ticket, met: Counter[str]) -> None:
+        """Return when the request should be sent again; otherwise raise."""
+        kind, endpoint, run = failure.kind, self.endpoint, self._run
+        said = f" ({shorten(endpoint.hide_secrets(failure.detail), 400)})"
+        if kind in _STOPS:
+            await run.stop(RunStoppedError(kind, _STOPS[kind].format_map(vars(endpoint)) + said))
+        if kind in _ATTEMPTS or kind == "unreachable":
+            if failure.wait and run.gate:
+                run.gate.pause(endpoint.identity, failure.wait)
+            if verdict := self._outages.record(failure, ticket, first=met.total() == 1):
+                await run.stop(RunStoppedError(verdict.kind, f"{verdict}{said}"))
+            if kind == "unreachable" or met[kind] < _ATTEMPTS[kind]:
+                if not failure.wait:
+                    delay = FIRST_RETRY_DELAY * 2 ** min(met[kind] - 1, 10)
+                    await asyncio.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))
+                return
+        message = _ERRORS.get(kind, "{name} rejected the request.").format(name=endpoint.name)
+        raise MeasurementError(kind, message + said)
+
+
+async def _read_rest(stream: aiohttp.StreamReader, start: bytes) -> bytes:
+    received = bytearray(start)
+    while len(received) <= MAX_RESPONSE_BYTES and (chunk := await stream.readany()):
+        received += chunk
+    return bytes(received)
+
+
+def _parse_body(raw: bytes) -> Any:
+    try:
+        return orjson.loads(raw)
+    except orjson.JSONDecodeError:
+        text = raw.decode("utf-8-sig", errors="replace")
+    try:
+        return from_json(text)  # It accepts half an emoji, which a token limit can leave.
+    except (ValueError, RecursionError):
+        return text
+
+
+def _network_failure(error: Exception) -> Failure:
+    """Describe it without the library's own text where that would show a proxy's password."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Failure("certificate", str(error.certificate_error))
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return Failure("unreachable", f"the proxy answered HTTP {error.status}")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return Failure("unreachable", str(error.os_error))
+    if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
+        return Failure("unreachable", "no connection could be made")
+    if isinstance(error, TimeoutError):
+        return Failure("timeout", "timed out")
+    return Failure("connection", type(error).__name__)

@@ -1,0 +1,249 @@
+"""Asks a chat model until its reply can be used, and never pays twice for one question."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from evalign.core.errors import MeasurementError, RunStoppedError
+from evalign.core.jsontext import digest, to_json
+from evalign.providers.calls import Call, Prompt
+from evalign.providers.channel import Answer, Channel
+from evalign.providers.context import RunContext
+from evalign.providers.lengths import fewest_tokens, likely_tokens, was_cut
+from evalign.providers.settings import Settings
+from evalign.providers.usage import Estimate
+from evalign.providers.wire import Dialect, Json, Reply, Tokens, sampling
+
+T = TypeVar("T")
+
+ATTEMPTS = 6
+LIKELY_OUTPUT_TOKENS = 150
+CAPPED_OUTPUT_TOKENS, REQUIRED_OUTPUT_TOKENS, MOST_OUTPUT_TOKENS = 1024, 4096, 16384
+GIVE_UP_LEAD = 12
+"""The run stops when a judge has failed on this many more rows than it has scored."""
+MOST_CREDIT = 500
+"""Bounds what past successes count for, so that a judge that breaks late is noticed too."""
+
+_ROW_FAULTS = ("too_long", "filtered")
+_FLAWS = {
+    "truncated": "The reply was cut off at the token limit. Raise max_tokens in the settings.",
+    "refused": "The model declined to answer.",
+    "filtered": "The provider's content filter withheld the reply.",
+    "unreadable": "The provider could not complete the reply.",
+}
+
+
+class ChatModel:
+    def __init__(self, name: str, channel: Channel, run: RunContext) -> None:
+        self.name = name
+        self._channel, self._run = channel, run
+        self._endpoint = endpoint = channel.endpoint
+        self.identity = endpoint.identity
+        self._wire = endpoint.service.wire
+        self._url = channel.url(self._wire.path)
+        # Other servers all know max_tokens, and some silently ignore the newer name.
+        parameter = "max_tokens" if endpoint.is_elsewhere else endpoint.service.token_parameter
+        self._dialect = Dialect(parameter)
+        self._own_limit = REQUIRED_OUTPUT_TOKENS if self._wire.needs_token_limit else 0
+        if run.budget:
+            self._own_limit = CAPPED_OUTPUT_TOKENS
+        self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
+        self._standing: dict[str, int] = {}
+
+    async def ask(
+        self,
+        prompt: Prompt,
+        *,
+        read: Callable[[str], T],
+        schema: Json | None,
+        settings: Settings,
+        calls: list[Call],
+        repeat: int = 0,
+    ) -> T:
+        """Return `read(reply)`, and append every answered request to `calls`."""
+        key = self._key(prompt, schema, settings, repeat)
+        known = await self._follow(key) if key in self._under_way else None
+        leading = known is None
+        if leading:
+            self._under_way[key] = []
+        shared: Call | MeasurementError | None = None
+        try:
+            if known := known or await self._cached(key):
+                try:
+                    value = read(known.reply)
+                except MeasurementError:
+                    known = None
+                else:
+                    self._run.usage.cached_calls += 1
+                    calls.append(known if known.cached else replace(known, cached=True))
+            if not known:
+                value = await self._obtain(key, prompt, read, schema, settings, calls)
+            shared = calls[-1]
+        except MeasurementError as error:
+            shared = error
+            self._record_failure(prompt, error)
+            raise
+        finally:
+            for follower in self._under_way.pop(key) if leading else ():
+                if not follower.done():
+                    follower.set_result(shared)
+        self._standing[prompt.system] = min(self._standing.get(prompt.system, 0) + 1, MOST_CREDIT)
+        if len(self._standing) > 1000:  # Callers whose shared text differs by row.
+            self._standing.clear()
+        return value
+
+    async def estimate(self, prompt: Prompt, schema: Json | None, settings: Settings) -> Estimate:
+        """Guess at one call from its length, without making it."""
+        read = likely_tokens(prompt.system + prompt.user + (to_json(schema) if schema else ""))
+        written = min(LIKELY_OUTPUT_TOKENS, settings.max_tokens or LIKELY_OUTPUT_TOKENS)
+        if await self._cached(self._key(prompt, schema, settings, 0)):
+            return Estimate(read, written, 0.0, cached=True)
+        price = self._channel.price
+        return Estimate(read, written, price and price.cost(Tokens(read, written)), cached=False)
+
+    def _key(self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int) -> str:
+        """The question as the user set it: a dialect or a cap's token limit changes no answer."""
+        chosen = settings.temperature, settings.top_p, settings.max_tokens
+        return digest(self.identity, prompt.system, prompt.user, schema, chosen, repeat)
+
+    async def _cached(self, key: str) -> Call | None:
+        renewed = self._run.renewed
+        return await self._run.cache.get(key) if renewed is None or key in renewed else None
+
+    async def _follow(self, key: str) -> Call | None:
+        """Share the outcome of the same question. None means that its asker gave up."""
+        while (followers := self._under_way.get(key)) is not None:
+            followers.append(asyncio.get_running_loop().create_future())
+            outcome = await followers[-1]
+            if isinstance(outcome, MeasurementError):
+                raise MeasurementError(outcome.kind, str(outcome))
+            if outcome:
+                return outcome
+        return None
+
+    async def _obtain(
+        self,
+        key: str,
+        prompt: Prompt,
+        read: Callable[[str], T],
+        schema: Json | None,
+        settings: Settings,
+        calls: list[Call],
+    ) -> T:
+        self._check_length(prompt)
+        asked, limit = prompt, settings.max_tokens or self._own_limit
+        for attempt in range(ATTEMPTS):
+            sent, answer = await self._send(asked, schema, settings, limit, urgent=attempt > 0)
+            reply, call = answer.content, self._call_of(key, sent, answer)
+            calls.append(call)
+            try:
+                self._check_reply(sent, reply)
+                value = read(call.reply)
+            except MeasurementError as error:
+                call.key = os.urandom(16).hex()  # Kept for inspection, where no question finds it.
+                self._run.cache.put(call)
+                problem = error
+            else:
+                self._run.cache.put(call)
+                if self._run.renewed is not None:
+                    self._run.renewed.add(key)
+                self._channel.limiter.widen(answer.ticket)
+                if not settings.max_tokens:
+                    self._own_limit = max(self._own_limit, limit)
+                return value
+            own_limit = not settings.max_tokens and 0 < limit < MOST_OUTPUT_TOKENS
+            if problem.kind == "truncated" and own_limit:
+                limit *= 4
+            elif problem.kind == "too_long" or reply.flaw not in (None, "unreadable"):
+                raise problem
+            elif schema:  # At temperature 0 the same words would bring the same reply.
+                reminder = "An earlier reply could not be used. Reply with only the JSON object"
+                asked = Prompt(prompt.system, f"{prompt.user}\n\n{reminder}, exactly as specified.")
+        raise MeasurementError(problem.kind, f"{problem} It was asked {ATTEMPTS} times.")
+
+    async def _send(
+        self, prompt: Prompt, schema: Json | None, settings: Settings, limit: int, *, urgent: bool
+    ) -> tuple[Prompt, Answer[Reply]]:
+        endpoint = self._endpoint
+        while True:
+            dialect, sent = self._dialect, prompt
+            if schema and dialect.structure != "schema":
+                form = f"Reply with one JSON object that fits this json_schema: {to_json(schema)}"
+                sent = Prompt(f"{prompt.system}\n\n{form}".lstrip(), prompt.user)
+            body = {
+                "model": endpoint.model,
+                **self._wire.request(sent, schema, dialect),
+                **sampling(settings),
+                **endpoint.service.extra_body,
+            }
+            if limit:
+                body[dialect.token_parameter] = limit
+            try:
+                return sent, await self._channel.send(
+                    self._url, body, self._wire.reply, limit, urgent=urgent
+                )
+            except MeasurementError as error:
+                if error.kind not in ("schema", "token_parameter"):
+                    raise
+                # Of the many requests that meet the same error, only the first changes anything.
+                if dialect is self._dialect and not self._adapt(error.kind, schema, limit):
+                    raise MeasurementError("rejected", str(error)) from None
+                urgent = True
+
+    def _adapt(self, complaint: str, schema: Json | None, limit: int) -> bool:
+        dialect = self._dialect
+        if complaint == "schema" and schema and dialect.structure != "none":
+            json_mode = dialect.structure == "schema" and self._wire.has_json_mode
+            self._dialect = replace(dialect, structure="json" if json_mode else "none")
+            self._run.note(f"{self.name} rejects a response schema, so the prompt carries it.")
+        elif complaint == "token_parameter" and limit and not dialect.token_parameter_changed:
+            was_old = dialect.token_parameter == "max_tokens"
+            other = "max_completion_tokens" if was_old else "max_tokens"
+            self._dialect = replace(dialect, token_parameter=other, token_parameter_changed=True)
+        return self._dialect is not dialect
+
+    def _call_of(self, key: str, sent: Prompt, answer: Answer[Reply]) -> Call:
+        tokens = answer.content.tokens
+        return Call(
+            key=key,
+            model=self.name,
+            prompt=sent,
+            reply=self._endpoint.hide_key(answer.content.text),
+            input_tokens=tokens.input if tokens else None,
+            output_tokens=tokens.output if tokens else None,
+            cost=answer.cost,
+        )
+
+    def _check_length(self, prompt: Prompt) -> None:
+        context = self._endpoint.limits and self._endpoint.limits.context_tokens
+        if context and (fewest := fewest_tokens(prompt)) > context:
+            raise MeasurementError(
+                "too_long",
+                f"The prompt has at least {fewest:,} tokens, and context_tokens of {self.name} "
+                f"is {context:,}. Shorten the text, or use a model that takes more.",
+            )
+
+    def _check_reply(self, sent: Prompt, reply: Reply) -> None:
+        if reply.tokens and was_cut(sent, reply.tokens.input):
+            raise MeasurementError(
+                "too_long",
+                f"{self.name} read only {reply.tokens.input:,} tokens of a prompt of about "
+                f"{likely_tokens(sent.system + sent.user):,}, so the server cut it. Give the "
+                "model a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",
+            )
+        if reply.flaw:
+            raise MeasurementError(reply.flaw, _FLAWS[reply.flaw])
+
+    def _record_failure(self, prompt: Prompt, error: MeasurementError) -> None:
+        """Keep each judge's standing; judges are told apart by their shared text."""
+        if error.kind in _ROW_FAULTS:
+            return
+        standing = self._standing[prompt.system] = self._standing.get(prompt.system, 0) - 1
+        if standing <= -GIVE_UP_LEAD:
+            message = (
+                f"{self.name} fails on most rows, so the run stopped early. Try another model, or "
+                f"check the prompt and the settings. The last failure: {error}"
+            )
+            self._run.halt(RunStoppedError("judge_failing", message))

@@ -1,0 +1,74 @@
+"""Named models: what `models:` in evalign.yaml and the studio's connections hold."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+from evalign.core.errors import InputError
+from evalign.core.files import read_text
+
+SETTINGS_FILE = Path("evalign.yaml")
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True
+    )
+
+
+class Prices(_Strict):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Limits(_Strict):
+    """What is known of a server in advance. Without these, its limits are found by trying."""
+
+    concurrency: int | None = Field(default=None, ge=1)
+    requests_per_minute: Positive | None = None
+    tokens_per_minute: Positive | None = None
+    context_tokens: int | None = Field(default=None, ge=1)
+    timeout: Positive | None = None
+    """Seconds to wait for one answer."""
+
+
+class Connection(_Strict):
+    model: str
+    """PROVIDER/NAME."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    key: SecretStr | None = Field(default=None, exclude=True)
+    """The key itself, for callers that keep keys; a file names a variable instead."""
+    prices: Prices | None = None
+    limits: Limits | None = None
+
+
+class _SettingsFile(_Strict):
+    models: dict[str, Connection] | None = None
+
+
+def load_connections(path: Path = SETTINGS_FILE) -> dict[str, Connection]:
+    if not path.exists():
+        return {}
+    from evalign.core.yamltext import load_yaml, validate_model
+
+    source = str(path)
+    document = load_yaml(read_text(path, max_bytes=1 << 20, what="settings file"), source) or {}
+    if isinstance(document, dict):  # The same file may serve as a --config.
+        document = {"models": document["models"]} if "models" in document else {}
+    named = validate_model(_SettingsFile, document, source).models or {}
+    for name, connection in named.items():
+        if connection.key is not None:
+            raise InputError(
+                f"{path}: models.{name} holds a key. Put it in an environment variable and name "
+                "that with api_key_env."
+            )
+    return named

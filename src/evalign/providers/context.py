@@ -1,0 +1,100 @@
+"""What all the models of one run share: the session, the cache, the money and the stop."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from evalign.core.errors import RunStoppedError
+from evalign.providers.budget import Budget
+from evalign.providers.calls import Call, CallCache
+from evalign.providers.limiter import Gate
+from evalign.providers.usage import Usage
+
+if TYPE_CHECKING:
+    import aiohttp
+
+GRACE_SECONDS = 10.0
+"""How long a stop waits for answers that are already being paid for."""
+REMEMBERED = 10_000
+
+
+class RecentCalls:
+    """The cache of a run that has no store."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Any] = {}
+
+    async def get(self, key: str) -> Call | None:
+        return self._kept.get(key)
+
+    def put(self, call: Call) -> None:
+        self._keep({call.key: call})
+
+    async def get_vectors(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return {key: self._kept[key] for key in keys if key in self._kept}
+
+    def put_vectors(self, vectors: dict[str, bytes]) -> None:
+        self._keep(vectors)
+
+    def _keep(self, entries: dict[str, Any]) -> None:
+        self._kept.update(entries)
+        if len(self._kept) > 2 * REMEMBERED:
+            self._kept = dict(list(self._kept.items())[-REMEMBERED:])
+
+
+class RunContext:
+    def __init__(
+        self, cache: CallCache | None, force: bool, budget: Budget | None, gate: Gate | None
+    ) -> None:
+        self.cache: CallCache = RecentCalls() if cache is None else cache
+        self.budget, self.gate = budget, gate
+        self.renewed: set[str] | None = set() if force else None
+        """In a forced run, the only keys whose cached answers may be used."""
+        self.usage = Usage()
+        self.notes: list[str] = []
+        self.stopped: RunStoppedError | None = None
+        self.on_stop: list[Callable[[], None]] = []
+        self.in_flight = 0
+        self._landed = asyncio.Event()
+
+    @cached_property
+    def session(self) -> "aiohttp.ClientSession":
+        import aiohttp
+
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": "evalign"},
+        )
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def request_ended(self) -> None:
+        self.in_flight -= 1
+        if self.stopped and not self.in_flight:
+            self._landed.set()
+
+    def halt(self, reason: RunStoppedError) -> None:
+        """Let no new request start. The first reason stands."""
+        self.stopped = self.stopped or reason
+        for callback in self.on_stop:
+            callback()
+
+    async def stop(self, reason: RunStoppedError | None = None) -> NoReturn:
+        """Raise the run's stop, once the answers on their way have been kept."""
+        if reason:
+            self.halt(reason)
+        assert self.stopped
+        if self.in_flight and self.stopped.kind != "unreachable":
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._landed.wait(), GRACE_SECONDS)
+        raise RunStoppedError(self.stopped.kind, str(self.stopped))
+
+    async def close(self) -> None:
+        self.halt(RunStoppedError("closed", "The run has ended."))
+        if "session" in self.__dict__:
+            await self.session.close()

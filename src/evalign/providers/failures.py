@@ -1,0 +1,132 @@
+"""Reads a server's error: is it passing, this request's own, or the end of the run?"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evalign.core.jsontext import as_text
+from evalign.providers.quotas import retry_after
+
+MAX_ERROR_CHARACTERS = 4000
+
+
+@dataclass(slots=True)
+class Failure:
+    kind: str
+    detail: str
+    """The server's or the network's own words. They may hold the key."""
+    wait: float | None = None
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.IGNORECASE)
+
+
+_QUOTA = _any_of(
+    "insufficient_quota",
+    "credit.balance",
+    "billing_not_active",
+    "billing_hard_limit",
+    "spend_limit",
+    "usage_limit_exceeded",
+    "reached your specified.{0,20} usage limit",
+)
+_BAD_KEY = _any_of("api.key.not.valid", "(invalid|incorrect).api.key", "api.key.(invalid|expired)")
+_UNKNOWN_MODEL = _any_of(
+    "model_not_found",
+    "deploymentnotfound",
+    "(unknown|invalid|not a valid|no such) model",
+    r"model\b.{0,100}(not found|does not exist|decommissioned)",
+)
+_TOO_LONG = _any_of(
+    "context.(length|window|size)",
+    "(prompt|input|request|message)s? (is |are )?too (long|large)",
+    "string_above_max_length",
+    "maximum (model|prompt|input) length",
+    "input token count.{0,40}exceeds",
+    "too many (input )?tokens",
+)
+_FILTERED = _any_of("content.filter", "content.(management.)?policy", "moderation", "flagged")
+_TOKEN_PARAMETER = _any_of("max_(completion_)?tokens")
+_UNSUPPORTED = _any_of(
+    "unsupported", "not (supported|permitted|allowed)", "support", "unrecogni[sz]ed", "unknown",
+    "unexpected", "extra", "instead", "invalid param",
+)  # fmt: skip
+_SCHEMA = _any_of(
+    "response.format", "schema", "output_config", "structured.output", "grammar", "json.mode",
+    "json_object", "handle the requested parameters",
+)  # fmt: skip
+_SAMPLING = _any_of("temperature", "top_p")
+
+
+def failure_of(status: int, headers: Mapping[str, str], body: Any) -> Failure:
+    """`body` is the parsed JSON, or else the text."""
+    if isinstance(body, list) and body:  # Gemini wraps its error in a list.
+        body = body[0]
+    error = (body.get("error") or body) if isinstance(body, dict) else body
+    message, labels = _words_of(error)
+    if status == 200:  # OpenRouter and some gateways report errors inside a success.
+        code = as_text(error.get("code")) if isinstance(error, dict) else ""
+        status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 200
+    if 300 <= status < 400:
+        target = headers.get("location", "another address").partition("?")[0]
+        return Failure("redirected", f"HTTP {status} to {target}")
+    kind = _kind_of(status, f"{message} {labels}")
+    should_retry = headers.get("x-should-retry")
+    if should_retry == "true" and kind == "rejected":
+        kind = "server_error"
+    elif should_retry == "false" and kind in ("server_error", "rate_limited"):
+        kind = "rejected"
+    return Failure(kind, f"HTTP {status}: {message or labels}", retry_after(headers))
+
+
+def _words_of(error: Any) -> tuple[str, str]:
+    """Return the message and the codes, but not the copy of the request that some errors hold."""
+    if not isinstance(error, dict):
+        return as_text(error)[:MAX_ERROR_CHARACTERS], ""
+    message = error.get("message") or error.get("detail")
+    if isinstance(message, list):
+        message = [
+            [item.get("loc"), item.get("msg")] if isinstance(item, dict) else item
+            for item in message
+        ]
+    labels = (error.get(name) for name in ("type", "code", "param", "status", "details"))
+    codes = " ".join(map(as_text, filter(None, labels)))
+    return as_text(message)[:MAX_ERROR_CHARACTERS], codes[:MAX_ERROR_CHARACTERS]
+
+
+def _kind_of(status: int, words: str) -> str:
+    if status == 402 or (status < 500 and _QUOTA.search(words)):
+        return "quota"
+    if status == 429:  # A request larger than a whole minute's tokens will never pass.
+        return "too_long" if "request too large" in words.lower() else "rate_limited"
+    if status in (408, 504):
+        return "timeout"
+    if status in (401, 407) or (status < 500 and _BAD_KEY.search(words)):
+        return "bad_key"
+    if status == 413 or (_TOO_LONG.search(words) and "deadline" not in words):
+        return "too_long"
+    if status == 409 or status > 501:
+        return "server_error"
+    return _complaint_in(status, words)
+
+
+def _complaint_in(status: int, words: str) -> str:
+    # A 500 is passing unless it plainly names something that the server cannot do.
+    plain = status != 500 or _UNSUPPORTED.search(words)
+    if plain and _TOKEN_PARAMETER.search(words) and _UNSUPPORTED.search(words):
+        return "token_parameter"
+    if plain and _SCHEMA.search(words):
+        return "schema"
+    if status >= 500:
+        return "server_error"
+    if _FILTERED.search(words):
+        return "filtered"
+    if status in (404, 405) or _UNKNOWN_MODEL.search(words):
+        return "unknown_model"
+    if status == 403:
+        return "bad_key"
+    if _SAMPLING.search(words):
+        return "settings"
+    return "server_error" if status == 200 else "rejected"

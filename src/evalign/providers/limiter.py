@@ -1,0 +1,199 @@
+"""Decides when a request may start, for one endpoint and model, with no tuning.
+
+Three things hold a request back: the window (how many may be in flight), the quotas that the
+server announces, and a pause after the server pushed back. The window quadruples with each round
+of good answers, shrinks by one with each refusal, and then regrows gently. It never holds more
+work than the server clears in a fifth of the timeout, so a slow server's queue stays short.
+"""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from time import monotonic
+from typing import Protocol
+
+from evalign.providers.connections import Limits
+from evalign.providers.quotas import Quota
+
+MOST_IN_FLIGHT = 256
+FIRST_WINDOW = 8
+FASTEST_GROWTH = 3.0
+STRAINED = 0.4
+"""The share of recent requests that must fail before failures are read as overload."""
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
+
+
+class Gate(Protocol):
+    """A rate limit that several processes share."""
+
+    async def enter(self, identity: str, tokens: int, limits: Limits | None) -> None:
+        """Return when one request of about `tokens` may be sent to this endpoint and model."""
+
+    def pause(self, identity: str, seconds: float) -> None:
+        """Pass on that the server asked for a wait. It returns at once."""
+
+
+@dataclass(slots=True)
+class Ticket:
+    """Leave to send one request, with the limiter's counts at that moment."""
+
+    tokens: int
+    sent: float
+    requests_sent: int
+    tokens_sent: int
+    answers: int
+
+
+class Limiter:
+    def __init__(self, concurrency: int | None, limits: Limits | None, timeout: float) -> None:
+        self._most = concurrency or MOST_IN_FLIGHT
+        self.window = float(concurrency or FIRST_WINDOW)
+        self._horizon = timeout / 5
+        self._fastest = math.inf
+        self._announced = [Quota(unit) for unit in ("requests", "tokens")]
+        self._quotas: list[Quota] = []
+        if limits and limits.requests_per_minute:
+            self._quotas.append(Quota("requests", limits.requests_per_minute))
+        if limits and limits.tokens_per_minute:
+            self._quotas.append(Quota("tokens", limits.tokens_per_minute))
+        self._waiting: deque[tuple[int, asyncio.Future[Ticket | None]]] = deque()
+        self._wake: asyncio.Handle | None = None
+        self._closed = False
+        self._in_flight = self._requests_sent = self._tokens_sent = self._answers = 0
+        self._newest_observed = 0
+        self._answers_since_cut = math.inf
+        self._cut_at = self._floor = self._strain = self._paused_until = 0.0
+        self._pause = FIRST_PAUSE
+
+    async def acquire(self, tokens: int, *, urgent: bool) -> Ticket | None:
+        """Wait for a turn; None once closed. Repeats are `urgent`, so that begun rows end first."""
+        if self._closed:
+            return None
+        if self._in_flight + 1 <= self.window and (urgent or not self._waiting):
+            now = monotonic()
+            if self._delay(tokens, now) <= 0:
+                return self._issue(tokens, now)
+        turn: asyncio.Future[Ticket | None] = asyncio.get_running_loop().create_future()
+        (self._waiting.appendleft if urgent else self._waiting.append)((tokens, turn))
+        self._admit_soon()
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled() and turn.result():
+                self.release()
+            raise
+
+    def release(self) -> None:
+        self._in_flight -= 1
+        self._admit_soon()
+
+    def close(self) -> None:
+        self._closed = True
+        if self._wake:
+            self._wake.cancel()
+        while self._waiting:
+            if not (turn := self._waiting.pop()[1]).done():
+                turn.set_result(None)
+
+    def observe(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
+        if ticket.requests_sent < self._newest_observed:
+            return
+        self._newest_observed, now = ticket.requests_sent, monotonic()
+        for quota in self._announced:
+            if quota.counts_tokens:
+                amount, since = ticket.tokens, self._tokens_sent - ticket.tokens_sent
+            else:
+                amount, since = 1, self._requests_sent - ticket.requests_sent
+            if quota.observe(headers, amount, ticket.sent, since, now) and (
+                quota not in self._quotas
+            ):
+                self._quotas.append(quota)
+
+    def answered(self) -> None:
+        self._answers += 1
+        self._answers_since_cut += 1
+        self._strain *= 0.9
+        self._pause = FIRST_PAUSE
+
+    def widen(self, ticket: Ticket) -> None:
+        """Follows a useful answer only, so that a judge that writes nonsense gets little work."""
+        took = max(monotonic() - ticket.sent, 1e-6)
+        self._fastest = min(self._fastest, took)
+        bearable = (self._answers - ticket.answers) / took * self._horizon
+        if took > 2 * max(self._horizon, self._fastest):
+            self.window = max(1.0, self.window - 1)
+        elif self.window < bearable and self.window <= FIRST_WINDOW + 4 * self._in_flight:
+            growth = min(FASTEST_GROWTH, self._answers_since_cut / self.window / 100)
+            self.window = min(self.window + growth, bearable, self._most)
+
+    def refused(self, ticket: Ticket, wait: float | None) -> None:
+        """The server said that this is too much, and perhaps how long to wait."""
+        fresh = ticket.sent >= self._cut_at
+        self._strain += (1 - self._strain) / 10
+        self._narrow(ticket)
+        if wait:
+            self.hold(wait)
+        elif fresh and (self._strain > STRAINED or not self._in_flight):
+            self.back_off()
+
+    def failed(self, ticket: Ticket) -> None:
+        """A request failed. Now and then that is chance; often, it is overload."""
+        self._strain += (1 - self._strain) / 10
+        if self._strain > STRAINED:
+            self._narrow(ticket)
+
+    def timed_out(self, ticket: Ticket) -> None:
+        self._horizon = min(self._horizon, max(1.0, (monotonic() - ticket.sent) / 5))
+        self._narrow(ticket)
+
+    def hold(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, monotonic() + seconds)
+
+    def back_off(self) -> None:
+        """Pause everything, twice as long each time until there is an answer."""
+        if monotonic() >= self._paused_until:
+            self.hold(self._pause)
+            self._pause = min(self._pause * 2, LONGEST_PAUSE)
+
+    def _narrow(self, ticket: Ticket) -> None:
+        # Requests that left together are one piece of news, which at most halves the window.
+        if ticket.sent >= self._cut_at:
+            self._cut_at = monotonic()
+            self.window = min(self.window, self._in_flight + 1.0)
+            self._floor = max(1.0, self.window / 2)
+        self.window = max(self._floor, self.window - 1)
+        self._answers_since_cut = 0
+
+    def _delay(self, tokens: int, now: float) -> float:
+        delay = self._paused_until - now
+        for quota in self._quotas:
+            delay = max(delay, quota.delay(tokens if quota.counts_tokens else 1, now))
+        return delay
+
+    def _issue(self, tokens: int, now: float) -> Ticket:
+        self._in_flight += 1
+        self._requests_sent += 1
+        self._tokens_sent += tokens
+        for quota in self._quotas:
+            quota.take(tokens if quota.counts_tokens else 1)
+        return Ticket(tokens, now, self._requests_sent, self._tokens_sent, self._answers)
+
+    def _admit_soon(self) -> None:
+        """Not at once: the caller has yet to report how its request went, or to ask again."""
+        if self._waiting and type(self._wake) is not asyncio.Handle:
+            if self._wake:
+                self._wake.cancel()
+            self._wake = asyncio.get_running_loop().call_soon(self._admit)
+
+    def _admit(self) -> None:
+        self._wake, now = None, monotonic()
+        while self._waiting and self._in_flight + 1 <= self.window:
+            tokens, turn = self._waiting[0]
+            if not turn.done():
+                if (delay := self._delay(tokens, now)) > 0:
+                    self._wake = asyncio.get_running_loop().call_later(delay, self._admit)
+                    return
+                turn.set_result(self._issue(tokens, now))
+            self._waiting.popleft()

@@ -1,0 +1,162 @@
+"""The models of one run."""
+
+import math
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from evalign.core.errors import InputError
+from evalign.providers.budget import Budget, CostCap
+from evalign.providers.calls import CallCache
+from evalign.providers.connections import Connection, load_connections
+from evalign.providers.context import RunContext
+from evalign.providers.embeddings import Embedder, Encoder
+from evalign.providers.endpoints import locate, split_name
+from evalign.providers.limiter import MOST_IN_FLIGHT, Gate
+
+if TYPE_CHECKING:
+    import aiohttp
+
+    from evalign.providers.channel import Channel
+    from evalign.providers.chat import ChatModel
+
+LOCAL = "local"
+
+
+class Models:
+    """Use one for each run, as an async context manager, on one event loop.
+
+    `named` takes the place of evalign.yaml. `budget` takes the place of `max_cost`, and with
+    `gate` lets several processes share limits. With `dry_run`, no key is needed.
+    """
+
+    def __init__(
+        self,
+        *,
+        default: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        concurrency: int | None = None,
+        max_cost: float | None = None,
+        cache: CallCache | None = None,
+        force: bool = False,
+        named: Mapping[str, Connection] | None = None,
+        budget: Budget | None = None,
+        gate: Gate | None = None,
+        dry_run: bool = False,
+    ) -> None:
+        if concurrency is not None and concurrency < 1:
+            raise InputError(f"--concurrency is {concurrency}. Give 1 or more, or leave it out.")
+        if max_cost is not None and not 0 <= max_cost < math.inf:
+            raise InputError(f"--max-cost is {max_cost}. Give an amount in dollars, 0 or more.")
+        if budget is None and max_cost is not None:
+            budget = CostCap(max_cost)
+        self._default = (default or os.environ.get("EVALIGN_MODEL", "")).strip()
+        self._base_url, self._api_key_env = base_url, api_key_env
+        self._given_names, self._given_concurrency, self._dry_run = named, concurrency, dry_run
+        self._run = RunContext(cache, force, budget, gate)
+        self._channels: dict[tuple[object, ...], Channel] = {}
+        self._chats: dict[str, ChatModel] = {}
+        self._embedders: dict[str, Embedder] = {}
+        self.concurrency = concurrency or MOST_IN_FLIGHT
+        """The most calls worth having in flight."""
+        self.usage, self.notes = self._run.usage, self._run.notes
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        for embedder in self._embedders.values():
+            await embedder.close()
+        await self._run.close()
+
+    @property
+    def session(self) -> "aiohttp.ClientSession":
+        """It keeps no cookies and uses no proxy by itself: pass `proxies.proxy_for(url)`."""
+        return self._run.session
+
+    def resolve_name(self, name: str | None = None) -> str:
+        chosen = (name or self._default).strip()
+        if not chosen:
+            raise InputError(
+                "No model is set. Pass --model (such as openai/NAME, anthropic/NAME, ollama/NAME "
+                "or local), or set EVALIGN_MODEL."
+            )
+        if chosen != LOCAL and chosen not in self._named:
+            split_name(chosen, list(self._named))
+        return chosen
+
+    def chat(self, name: str | None = None) -> "ChatModel":
+        name = self.resolve_name(name)
+        if name == LOCAL:
+            raise InputError(
+                "This needs a chat model, which 'local' is not. Pass --model (such as "
+                "openai/NAME or ollama/NAME), or set EVALIGN_MODEL."
+            )
+        if name not in self._chats:
+            from evalign.providers.chat import ChatModel
+
+            self._chats[name] = ChatModel(name, self._channel(name), self._run)
+        return self._chats[name]
+
+    def embedder(self, name: str | None = None) -> Embedder:
+        name = self.resolve_name(name or os.environ.get("EVALIGN_EMBEDDING_MODEL") or LOCAL)
+        if name not in self._embedders:
+            self._embedders[name] = Embedder(name, self._encoder(name), self._run)
+        return self._embedders[name]
+
+    @cached_property
+    def _named(self) -> Mapping[str, Connection]:
+        return load_connections() if self._given_names is None else self._given_names
+
+    def _encoder(self, name: str) -> Encoder:
+        if name == LOCAL:
+            from evalign.providers.minilm import LocalEncoder
+
+            return LocalEncoder()
+        from evalign.providers.hosted_embeddings import HostedEncoder
+
+        encoder = HostedEncoder(self._channel(name))
+        if not encoder.batch_size:
+            raise InputError(f"{name}: this provider has no embeddings. Use local, or another.")
+        return encoder
+
+    def _connection(self, name: str) -> Connection:
+        connection = self._named.get(name) or Connection(model=name)
+        if not self._options_reach(name):
+            return connection
+        changes: dict[str, str | None] = {}
+        if self._base_url:  # A key that was meant for another address stays behind.
+            changes = {"base_url": self._base_url, "key": None, "api_key_env": None}
+        if self._api_key_env:
+            changes |= {"key": None, "api_key_env": self._api_key_env}
+        return connection.model_copy(update=changes)
+
+    def _options_reach(self, name: str) -> bool:
+        """--base-url and --api-key-env concern the default model and its provider's others."""
+        if name == self._default:
+            return True
+        if name in self._named or self._default in self._named:
+            return False
+        provider = name.partition("/")[0].lower()
+        if self._default in ("", LOCAL):  # The one key must not reach several providers.
+            return bool(self._base_url) or provider == "openai"
+        return provider == self._default.partition("/")[0].lower()
+
+    def _channel(self, name: str) -> "Channel":
+        from evalign.providers.channel import Channel
+
+        endpoint = locate(name, self._connection(name))
+        if endpoint.missing_key and not self._dry_run:
+            raise InputError(f"{name} needs a key. {endpoint.key_advice}")
+        shared = (endpoint.identity, endpoint.query, endpoint.key, endpoint.prices, endpoint.limits)
+        if shared not in self._channels:
+            self._channels[shared] = Channel(endpoint, self._run, self._given_concurrency)
+        channel = self._channels[shared]
+        if self._run.budget and channel.price is None:
+            raise InputError(
+                f"The price of {name} is unknown, so --max-cost cannot be held. Give the model "
+                "a name and prices under models: in evalign.yaml, or leave out the cap."
+            )
+        return channel

@@ -1,0 +1,13 @@
+"""OpenRouter."""
+
+from evalign.providers.services import Service
+from evalign.providers.wire.openai import OpenAIWire
+
+SERVICE = Service(
+    wire=OpenAIWire(),
+    url="https://openrouter.ai/api/v1",
+    key_variables=("OPENROUTER_API_KEY",),
+    # Otherwise a call may be routed to a host that ignores the schema or the token limit.
+    extra_body={"provider": {"require_parameters": True}},
+    price_list="openrouter",
+)

@@ -1,0 +1,36 @@
+"""Tokens and money: what a run used, and what a call would use."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from evalign.providers.wire import Tokens
+
+
+@dataclass(slots=True)
+class Usage:
+    calls: int = 0
+    """Answered requests that this run paid for, rejected replies included."""
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """US dollars; None once the cost of any call is unknown."""
+
+    def add(self, tokens: Tokens | None, cost: float | None) -> None:
+        self.calls += 1
+        if tokens is not None:
+            self.input_tokens += tokens.input
+            self.output_tokens += tokens.output
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"cost": self.cost and round(self.cost, 10)}
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """What asking would cost now: 0 when cached, None when the price is unknown."""
+    cached: bool
