@@ -61,7 +61,12 @@ def spearman(first: Floats, second: Floats, groups: Names) -> Measured:
     # The formula expects smooth scores. Heavy ties leave more doubt, which the data shows.
     variance = max(1 + rho**2 / 2, float(influence.var()) / (1 - tempered**2) ** 2)
     reach = Z * sqrt(variance / (rows - 3))
-    return rho, (min(tanh(atanh(tempered) - reach), rho), max(tanh(atanh(tempered) + reach), rho))
+    start, end = tanh(atanh(tempered) - reach), tanh(atanh(tempered) + reach)
+    if is_binary(first) and is_binary(second):
+        # Where one verdict is rare, three unseen rows that disagree would change much.
+        rarest = max(float(x.max()), -float(x.min()), float(y.max()), -float(y.min()))
+        start = min(start, (rows * rho - 3) / (rows + 3 * (rarest**2 + rarest**-2) / 2))
+    return rho, (max(min(start, rho), -1.0), max(end, rho))
 
 
 def kappa(first: Floats, second: Floats, groups: Names) -> Measured:

@@ -81,10 +81,12 @@ def corrected_rate(
     if human_interval:
         mix = Z**2 * float(expected.var()) / total  # the kinds' shares are a sample's too
         clustering = total / effective_rows((expected + corrections).tolist(), names)
-        interval = (
-            max(estimate - sqrt((below + mix) * clustering), 0.0),
-            min(estimate + sqrt((above + mix) * clustering), 1.0),
-        )
+        down, up = sqrt((below + mix) * clustering), sqrt((above + mix) * clustering)
+        # Counts move in whole labels, which makes coverage dip. Half a label more on each side
+        # fills the dips, and is paid for out of what the judge saved.
+        saved = max(human_interval[1] - human_interval[0] - down - up, 0)
+        margin = min(0.5 / int(labelled.sum()), saved / 3)
+        interval = (max(estimate - down - margin, 0.0), min(estimate + up + margin, 1.0))
         if human_rate in (0, 1):  # labels that are all alike leave the judge nothing to explain
             estimate, interval = human_rate, human_interval
     return CorrectedRate(

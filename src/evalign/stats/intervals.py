@@ -59,8 +59,8 @@ def counts_interval(
     if not rows or floor == ceiling:
         return None
     mean, total, span = mean_of(counts), sum(counts.values()), ceiling - floor
-    variance = fsum((value - mean) ** 2 * count for value, count in counts.items()) / total
     if span == inf:
+        variance = fsum((value - mean) ** 2 * count for value, count in counts.items()) / total
         if not variance:
             return None
         skew = fsum(((v - mean) / sqrt(variance)) ** 3 * n for v, n in counts.items()) / total
@@ -69,8 +69,8 @@ def counts_interval(
     elif counts.keys() <= {floor, ceiling}:
         start, end = (floor + span * rate for rate in rate_interval((mean - floor) / span, rows))
     else:
-        start = _bound(mean, variance, rows, floor, max(counts))
-        end = _bound(mean, variance, rows, ceiling, min(counts))
+        start = _bound(counts, rows, floor, max(counts))
+        end = _bound(counts, rows, ceiling, min(counts))
     return max(min(start, mean), floor), min(max(end, mean), ceiling)
 
 
@@ -81,7 +81,7 @@ def _student(mean: float, error: float, skew: float, freedom: float) -> Interval
     return mean - (reach - min(stretch, 0)) * error, mean + (reach + max(stretch, 0)) * error
 
 
-def _bound(mean: float, variance: float, rows: float, end: float, far: float) -> float:
+def _bound(counts: Mapping[float, int], rows: float, end: float, far: float) -> float:
     """Return the bound towards one `end` of the scale; `far` is the value farthest from it.
 
     One more row is placed at that end, standing for bad luck that the sample has not met, and
@@ -91,8 +91,9 @@ def _bound(mean: float, variance: float, rows: float, end: float, far: float) ->
     width = far - end
     if not width:
         return end
-    level = (mean - end) / width
-    centre = level * rows / (rows + 1)
-    spread = (variance / width**2 + level**2) * rows / (rows + 1) - centre**2
+    levels = [((value - end) / width, count) for value, count in counts.items()]
+    per_row = rows / (rows + 1) / sum(counts.values())
+    centre = fsum(level * count for level, count in levels) * per_row
+    spread = fsum(level**2 * count for level, count in levels) * per_row - centre**2
     weight = centre * (1 - centre) * (rows + 2) / spread - 1
     return end + width * beta_quantile(TAIL, centre * weight, (1 - centre) * weight)

@@ -1,0 +1,130 @@
+"""Seeded simulations of the error rates, and the time that compare and agreement take."""
+
+import csv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import EVALIGN, Figure, scratch, timed_process
+from evalign import stats
+
+Draw = Callable[[np.random.Generator, int], np.ndarray]
+
+# Each kind of score: how to draw it, its true mean, and its scale.
+KINDS: dict[str, tuple[Draw, float, float | None, float | None]] = {
+    "normal scores": (lambda rng, n: rng.normal(size=n), 0, None, None),
+    "1-5 ratings": (lambda rng, n: rng.integers(1, 6, n), 3, 1, 5),
+    "ratings crowded at 5": (
+        lambda rng, n: rng.choice([1, 4, 5], n, p=[0.05, 0.1, 0.85]),
+        4.7,
+        1,
+        5,
+    ),
+    "skewed shares": (lambda rng, n: rng.beta(2, 0.4, n), 2 / 2.4, 0, 1),
+    "skewed distances": (lambda rng, n: rng.exponential(size=n), 1, 0, None),
+    "passes": (lambda rng, n: rng.random(n) < 0.7, 0.7, 0, 1),
+}
+
+
+def share(trial: Callable[[np.random.Generator], bool], trials: int, seed: int = 0) -> float:
+    rng = np.random.default_rng(seed)
+    return sum(bool(trial(rng)) for _ in range(trials)) / trials
+
+
+def false_alarms(kind: str, n: int, trials: int) -> float:
+    draw = KINDS[kind][0]
+    return share(
+        lambda rng: stats.compare(draw(rng, n), draw(rng, n)).verdict != "cannot_tell", trials
+    )
+
+
+def grouped_false_alarms(groups: int, trials: int, *, passes: bool) -> float:
+    def trial(rng: np.random.Generator) -> bool:
+        names = np.repeat(np.arange(groups), rng.integers(1, 20, groups))
+        a, b = (rng.normal(size=groups)[names] + rng.normal(size=len(names)) for _ in range(2))
+        found = stats.compare(*((a > 0, b > 0) if passes else (a, b)), groups=names)
+        return found.verdict != "cannot_tell"
+
+    return share(trial, trials)
+
+
+def power(trials: int) -> float:
+    def trial(rng: np.random.Generator) -> bool:
+        base = rng.normal(size=50)
+        return stats.compare(base, base + rng.normal(0.5, 1, 50)).verdict == "better"
+
+    return share(trial, trials)
+
+
+def mean_coverage(kind: str, n: int, trials: int) -> float:
+    draw, truth, low, high = KINDS[kind]
+
+    def trial(rng: np.random.Generator) -> bool:
+        start, end = stats.mean_interval(draw(rng, n), low=low, high=high)
+        return start <= truth <= end
+
+    return share(trial, trials)
+
+
+def corrected_rates(
+    rate: float, trials: int, *, labels: int = 100, judge: tuple[float, float] = (0.95, 0.4)
+) -> tuple[float, float]:
+    """Return the coverage, and the mean width as a share of the labels' own."""
+    rng = np.random.default_rng(0)
+    covered = width = own_width = 0.0
+    for _ in range(trials):
+        good = rng.random(2000) < rate
+        passed = rng.random(2000) < np.where(good, *judge)
+        found = stats.corrected_rate(passed * 1.0, [*good[:labels], *[None] * (2000 - labels)])
+        covered += found.interval[0] <= rate <= found.interval[1]
+        width += np.ptp(found.interval)
+        own_width += np.ptp(found.human_interval)
+    return covered / trials, width / own_width
+
+
+def run() -> Iterator[Figure]:
+    yield from _simulations(4000)
+    yield from _timings()
+
+
+def _simulations(trials: int) -> Iterator[Figure]:
+    for n in (10, 30, 200):
+        worst, kind = max((false_alarms(kind, n, trials), kind) for kind in KINDS)
+        name = f"equal versions called different, n = {n}"
+        yield Figure(name, worst * 100, "%", at_most=6, note=f"worst of six kinds: {kind}")
+        worst, kind = min((mean_coverage(kind, n, trials), kind) for kind in KINDS)
+        name = f"interval covers the true mean, n = {n}"
+        yield Figure(name, worst * 100, "%", at_least=92, note=f"worst of six kinds: {kind}")
+    worst = max(grouped_false_alarms(12, trials, passes=passes) for passes in (False, True))
+    yield Figure("equal versions called different, 12 uneven groups", worst * 100, "%", at_most=6)
+    yield Figure("half a deviation found, n = 50", power(trials) * 100, "%", at_least=85)
+    for rate in (0.5, 0.7, 0.9):
+        coverage, width = corrected_rates(rate, trials)
+        yield Figure(f"corrected interval covers {rate}", coverage * 100, "%", at_least=93)
+        yield Figure(f"its width against the labels' own at {rate}", width * 100, "%", at_most=100)
+
+
+def _timings() -> Iterator[Figure]:
+    for rows in (100, 200_000):
+        with scratch() as folder:
+            base, other = (_write(folder / f"{seed}.csv", rows, seed) for seed in (1, 2))
+            for command in (
+                ["compare", base, other, "--column", "score"],
+                ["agreement", base, "--judge", "score", "--human", "label"],
+            ):
+                timing = timed_process([EVALIGN, *command], codes=(0, 1))
+                note = f"{timing.cpu_seconds:.2f} s of CPU, {timing.peak_mb:.0f} MB"
+                yield Figure(f"evalign {command[0]}, {rows:,} rows", timing.seconds, note=note)
+
+
+def _write(path: Path, rows: int, seed: int) -> Path:
+    rng = np.random.default_rng(seed)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "input", "score", "label"])
+        for row in rng.permutation(rows):
+            score = rng.random()
+            label = "yes" if rng.random() < score else "no"
+            writer.writerow([f"case-{row}", f"Question {row}? " * 10, f"{score:.6f}", label])
+    return path

@@ -1,0 +1,120 @@
+"""`evalign.agreement`: a judge's column against human labels."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from evalign.api.statistics_result import StatisticsResult, frame, listed
+from evalign.evaluators.scales import Threshold
+from evalign.reports.statistics.agreement import agreement_page
+from evalign.reports.statistics.page import Page
+from evalign.runs.agreement import AgreementReport, check_table
+from evalign.stats import Agreement, CorrectedRate, ReviewerAgreement
+from evalign.tables.reading import open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = (
+    *("n", "spearman", "spearman_interval", "kappa", "kappa_interval"),
+    *("accuracy", "accuracy_interval", "true_positive_rate", "true_positive_interval"),
+    *("true_negative_rate", "true_negative_interval", "corrected_rate", "corrected_interval"),
+)
+
+
+class AgreementResult(StatisticsResult):
+    def __init__(self, report: AgreementReport) -> None:
+        self.report = report
+
+    @property
+    def sentence(self) -> str:
+        return self.agreement.sentence
+
+    @property
+    def agreement(self) -> Agreement:
+        """Every figure over all rows."""
+        return self.report.agreement
+
+    @property
+    def spearman(self) -> float | None:
+        return self.agreement.spearman
+
+    @property
+    def kappa(self) -> float | None:
+        return self.agreement.kappa
+
+    @property
+    def corrected(self) -> CorrectedRate | None:
+        return self.report.corrected
+
+    @property
+    def reviewers(self) -> ReviewerAgreement | None:
+        return self.report.reviewers
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        return frame([_figures(self.agreement, self.corrected)], _FIGURES)
+
+    @property
+    def breakdown(self) -> "pd.DataFrame":
+        """A row for each value of the `by` column."""
+        parts = (
+            {"by": label, **_figures(part, self.report.corrected_breakdown.get(label))}
+            for label, part in self.report.breakdown.items()
+        )
+        return frame(parts, ("by", *_FIGURES))
+
+    @property
+    def disagreements(self) -> "pd.DataFrame":
+        """The starkest first. Rows count from 1."""
+        return frame(self.report.disagreements, ("row", "key", "judge", "human"))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.report.to_dict()
+
+    def page(self, listed: int) -> Page:
+        return agreement_page(self.report, listed=listed)
+
+
+def agreement(
+    data: object,
+    *,
+    judge: str,
+    human: str | Iterable[str],
+    judge_pass: str | bool | None = None,
+    human_pass: str | bool | None = None,
+    random_sample: bool = False,
+    key: str | None = None,
+    group: str | None = None,
+    by: str | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    encoding: str | None = None,
+) -> AgreementResult:
+    """Measure how well the `judge` column agrees with one or more `human` columns.
+
+    `data` is a path, a DataFrame or a list of dicts. A threshold such as "> 2.5" turns either
+    side's scores into verdicts. Say `random_sample` only if the labelled rows were drawn at
+    random; it adds the pass rate that people would give all rows.
+    """
+    judge_rule, human_rule = (
+        None if rule is None else Threshold.parse(rule) for rule in (judge_pass, human_pass)
+    )
+    report = check_table(
+        open_table(data, sheet=sheet, header_row=header_row, encoding=encoding),
+        judge=judge,
+        humans=listed(human),
+        judge_pass=judge_rule,
+        human_pass=human_rule,
+        random_sample=random_sample,
+        key=key,
+        group=group,
+        by=by,
+    )
+    return AgreementResult(report)
+
+
+def _figures(found: Agreement, corrected: CorrectedRate | None) -> dict[str, Any]:
+    return found.to_dict() | {
+        "corrected_rate": corrected and corrected.estimate,
+        "corrected_interval": corrected and corrected.interval,
+    }

@@ -1,0 +1,138 @@
+"""`evalign.compare`: scored tables against a base, row by row."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalign.api.statistics_result import StatisticsResult, frame, listed
+from evalign.core.errors import InputError
+from evalign.reports.statistics.comparing import comparison_page
+from evalign.reports.statistics.page import Page
+from evalign.runs.comparing_tables import compare_tables
+from evalign.runs.comparison_results import ComparisonReport
+from evalign.stats import Comparison, Interval, Verdict
+from evalign.tables.reading import open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = (
+    *("verdict", "base_mean", "other_mean", "difference", "interval", "p_value", "needed"),
+    *("n", "unscored", "improved", "regressed", "lower_is_better", "sentence"),
+)
+
+
+class CompareResult(StatisticsResult):
+    def __init__(self, report: ComparisonReport) -> None:
+        self.report = report
+
+    @property
+    def verdict(self) -> Verdict:
+        """Worse if any comparison is; else better if any is."""
+        return self.report.verdict
+
+    @property
+    def sentence(self) -> str:
+        return self.report.sentence
+
+    @property
+    def comparison(self) -> Comparison:
+        """The figures of the only comparison; use `summary` where there are several."""
+        if len(self.report.comparisons) > 1:
+            raise InputError("There are several comparisons. Read them from `.summary`.")
+        return self.report.comparisons[0].comparison
+
+    @property
+    def difference(self) -> float | None:
+        return self.comparison.difference
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.comparison.interval
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each column of each version."""
+        names = ("column", "base", "other", *_FIGURES, "base_interval", "other_interval")
+        return frame((entry.to_dict() for entry in self.report.comparisons), names)
+
+    @property
+    def breakdown(self) -> "pd.DataFrame":
+        """The same for each value of the `by` column."""
+        parts = (
+            {"column": entry.column, "other": entry.other, "by": label, **part.to_dict()}
+            for entry in self.report.comparisons
+            for label, part in entry.breakdown.items()
+        )
+        return frame(parts, ("column", "other", "by", *_FIGURES))
+
+    @property
+    def pairs(self) -> "pd.DataFrame":
+        """Both values of each paired case."""
+        names = ("column", "other", "key", "base_value", "other_value")
+        cases = (
+            dict(zip(names, (entry.column, entry.other, *case), strict=True))
+            for entry in self.report.comparisons
+            for case in zip(entry.keys, entry.base_values, entry.other_values, strict=True)
+        )
+        return frame(cases, names)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.report.to_dict()
+
+    def page(self, listed: int) -> Page:
+        return comparison_page(self.report, listed=listed)
+
+
+def compare(
+    base: object,
+    *others: object,
+    column: str | Iterable[str] | None = None,
+    key: str | Iterable[str] | None = None,
+    lower_is_better: bool | Iterable[str] | None = None,
+    group: str | None = None,
+    by: str | None = None,
+    repeats: bool = False,
+    names: Sequence[str] | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    encoding: str | None = None,
+) -> CompareResult:
+    """Tell whether each of `others` is better or worse than `base`, or that one cannot tell.
+
+    Each is a path, a DataFrame or a list of dicts. `column` defaults to every evaluator of a
+    scored file, and `key` to an id column. `lower_is_better` is true, false, or the columns to
+    compare that way; scored files need none. Rows that share a `group` count as one piece of
+    evidence, `by` adds a breakdown, and `repeats` averages the rows that share a key.
+    """
+    sources = (base, *others)
+    names = _names(sources) if names is None else list(names)
+    if not len(sources) == len(names) == len(set(names)):
+        raise InputError(f"`names` needs {len(sources)} different names, one for each table.")
+    tables = {
+        name: open_table(source, name=name, sheet=sheet, header_row=header_row, encoding=encoding)
+        for name, source in zip(names, sources, strict=True)
+    }
+    report = compare_tables(
+        tables,
+        columns=listed(column),
+        key=listed(key),
+        lower_is_better=(
+            lower_is_better if isinstance(lower_is_better, bool | None) else listed(lower_is_better)
+        ),
+        group=group,
+        by=by,
+        repeats=repeats,
+    )
+    return CompareResult(report)
+
+
+def _names(sources: Sequence[object]) -> list[str]:
+    """Name files as briefly as tells them apart."""
+    paths = [Path(source) if isinstance(source, str | os.PathLike) else None for source in sources]
+    unnamed = ["base", "other", *(f"other {number}" for number in range(2, len(sources)))]
+    names = [path.name if path else unnamed[at] for at, path in enumerate(paths)]
+    if len(set(names)) < len(names):
+        names = [str(path or name) for path, name in zip(paths, names, strict=True)]
+    return [f"{name} ({at + 1})" if name in names[:at] else name for at, name in enumerate(names)]

@@ -1,0 +1,57 @@
+"""What the results of `compare` and `agreement` share."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalign.core.files import write_text
+from evalign.reports.statistics.page import Page, page_html, print_page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class StatisticsResult(ABC):
+    @abstractmethod
+    def page(self, listed: int) -> Page:
+        """Lay the result out, listing up to that many single rows."""
+
+    @property
+    @abstractmethod
+    def sentence(self) -> str:
+        """The finding in plain words."""
+
+    def show(self) -> None:
+        """Print the report."""
+        print_page(self.page(5))
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as one file that needs nothing else."""
+        write_text(Path(path), page_html(self.page(200)))
+
+    def _repr_html_(self) -> str:
+        return page_html(self.page(10), whole=False)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.sentence}>"
+
+
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def frame(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":
+    """Build a frame of some fields. An interval becomes the two columns NAME_low and NAME_high."""
+    import pandas as pd
+
+    rows, data = list(records), {}
+    for name in columns:
+        cells = [row[name] for row in rows]
+        if name.endswith("interval"):
+            for end, suffix in enumerate(("low", "high")):
+                data[f"{name}_{suffix}"] = [cell and cell[end] for cell in cells]
+        else:
+            data[name] = cells
+    return pd.DataFrame(data)

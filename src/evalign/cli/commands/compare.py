@@ -1,0 +1,80 @@
+"""`evalign compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, print_json
+from evalign.cli.statistics_options import By, Group, Html, check_html
+from evalign.core.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)
+
+
+def compare(
+    base: Annotated[Path, typer.Argument(help="The scored table of the present version.")],
+    others: Annotated[list[Path], typer.Argument(help="Those of the versions to judge.")],
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="What to compare; repeatable. Default: every evaluator's column."
+        ),
+    ] = None,
+    key: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="What identifies a row; repeatable. Default: an id."),
+    ] = None,
+    lower_is_better: Annotated[
+        bool | None,
+        typer.Option(
+            "--lower-is-better/--higher-is-better",
+            help="Default: as the evaluator defines it, or else higher.",
+        ),
+    ] = None,
+    lower_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also compare this column, in which lower is better."),
+    ] = None,
+    repeats: Annotated[
+        bool, typer.Option("--repeats", help="Average the rows that share a key.")
+    ] = False,
+    group: Group = None,
+    by: By = None,
+    sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    encoding: Encoding = None,
+    html: Html = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell whether scored versions are better or worse than a base.
+
+    Ends with 1 if one is worse by more than chance explains.
+    """
+    from evalign.api import comparing
+
+    if lower_column and lower_is_better is not None:
+        raise InputError("Use either --lower-column or --lower-is-better/--higher-is-better.")
+    check_html(html, [base, *others])
+    result = comparing.compare(
+        base,
+        *others,
+        column=column,
+        key=key,
+        lower_is_better=lower_column or lower_is_better,
+        group=group,
+        by=by,
+        repeats=repeats,
+        sheet=sheet,
+        header_row=header_row,
+        encoding=encoding,
+    )
+    if html:
+        result.save_html(html)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()
+    raise typer.Exit(ExitCode.FAILED if result.verdict == "worse" else ExitCode.OK)

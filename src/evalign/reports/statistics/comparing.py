@@ -1,0 +1,127 @@
+"""The report of a comparison between scored versions."""
+
+from collections.abc import Iterator, Sequence
+
+from evalign.core.text import counted, shorten
+from evalign.reports.statistics.page import Cell, Page, Plotted, Section, Toned
+from evalign.reports.statistics.wording import INTERVAL_NOTE, VERDICT_WORDS
+from evalign.runs.comparison_results import ColumnComparison, ComparisonReport, Pairing
+from evalign.stats import Comparison, Summary
+from evalign.stats.words import number, percent, points, signed, span, with_interval
+
+_OUTCOME = ("Change", "Verdict", "Cases", "Improved", "Regressed")
+
+
+def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
+    """Lay the report out, with up to `listed` of each comparison's regressed cases."""
+    entries = report.comparisons
+    others = ", ".join(pairing.other for pairing in report.pairings)
+    several = len(entries) > 1
+    lines = [f"{_name(e, report)}. {e.comparison.sentence}" for e in entries] if several else []
+    lines += [line for pairing in report.pairings for line in _unpaired(pairing)]
+    lines += [line for entry in entries for line in _unscored(entry, report)]
+    rows = [
+        [
+            _name(entry, report) + " (lower is better)" * entry.comparison.lower_is_better,
+            _level(entry.base_summary, entry.comparison),
+            _level(entry.other_summary, entry.comparison),
+            *_outcome(entry.comparison, [entry.comparison]),
+        ]
+        for entry in entries
+    ]
+    headings = ("Column", entries[0].base, others if len(report.pairings) == 1 else "Version")
+    sections = [Section("", (*headings, *_OUTCOME), rows, [*lines, *report.notes])]
+    sections += [section for entry in entries for section in _details(entry, report, listed)]
+    notes = [f"Rows are paired by {report.paired_by}.", INTERVAL_NOTE]
+    if not all(entry.comparison.lower_is_better for entry in entries):
+        notes[0] += " Higher is better unless marked; --lower-is-better turns that round."
+    if several or report.by:
+        notes.append(
+            "Verdicts and their intervals are stricter than usual, because looking at several "
+            "makes a fluke more likely."
+        )
+    title = f"{others} against {entries[0].base}"
+    return Page(title, Toned(report.sentence, report.verdict), sections, notes)
+
+
+def _name(entry: ColumnComparison, report: ComparisonReport) -> str:
+    return entry.column if len(report.pairings) == 1 else f"{entry.column} in {entry.other}"
+
+
+def _level(summary: Summary, comparison: Comparison) -> str:
+    write = percent if comparison.kind == "passes" else number
+    return with_interval(summary.mean, summary.interval, write)
+
+
+def _outcome(found: Comparison, peers: Sequence[Comparison]) -> list[Cell]:
+    ends = [abs(end) for peer in peers for end in peer.interval or (peer.difference or 0,)]
+    reach = max(ends) or 1
+    return [
+        Plotted(found.change, found.difference, found.interval, (-reach, reach)),
+        Toned(VERDICT_WORDS[found.verdict], found.verdict),
+        *(f"{count:,}" for count in (found.n, found.improved, found.regressed)),
+    ]
+
+
+def _unpaired(pairing: Pairing) -> Iterator[str]:
+    for name, partner, keys in (
+        (pairing.base, pairing.other, pairing.only_in_base),
+        (pairing.other, pairing.base, pairing.only_in_other),
+    ):
+        if keys:
+            shown = ", ".join(shorten(key, 30) for key in keys[:5]) + ", …" * (len(keys) > 5)
+            yield (
+                f"Unpaired and left out: {counted(len(keys), 'row')} of {name} with no partner "
+                f"in {partner} ({shown})."
+            )
+
+
+def _unscored(entry: ColumnComparison, report: ComparisonReport) -> Iterator[str]:
+    found = entry.comparison
+    if not found.unscored:
+        return
+    line = (
+        f"{_name(entry, report)} has no value for {counted(entry.base_values.count(None), 'case')} "
+        f"of {entry.base} and {entry.other_values.count(None):,} of {entry.other}."
+    )
+    if found.difference_range:
+        change = span(found.difference_range, signed)
+        if found.kind == "passes":
+            change = f"{span(found.difference_range, points)} points"
+        line += f" Depending on those, the change could be {change}."
+    yield line
+
+
+def _details(entry: ColumnComparison, report: ComparisonReport, listed: int) -> Iterator[Section]:
+    name = _name(entry, report)
+    if entry.breakdown:
+        parts = list(entry.breakdown.values())
+        write = percent if entry.comparison.kind == "passes" else number
+        yield Section(
+            f"{name} by {report.by}",
+            (report.by or "", entry.base, entry.other, *_OUTCOME),
+            [
+                [shorten(label, 40), write(p.base_mean), write(p.other_mean), *_outcome(p, parts)]
+                for label, p in entry.breakdown.items()
+            ],
+        )
+    if entry.reliability:
+        k = entry.reliability[0].k
+        yield Section(
+            f"{name} over {k} tries",
+            ("Version", f"At least one passes (pass@{k})", f"All pass (pass^{k})"),
+            [
+                [own.version]
+                + [
+                    with_interval(s.mean, s.interval, percent)
+                    for s in (own.pass_at_k, own.pass_hat_k)
+                ]
+                for own in entry.reliability
+            ],
+        )
+    if regressions := entry.regressions(listed):
+        yield Section(
+            f"{name}: largest regressions ({len(regressions):,} of {entry.comparison.regressed:,})",
+            ("Case", entry.base, entry.other),
+            [[shorten(key), f"{before:g}", f"{after:g}"] for key, before, after in regressions],
+        )

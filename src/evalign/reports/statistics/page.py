@@ -1,0 +1,89 @@
+"""A report as sections of lines and tables, drawn alike in a terminal and a browser."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalign.reports.statistics.wording import VERDICT_STYLES
+from evalign.stats import Interval, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Toned:
+    """Words in the colour of a verdict."""
+
+    text: str
+    tone: Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Plotted:
+    """A figure that a browser also draws, as a dot and its interval on an axis."""
+
+    text: str
+    value: float | None
+    interval: Interval | None
+    axis: Interval
+
+    def place(self, value: float) -> float:
+        """Return a position along the axis, from 0 to 100."""
+        start, end = self.axis
+        return round(min(max((value - start) / (end - start or 1), 0), 1) * 100, 1)
+
+
+Cell = str | Toned | Plotted
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str = ""
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    lines: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    title: str
+    headline: str | Toned
+    sections: Sequence[Section]
+    notes: Sequence[str]
+
+
+def print_page(page: Page) -> None:
+    from rich.text import Text
+
+    from evalign.reports.terminal import console, table, text
+
+    def styled(cell: Cell, style: str = "") -> Text:
+        if isinstance(cell, Toned):
+            style = VERDICT_STYLES[cell.tone]
+        return text(cell if isinstance(cell, str) else cell.text, style)
+
+    out = console()
+    out.print(text(page.title, "dim"))
+    out.print(styled(page.headline, "bold"))
+    for section in page.sections:
+        out.print()
+        if section.title:
+            out.print(text(section.title, "bold"))
+        if section.rows:
+            out.print(table(section.headings, ([*map(styled, row)] for row in section.rows)))
+        for line in section.lines:
+            out.print(text(line))
+    out.print()
+    for note in page.notes:
+        out.print(text(note, "dim"))
+
+
+def page_html(page: Page, *, whole: bool = True) -> str:
+    """Return a self-contained document, or without `whole` a fragment for a notebook."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html").render(page=page, whole=whole)
