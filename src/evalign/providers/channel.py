@@ -141,7 +141,7 @@ class Channel:
         finally:
             if run.budget:
                 run.budget.settle(reserved, spent)
-        await run.stop()
+        return await run.stop()
 
     async def _reserve(self, request_bytes: int, most_output: int) -> float:
         assert self._run.budget
@@ -226,7 +226,7 @@ class Channel:
             if kind == "unreachable" or met[kind] < _ATTEMPTS[kind]:
                 if not failure.wait:
                     delay = FIRST_RETRY_DELAY * 2 ** min(met[kind] - 1, 10)
-                    await asyncio.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))
+                    await run.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))
                 return
         message = _ERRORS.get(kind, "{name} rejected the request.").format(name=endpoint.name)
         raise MeasurementError(kind, message + said)

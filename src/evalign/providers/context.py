@@ -57,7 +57,7 @@ class RunContext:
         self.stopped: RunStoppedError | None = None
         self.on_stop: list[Callable[[], None]] = []
         self.in_flight = 0
-        self._landed = asyncio.Event()
+        self._halted, self._landed = asyncio.Event(), asyncio.Event()
 
     @cached_property
     def session(self) -> "aiohttp.ClientSession":
@@ -81,8 +81,14 @@ class RunContext:
     def halt(self, reason: RunStoppedError) -> None:
         """Let no new request start. The first reason stands."""
         self.stopped = self.stopped or reason
+        self._halted.set()
         for callback in self.on_stop:
             callback()
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, but not beyond a stop."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._halted.wait(), seconds)
 
     async def stop(self, reason: RunStoppedError | None = None) -> NoReturn:
         """Raise the run's stop, once the answers on their way have been kept."""

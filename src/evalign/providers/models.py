@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, RunStoppedError
 from evalign.providers.budget import Budget, CostCap
 from evalign.providers.calls import CallCache
 from evalign.providers.connections import Connection, load_connections
@@ -75,6 +75,10 @@ class Models:
     def session(self) -> "aiohttp.ClientSession":
         """It keeps no cookies and uses no proxy by itself: pass `proxies.proxy_for(url)`."""
         return self._run.session
+
+    def stop(self, error: RunStoppedError) -> None:
+        """Start no more requests. Those in flight finish and are kept; the rest raise `error`."""
+        self._run.halt(error)
 
     def resolve_name(self, name: str | None = None) -> str:
         chosen = (name or self._default).strip()
