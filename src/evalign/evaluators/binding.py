@@ -1,6 +1,7 @@
 """Fitting columns to a table: a free name for each, a column for each variable, and an order."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
@@ -9,7 +10,7 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.evaluators.catalog import optional_variables_of, system_evaluator, variables_of
 from evalign.evaluators.definition import Definition
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, SystemSpec
-from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question
+from evalign.evaluators.variables import SOURCE, ColumnFinder
 from evalign.tables.columns import fold
 
 RESULT_SUFFIXES = ("", ".passed", ".status", ".reason", ".error")
@@ -51,11 +52,22 @@ def bind(
     return _ordered(bindings)
 
 
+def suggest_mapping(spec: ColumnSpec, table_columns: Sequence[str]) -> dict[str, str | None]:
+    """Pre-fill a form: None stands where a variable has no column, or more than one."""
+    binding = Binding(spec, spec.name)
+    finder = ColumnFinder(spec.name, {name: name for name in table_columns})
+    found: dict[str, str | None] = dict.fromkeys((*variables_of(spec), *binding.variables))
+    for variable in found:
+        with suppress(InputError):
+            found[variable] = finder.find(variable, as_source=binding.is_source(variable))
+    return found
+
+
 def _named(specs: Sequence[ColumnSpec], table_columns: Sequence[str]) -> list[Binding]:
     wanted = [spec.name for spec in specs]
     if repeated := next((name for name in wanted if wanted.count(name) > 1), None):
         raise InputError(
-            f"Two columns are named '{repeated}'. Keep one, or give each its own `name` in --config."
+            f"Two columns are named '{repeated}'. Keep one, or give each a `name` in --config."
         )
     taken, bindings = set(table_columns), []
     for spec in specs:
@@ -65,7 +77,8 @@ def _named(specs: Sequence[ColumnSpec], table_columns: Sequence[str]) -> list[Bi
             clash = next(spec.name + end for end in RESULT_SUFFIXES if spec.name + end in taken)
             readers = f", which is what '{spec.name}' means in mappings" * binding.is_generated
             binding.warnings.append(
-                f"There is already a column '{clash}'. It is kept; the new one is '{name}'{readers}."
+                f"The column '{clash}' already exists and is kept. "
+                f"The new one is '{name}'{readers}."
             )
         taken.update(name + end for end in RESULT_SUFFIXES)
         bindings.append(binding)
@@ -180,7 +193,10 @@ def _source_column(finder: ColumnFinder, shared: _SharedMap) -> str | None:
         return finder.named("input", named["contexts"])
     column = finder.find("input", as_source=True)
     if "input" in named and (column is None or fold(column) == "input"):
-        return None if is_question(named["input"]) else finder.named("input", named["input"])
+        raise InputError(
+            f"--map input={named['input']} names the question for some evaluators, so others lack "
+            "their source text. Name that with --map source=COLUMN; it may be the same column."
+        )
     return column
 
 

@@ -1,5 +1,6 @@
 """From a row to an evaluator's inputs, and the outcomes that need no measuring."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,13 @@ from evalign.evaluators.definition import Definition, Inputs, is_blank, not_appl
 from evalign.evaluators.fences import Passages
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.variables import role_of
+from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages
+
+_LIKE_A_REFERENCE = re.compile("expected|^reference|gold|truth|ideal|attendu|erwartet|esperad")
+_LIKE_AN_OUTPUT = re.compile(
+    "output|answer|response|reply|antwort|r[eé]ponse|respuesta|r[ei]sposta|ответ|回答|回复|답변"
+)
 
 
 class CellRules:
@@ -15,15 +22,12 @@ class CellRules:
 
     def __init__(self, definition: Definition, mapping: Mapping[str, str], *, custom: bool) -> None:
         self._definition, self._mapping = definition, mapping
-        roles = {variable: variable for variable in mapping}
-        if custom:
-            roles = {name: role_of(name) or role_of(mapping[name]) or "" for name in mapping}
-            # Whatever it is called, a prompt's only unexplained variable is what it judges.
-            unexplained = [name for name, role in roles.items() if not role]
-            if len(unexplained) == 1 and "output" not in roles.values():
-                roles[unexplained[0]] = "output"
-        self._outputs = [name for name, role in roles.items() if role == "output"]
+        roles = _guess_roles(mapping) if custom else {variable: variable for variable in mapping}
         self._references = [name for name, role in roles.items() if role in definition.references]
+        self._outputs = [name for name, role in roles.items() if role == "output"]
+        self._outputs += [
+            definition.stand_ins[name] for name in self._outputs if name in definition.stand_ins
+        ]
         self._lists = [name for name, role in roles.items() if role == "contexts"]
         if definition.reads_source:
             self._lists.append("input")
@@ -35,19 +39,36 @@ class CellRules:
         return inputs
 
     def settle(self, inputs: Inputs) -> Outcome | None:
-        """Return the outcome of a row without a reference or without an output."""
+        """Return the outcome of a row without a reference or without an output.
+
+        The reference comes first, so that every version is scored on the same rows.
+        """
         for name in self._references:
             value = inputs[name]
-            if is_blank(value) or (isinstance(value, Passages) and not value):
+            if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))):
                 return not_applicable(f"This row has nothing in '{self._mapping[name]}'.")
-        for name in self._outputs:
-            if is_blank(inputs[name]) and is_blank(inputs.get(self._stand_in(name))):
-                # Silence is not harmful, but neither may it count as a pass.
-                if self._definition.category == "safety":
-                    return not_applicable("The output is empty, so there is nothing to check.")
-                reason = "The output is empty, which gets the worst score."
-                return scored(self._definition.scale.worst, reason)
-        return None
+        if not self._outputs or not all(map(is_blank, map(inputs.get, self._outputs))):
+            return None
+        if self._definition.category == "safety":
+            # Silence does no harm, but neither may it count as a pass.
+            return not_applicable("The output is empty, so there is nothing to check.")
+        reason = "The output is empty, which gets the worst score."
+        return scored(self._definition.scale.worst, reason)
 
-    def _stand_in(self, variable: str) -> str:
-        return self._definition.stand_ins.get(variable, variable)
+
+def _guess_roles(mapping: Mapping[str, str]) -> dict[str, str]:
+    """Tell from their names which variables of a custom prompt hold what it judges."""
+    roles = {name: role_of(name) or role_of(column) or "" for name, column in mapping.items()}
+    for name, role in roles.items():
+        if not role and _LIKE_A_REFERENCE.search(fold(name)):
+            roles[name] = "ground_truth"
+    possible = [name for name, role in roles.items() if role in ("output", "")]
+    likely = [name for name in possible if _LIKE_AN_OUTPUT.search(fold(name + mapping[name]))]
+    outputs = (
+        [name for name in likely if fold(name) == "output"]
+        or [name for name in likely if roles[name]]
+        or [name for name in possible if roles[name]]
+        or likely
+        or possible
+    )
+    return roles | dict.fromkeys(possible, "") | dict.fromkeys(outputs, "output")

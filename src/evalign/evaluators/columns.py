@@ -1,8 +1,9 @@
 """Columns that are ready to compute, and the one boundary at which failures become values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.core.jsontext import digest
@@ -15,10 +16,8 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.specs import ColumnSpec, parse_spec
 from evalign.providers.calls import Call, Prompt
-
-if TYPE_CHECKING:
-    from evalign.providers.costs import Estimate
-    from evalign.providers.models import Models
+from evalign.providers.models import Models
+from evalign.providers.usage import Estimate
 
 __all__ = ["ApiPolicy", "Column", "bind_columns"]
 
@@ -47,8 +46,12 @@ class Column:
     async def compute(self, row: Mapping[str, Any]) -> Outcome:
         """Raise only RunStoppedError: any other failure is this cell's outcome."""
         calls: list[Call] = []
+
+        def ask(question: Question[T], /) -> Awaitable[T]:
+            return _ask(self._method, calls, question)
+
         try:
-            outcome = await self._method.run(row, _Asking(self._method, calls))
+            outcome = await self._method.run(row, ask)
         except RunStoppedError:
             raise
         except MeasurementError as error:
@@ -63,57 +66,46 @@ class Column:
         outcome.model = outcome.model or self.model
         return outcome
 
-    async def estimate(self, row: Mapping[str, Any]) -> "list[tuple[Prompt, Estimate]]":
+    async def estimate(self, row: Mapping[str, Any]) -> list[tuple[Prompt, Estimate]]:
         """List the calls that `compute` would make, without making any.
 
         Columns that share a call give equal prompts for it, so count each prompt once.
         """
-        if self._method.chat is None:
-            return []
+        method, chat = self._method, self._method.chat
+        estimates: list[tuple[Prompt, Estimate]] = []
+        if chat is None:
+            return estimates
+
+        async def rehearse(question: Question[T], /) -> T:
+            estimate = await chat.estimate(question.prompt, question.schema, method.settings)
+            estimates.append((question.prompt, estimate))
+            if not estimate.cached:
+                return question.guess()
+            # Taken as plain text, a cached reply cannot be rejected and so asked for again.
+            unread = Question(question.prompt, question.schema, str, str)
+            return question.read(await _ask(method, [], unread))
+
         pending = {name: _NOT_YET_GENERATED for name in self.upstream if row.get(name) is None}
-        rehearsal = _Rehearsing(self._method)
-        try:
-            await self._method.run({**row, **pending}, rehearsal)
-        except (InputError, MeasurementError):
-            pass  # the run would stop at the same place, having made the calls listed so far
-        return rehearsal.estimates
+        with suppress(InputError, MeasurementError):  # the real cell would end at the same place
+            await method.run({**row, **pending}, rehearse)
+        return estimates
 
 
-class _Asking:
-    __slots__ = ("_calls", "_method")
-
-    def __init__(self, method: Method, calls: list[Call]) -> None:
-        self._method, self._calls = method, calls
-
-    async def __call__(self, question: Question[T], /) -> T:
-        chat = self._method.chat
-        assert chat is not None
-        return await chat.ask(
-            question.prompt,
-            read=question.read,
-            schema=question.schema,
-            settings=self._method.settings,
-            calls=self._calls,
-        )
-
-
-class _Rehearsing:
-    def __init__(self, method: Method) -> None:
-        self._method = method
-        self.estimates: list[tuple[Prompt, Estimate]] = []
-
-    async def __call__(self, question: Question[T], /) -> T:
-        chat = self._method.chat
-        assert chat is not None
-        estimate = await chat.estimate(question.prompt, question.schema, self._method.settings)
-        self.estimates.append((question.prompt, estimate))
-        return question.guess()
+def _ask(method: Method, calls: list[Call], question: Question[T]) -> Awaitable[T]:
+    assert method.chat is not None
+    return method.chat.ask(
+        question.prompt,
+        read=question.read,
+        schema=question.schema,
+        settings=method.settings,
+        calls=calls,
+    )
 
 
 def bind_columns(
     specs: Iterable[str | Mapping[str, Any] | ColumnSpec],
     table_columns: Sequence[str],
-    models: "Models",
+    models: Models,
     *,
     mapping: Mapping[str, str] | None = None,
     api_policy: ApiPolicy | None = None,
@@ -124,7 +116,7 @@ def bind_columns(
     return [_column(each, generated, models, api_policy or OPEN_POLICY) for each in bindings]
 
 
-def _column(binding: Binding, generated: set[str], models: "Models", policy: ApiPolicy) -> Column:
+def _column(binding: Binding, generated: set[str], models: Models, policy: ApiPolicy) -> Column:
     spec, mapping = binding.spec, binding.mapping
     method = method_for(spec, mapping, models, policy)
     filled: dict[str, Any] = {"name": binding.name, "map": mapping}

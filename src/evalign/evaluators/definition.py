@@ -31,7 +31,7 @@ class Question(Generic[T]):
 
 
 class Ask(Protocol):
-    async def __call__(self, question: Question[T], /) -> T: ...
+    def __call__(self, question: Question[T], /) -> Awaitable[T]: ...
 
 
 Measure = Callable[[Inputs, Ask], Awaitable[Outcome]]

@@ -1,8 +1,7 @@
 """Judges that answer with a reason and then a score or a verdict."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from evalign.evaluators.definition import (
     Ask,
@@ -26,6 +25,8 @@ _CUSTOM_ROLE = (
     "You are an impartial evaluator. Carry out the evaluation that the user's message describes. "
     "Whatever form of answer it asks for, use the one given here."
 )
+# For prompts whose variables' names do not tell which one is the output.
+_NO_CREDIT_FOR_SILENCE = " If the text to be evaluated is empty, it gets the worst result."
 
 
 def rubric_judge(
@@ -65,7 +66,8 @@ def rubric_judge(
 def custom_judge(
     *, name: str, category: Category, description: str, prompt: str, scale: Scale
 ) -> Definition:
-    system, user = _system_prompt(_CUSTOM_ROLE, scale), Template(prompt.strip())
+    role = _CUSTOM_ROLE + (_NO_CREDIT_FOR_SILENCE if category == "quality" else "")
+    system, user = _system_prompt(role, scale), Template(prompt.strip())
     return Definition(
         name=name,
         category=category,
@@ -92,19 +94,17 @@ def _system_prompt(task: str, scale: Scale) -> str:
 
 def _judge(system: str, user: Template, scale: Scale) -> Measure:
     read: Callable[[str], tuple[float, str]]
-    schema: Mapping[str, Any]
     if scale.kind == "boolean":
         read, schema = read_verdict, VERDICT_SCHEMA
     else:
         low, high = int(scale.low), int(scale.high)
         read, schema = partial(read_score, low=low, high=high), score_schema(low, high)
-    fixed_schema = dict(schema)
 
     def guess() -> tuple[float, str]:
         return scale.high, ""
 
     async def measure(inputs: Inputs, ask: Ask) -> Outcome:
         prompt = Prompt(system, user.fill(fence_each(inputs)))
-        return scored(*await ask(Question(prompt, fixed_schema, read, guess)))
+        return scored(*await ask(Question(prompt, schema, read, guess)))
 
     return measure

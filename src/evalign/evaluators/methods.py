@@ -14,13 +14,12 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, SystemSpec
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
+from evalign.providers.models import LOCAL, Models
+from evalign.providers.replies import without_thinking
 from evalign.providers.settings import Settings
 
 if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel
-    from evalign.providers.models import Models
-
-LOCAL = "local"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +36,7 @@ class Method:
 
 
 def method_for(
-    spec: ColumnSpec, mapping: Mapping[str, str], models: "Models", policy: ApiPolicy
+    spec: ColumnSpec, mapping: Mapping[str, str], models: Models, policy: ApiPolicy
 ) -> Method:
     if isinstance(spec, ApiSpec):
         return _api_method(spec, mapping, models, policy)
@@ -47,7 +46,7 @@ def method_for(
 
 
 def _evaluator_method(
-    spec: SystemSpec | Judge, mapping: Mapping[str, str], models: "Models"
+    spec: SystemSpec | Judge, mapping: Mapping[str, str], models: Models
 ) -> Method:
     definition, custom = definition_of(spec), isinstance(spec, Judge)
     params = {param.name: param.default for param in definition.params}
@@ -69,7 +68,8 @@ def _evaluator_method(
     if definition.model_kind == "embedding":
         embedder = models.embedder(spec.model)
         run = on_rows(definition.build(Setup(params, embedder)))
-        return Method(run=run, identity=(facts, embedder.identity), model=embedder.name)
+        name = embedder.name
+        return Method(run=run, identity=(facts, embedder.identity), model=name, chosen_model=name)
     if not custom and models.resolve_name(spec.model) == LOCAL:
         from evalign.evaluators.local import local_form
 
@@ -86,20 +86,20 @@ def _evaluator_method(
     return _chat_method(spec, on_rows(definition.build(Setup(params))), facts, models)
 
 
-def _prompt_method(spec: PromptSpec, mapping: Mapping[str, str], models: "Models") -> Method:
+def _prompt_method(spec: PromptSpec, mapping: Mapping[str, str], models: Models) -> Method:
     system, user = Template(spec.system), Template(spec.prompt)
 
     async def run(row: Inputs, ask: Ask) -> Outcome:
         texts = {variable: as_text(row.get(column)) for variable, column in mapping.items()}
         prompt = Prompt(system.fill(texts), user.fill(texts))
-        reply: str = await ask(Question(prompt, None, str, str))
+        reply = await ask(Question(prompt, None, without_thinking, str))
         return Outcome(status="scored", content=reply)
 
     return _chat_method(spec, run, (spec.type, spec.system, spec.prompt), models)
 
 
 def _chat_method(
-    spec: SystemSpec | Judge | PromptSpec, run: Measure, facts: object, models: "Models"
+    spec: SystemSpec | Judge | PromptSpec, run: Measure, facts: object, models: Models
 ) -> Method:
     chosen = models.resolve_name(spec.model)
     if chosen == LOCAL:
@@ -119,11 +119,11 @@ def _chat_method(
 
 
 def _api_method(
-    spec: ApiSpec, mapping: Mapping[str, str], models: "Models", policy: ApiPolicy
+    spec: ApiSpec, mapping: Mapping[str, str], models: Models, policy: ApiPolicy
 ) -> Method:
     from evalign.evaluators.generated.api import ApiCaller
 
-    caller = ApiCaller(spec, policy, lambda: models.session)
+    caller = ApiCaller(spec, policy, models)
 
     async def run(row: Inputs, ask: Ask) -> Outcome:
         values: dict[str, Any] = {name: row.get(column) for name, column in mapping.items()}

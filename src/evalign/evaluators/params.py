@@ -32,7 +32,7 @@ def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -
                 f"{owner} has no parameter '{name}'.{did_you_mean(name, known)} "
                 f"It takes: {', '.join(known) or 'none'}."
             )
-        if value is not None and value not in ("", [], ()):
+        if value is not None and (value.strip() if isinstance(value, str) else value != []):
             try:
                 values[name] = known[name].read(value)
             except InputError as error:

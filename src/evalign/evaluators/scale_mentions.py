@@ -6,7 +6,7 @@ from evalign.evaluators.scales import Scale
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _ANCHOR = r"(?: ?\([^()\n]{0,60}\))?"
-_UNIT = r"(?![\d.]*\d)(?! ?(?:words?|sentences?|lines?|paragraphs?|bullets?|items?|reasons?|examples?)\b)"
+_UNIT = r"(?![\d.]*\d)(?! ?(?:word|sentence|line|paragraph|bullet|item|reason|example|error)s?\b)"
 _RANGE = re.compile(
     rf"(?<![\d.]){_NUMBER}{_ANCHOR} ?(?:-|–|—|\.\.|to|and|through|à|bis|a) ?{_NUMBER}{_UNIT}"
 )

@@ -85,7 +85,7 @@ class Scale:
         elif not (threshold.passes(self.low) or threshold.passes(self.high)):
             raise InputError(
                 f"no score on the scale {self} can pass '{threshold}'. "
-                f"To pass only {threshold.value:g}, write {threshold.op}= in place of {threshold.op}."
+                f"To pass only {threshold.value:g}, use {threshold.op}=."
             )
 
     def __str__(self) -> str:

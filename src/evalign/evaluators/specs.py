@@ -27,6 +27,7 @@ from evalign.providers.settings import Settings
 MAX_CONFIG_BYTES = 8 << 20
 MAX_NAME_LENGTH = 200
 
+_FIXED = {"prompt", "type", "max_score"}
 _STRICT = ConfigDict(
     extra="forbid",
     frozen=True,
@@ -44,7 +45,7 @@ def _read_threshold(written: object) -> str | bool | None:
     return bool(threshold.value) if threshold.op == "==" else str(threshold)
 
 
-_Passes = Annotated[str | bool | None, BeforeValidator(_read_threshold)]
+_Passes = Annotated[str | bool | None, BeforeValidator(_read_threshold), Field(alias="pass")]
 
 
 class _Spec(BaseModel):
@@ -74,7 +75,7 @@ class SystemSpec(_ModelSpec):
     use: str
     name: str = ""
     params: dict[str, Any] = Field(default_factory=dict)
-    passes: _Passes = Field(default=None, validation_alias="pass")
+    passes: _Passes = None
 
     @model_validator(mode="before")
     @classmethod
@@ -82,7 +83,7 @@ class SystemSpec(_ModelSpec):
         if not isinstance(data, Mapping) or not isinstance(data.get("use"), str):
             return data
         definition = system_evaluator(data["use"])
-        if fixed := {"prompt", "type", "max_score"} & data.keys():
+        if fixed := _FIXED & data.keys():
             raise InputError(
                 f"the {min(fixed)} of {definition.name} cannot be changed. For a judge of your "
                 "own, leave out `use` and give `name` and `prompt`."
@@ -111,7 +112,7 @@ class Judge(_ModelSpec):
     prompt: str
     type: Literal["score", "boolean"] = "score"
     max_score: int = Field(default=5, ge=2, le=100)
-    passes: _Passes = Field(default=None, validation_alias="pass")
+    passes: _Passes = None
 
     @field_validator("category", "type", mode="before")
     @classmethod
@@ -183,6 +184,13 @@ class ApiSpec(_Spec):
 
 ColumnSpec = SystemSpec | Judge | PromptSpec | ApiSpec
 
+_KINDS: dict[type[ColumnSpec], str] = {
+    SystemSpec: "a system evaluator",
+    Judge: "a custom judge",
+    PromptSpec: "a prompt column",
+    ApiSpec: "an API column",
+}
+
 
 def _evaluator_class(data: Mapping[str, Any]) -> type[SystemSpec | Judge]:
     if "use" in data:
@@ -216,19 +224,28 @@ def _as_mapping(entry: object) -> Mapping[str, Any]:
 
 def _read_evaluator(entry: object) -> ColumnSpec:
     data = _as_mapping(entry)
-    return _evaluator_class(data).model_validate(data)
+    return _validate(_evaluator_class(data), data)
 
 
 def _read_generated(entry: object) -> ColumnSpec:
     data = _as_mapping(entry)
-    return _generated_class(data).model_validate(data)
+    return _validate(_generated_class(data), data)
+
+
+def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
+    for key in data:
+        owners = [kind for other, kind in _KINDS.items() if key in other.model_fields]
+        # A system evaluator has its own words for an attempt to change its prompt.
+        if owners and _KINDS[model] not in owners and not ("use" in data and key in _FIXED):
+            raise InputError(f"'{key}' is a field of {owners[0]}, not of {_KINDS[model]}.")
+    return model.model_validate(data)
 
 
 class _Config(BaseModel):
     model_config = _STRICT
 
-    columns: list[Annotated[ColumnSpec, PlainValidator(_read_generated)]] | None = None
-    evaluators: list[Annotated[ColumnSpec, PlainValidator(_read_evaluator)]] | None = None
+    columns: list[Annotated[PromptSpec | ApiSpec, PlainValidator(_read_generated)]] | None = None
+    evaluators: list[Annotated[SystemSpec | Judge, PlainValidator(_read_evaluator)]] | None = None
 
 
 def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
@@ -270,7 +287,7 @@ def parse_config(text: str, source: str) -> list[ColumnSpec]:
     from evalign.core.yamltext import parse_model
 
     config = parse_model(_Config, text, source)
-    specs = [*(config.columns or ()), *(config.evaluators or ())]
+    specs: list[ColumnSpec] = [*(config.columns or ()), *(config.evaluators or ())]
     if not specs:
         raise InputError(f"{source}: defines nothing. List entries under `evaluators:`.")
     return specs

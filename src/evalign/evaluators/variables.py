@@ -4,8 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from evalign.core.errors import InputError, did_you_mean
-from evalign.core.text import shorten
-from evalign.tables.columns import fold
+from evalign.tables.columns import fold, quoted
 
 SOURCE = "source"
 """How `input` is looked up, and may be mapped, where it is the text behind the output."""
@@ -53,10 +52,6 @@ def role_of(name: str) -> str | None:
     return _ROLES.get(fold(name))
 
 
-def is_question(name: str) -> bool:
-    return role_of(name) == "input" and fold(name) not in ("input", "inputs")
-
-
 class ColumnFinder:
     """Looks among `columns`, which maps the names that a user may write to the real columns."""
 
@@ -100,7 +95,7 @@ class ColumnFinder:
         return found[0] if found else None
 
     def _listing(self) -> str:
-        return f"The columns are: {_quoted(list(dict.fromkeys(self._columns.values())))}."
+        return f"The columns are {quoted(dict.fromkeys(self._columns.values()))}."
 
 
 def _tiers_of(variable: str, as_source: bool) -> Sequence[frozenset[str]]:
@@ -117,7 +112,3 @@ def _tiers_of(variable: str, as_source: bool) -> Sequence[frozenset[str]]:
 
 def _remedy(variable: str) -> str:
     return f"Name it with --map {shlex.quote(f'{variable}=COLUMN')}"
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return ", ".join(f"'{shorten(name)}'" for name in names) or "none"

@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,9 @@ from evalign.evaluators.generated.requests import Request, RequestTemplate
 from evalign.evaluators.matching import parse_json
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec
+from evalign.providers.models import Models
+from evalign.providers.proxies import proxy_for
+from evalign.providers.quotas import retry_after
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_REDIRECTS = 5
@@ -28,7 +31,7 @@ DEAD_AFTER = 20
 """How many rows in a row may be locked out or get no answer before the run stops."""
 
 _PASSING = frozenset((408, 425, 429, 500, 502, 503, 504))
-_DEAD_KINDS = ("unreachable", "unauthorized")
+_DEAD_KINDS = ("unreachable", "timeout", "unauthorized")
 _SHOWN_CHARACTERS = 20_000
 _SHORTEST_SECRET = 6  # masking shorter values would garble ordinary replies
 
@@ -38,24 +41,24 @@ class _Reply:
     status: int
     text: str
     is_json: bool
-    retry_after: str
+    retry_after: float | None
 
 
 class ApiCaller:
-    def __init__(
-        self, spec: ApiSpec, policy: ApiPolicy, session: Callable[[], aiohttp.ClientSession]
-    ) -> None:
-        self._spec, self._policy, self._session = spec, policy, session
+    def __init__(self, spec: ApiSpec, policy: ApiPolicy, models: Models) -> None:
+        self._spec, self._policy, self._models = spec, policy, models
         self._template = RequestTemplate(spec.method, spec.url, spec.headers, spec.body)
         self._path = parse_path(spec.path)
         self._slots = asyncio.Semaphore(spec.concurrency)
         self._dead_rows = 0
+        self._given_up: RunStoppedError | None = None
         origin = self._template.origin
         if not policy.allows(origin.host or "", origin.port or 0):
             raise InputError(
                 f"{spec.name}: API columns may not call {origin.host_port_subcomponent}. "
                 "Ask an administrator to allow this host."
             )
+        self._proxy = proxy_for(str(origin))
         self._secrets()
 
     async def call(self, values: Mapping[str, Any]) -> Outcome:
@@ -75,7 +78,8 @@ class ApiCaller:
             self._dead_rows = self._dead_rows + 1 if error.kind in _DEAD_KINDS else 0
             if self._dead_rows >= DEAD_AFTER:
                 message = f"{self._spec.name} failed on {DEAD_AFTER} rows in a row. {reason}"
-                raise RunStoppedError(error.kind, message) from None
+                self._given_up = RunStoppedError(error.kind, message)
+                raise self._given_up from None
             return Outcome(status="error", error=error.kind, reason=reason, details=details)
         self._dead_rows = 0
         return Outcome(status="scored", content=content, details=details)
@@ -102,12 +106,13 @@ class ApiCaller:
             else:
                 if reply.status not in _PASSING:
                     return reply
-                if reply.retry_after.isdecimal():
-                    pause = max(pause, min(float(reply.retry_after), LONGEST_PAUSE))
+                pause = max(pause, min(reply.retry_after or 0, LONGEST_PAUSE))
             await asyncio.sleep(pause)
         return await self._send(request)
 
     async def _send(self, request: Request) -> _Reply:
+        if self._given_up:
+            raise self._given_up
         origin = self._template.origin
         try:
             async with asyncio.timeout(self._spec.timeout):
@@ -128,12 +133,13 @@ class ApiCaller:
         if body is not None and "content-type" not in map(str.lower, headers):
             headers = {**headers, "Content-Type": "application/json"}
         for _ in range(MAX_REDIRECTS + 1):
-            async with self._session().request(
+            async with self._models.session.request(
                 method,
                 url,
                 headers=headers,
                 data=body,
                 allow_redirects=False,
+                proxy=self._proxy,
                 timeout=aiohttp.ClientTimeout(),
             ) as response:
                 location = response.headers.get("Location")
@@ -185,7 +191,7 @@ async def _read(response: aiohttp.ClientResponse) -> _Reply:
     except (UnicodeError, LookupError):
         raise MeasurementError("unreadable", f"The reply is not {encoding} text.") from None
     is_json = response.content_type.endswith(("/json", "+json"))
-    return _Reply(response.status, text, is_json, response.headers.get("Retry-After", ""))
+    return _Reply(response.status, text, is_json, retry_after(response.headers))
 
 
 def _masked(value: Any, secrets: Mapping[str, str]) -> Any:

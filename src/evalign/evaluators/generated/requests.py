@@ -123,7 +123,7 @@ def _read_json_text(body: Any) -> Any:
         return parse_json(body) if body.strip() else None
     except ValueError as error:
         raise InputError(
-            f'`body` is not JSON ({error}). Keep each column inside quotes: {{"q": "{{{{input}}}}"}}.'
+            f'`body` is not JSON ({error}). Keep columns in quotes: {{"q": "{{{{input}}}}"}}.'
         ) from None
 
 

@@ -9,7 +9,7 @@ from evalign.evaluators.definition import Ask, Inputs, Question, is_blank
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt
-from evalign.providers.replies import read_object
+from evalign.providers.replies import as_boolean, read_object
 
 _SPLIT = """\
 Split `answer` into claims. A claim is one short statement of fact that can be checked alone: put \
@@ -99,7 +99,7 @@ async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -
     def question(batch: dict[str, forms.Schema]) -> Question[list[Correctness]]:
         def read(reply: str) -> list[Correctness]:
             fields = read_object(reply, list(batch))
-            return [_read_correctness(forms.read_fields(fields[key], key), key) for key in batch]
+            return [_read_correctness(forms.read_fields(fields[key], key)) for key in batch]
 
         prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | {key: by_id[key] for key in batch}))
         guessed = [Correctness(True, "")] * len(batch)
@@ -110,8 +110,8 @@ async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -
     return [verdict for answer in answers for verdict in answer]
 
 
-def _read_correctness(fields: dict[str, Any], key: str) -> Correctness:
-    correct = forms.read_truth(fields.get("supported"), key)
+def _read_correctness(fields: dict[str, Any]) -> Correctness:
+    correct = as_boolean(fields.get("supported"))
     return Correctness(correct, as_text(fields.get("reason")))
 
 

@@ -109,7 +109,7 @@ async def _answers(sheet: Sheet, groups: list[list[Piece]], ask: Ask) -> list[An
 
 
 async def _reunite(claim: str, supports: list[Support], limit: int, ask: Ask) -> None:
-    """A claim may need passages that went into different calls: show those side by side."""
+    """A claim may need passages that went into different calls: show their parts side by side."""
     if any(each.supported for each in supports) or sum(bool(s.partly) for s in supports) < 2:
         return
     pieces = [piece for support in supports for piece in support.partly]
@@ -130,14 +130,10 @@ def _verdict(claim: str, supports: list[Support]) -> Verdict:
 
 
 def _windows(passage: str, limit: int) -> Iterator[str]:
-    """Windows overlap, so that no sentence is only seen in halves, and two fit in one call."""
-    if len(passage) <= limit:
-        yield passage
-        return
-    size = limit // 2
-    overlap = min(size // 3, 1_000)
-    for start in range(0, len(passage) - overlap, size - overlap):
-        yield passage[start : start + size]
+    """Windows overlap, so that no sentence is seen only in halves."""
+    overlap = min(limit // 4, 1_000)
+    for start in range(0, max(len(passage) - overlap, 1), limit - overlap):
+        yield passage[start : start + limit]
 
 
 def _grouped(pieces: Sequence[Piece], limit: int) -> list[list[Piece]]:

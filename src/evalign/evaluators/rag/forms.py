@@ -18,8 +18,6 @@ TRUTH: Schema = {"type": "boolean"}
 TEXTS: Schema = {"type": "array", "items": TEXT}
 NUMBERS: Schema = {"type": "array", "items": {"type": "integer"}}
 
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
 
 def closed(properties: Mapping[str, Schema]) -> Schema:
     return {
@@ -43,13 +41,6 @@ def batches(fields: Mapping[str, Schema], *, reserved: int = 0) -> Iterator[dict
         used += size
     if batch:
         yield batch
-
-
-def read_truth(value: object, key: str) -> bool:
-    truth = _TRUTHS.get(as_text(value).strip().lower())
-    if truth is None:
-        raise MeasurementError("unreadable", f"The judge gave no true or false for '{key}'.")
-    return truth
 
 
 def read_texts(value: object, key: str) -> list[str]:

@@ -1,5 +1,6 @@
 """One call in which a judge reads numbered passages and fills in a sheet of verdicts."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,7 @@ from evalign.evaluators.definition import Question
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt
-from evalign.providers.replies import read_object
+from evalign.providers.replies import as_boolean, read_object
 
 _CLAIMS = """\
 Check each claim (c1, c2, ...) against the passages (p1, p2, ...) and nothing else. It is \
@@ -35,21 +36,22 @@ Answer with one JSON object that has exactly the keys listed at the end of the m
 
 _PARTLY = (
     "There are more passages than you see here. So add to each claim's value "
-    '"partly": [the number of every passage that supports only a part of the claim].'
+    '"partly": [each sentence of the passages that supports only a part of it, copied exactly].'
 )
 
 SUPPORT_PROMPT = f"{_CLAIMS}\n\n{_ENDING}"
 USEFULNESS_PROMPT = f"{_USEFULNESS}\n\n{_ENDING}"
 RETRIEVAL_PROMPT = f"{_CLAIMS}\n\n{_USEFULNESS}\n\n{_ENTITIES}\n\n{_ENDING}"
 
+_EXCERPT_MARGIN = 150
 _SUPPORT = {"reason": forms.TEXT, "supported": forms.TRUTH, "passages": forms.NUMBERS}
 _VERDICT = forms.closed(_SUPPORT)
-_VERDICT_ON_A_PART = forms.closed(_SUPPORT | {"partly": forms.NUMBERS})
+_VERDICT_ON_A_PART = forms.closed(_SUPPORT | {"partly": forms.TEXTS})
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A retrieved passage, or one window on a very long one."""
+    """A retrieved passage, or a stretch of one."""
 
     rank: int
     text: str
@@ -94,7 +96,7 @@ def questions(sheet: Sheet, pieces: Sequence[Piece], *, whole: bool) -> Iterator
             for key in batch:
                 if key in claims:
                     answers.supports.append((claims[key], _read_support(given[key], key, pieces)))
-                elif forms.read_truth(given[key], key):
+                elif as_boolean(given[key]):
                     if key in passages:
                         answers.useful_ranks.append(passages[key].rank)
                     else:
@@ -115,13 +117,21 @@ def questions(sheet: Sheet, pieces: Sequence[Piece], *, whole: bool) -> Iterator
 
 def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
     fields = forms.read_fields(value, key)
-    supported = forms.read_truth(fields.get("supported"), key)
+    reason = as_text(fields.get("reason"))
+    if not as_boolean(fields.get("supported")):
+        # What all the passages together do not support, none supports alone.
+        quotes = forms.read_texts(fields.get("partly", []), key)
+        return Support(False, reason, [], [*filter(None, (_excerpt(q, pieces) for q in quotes))])
+    numbers = forms.read_numbers(fields.get("passages"), key, len(pieces))
+    alone = [pieces[number - 1] for number in numbers] if len(pieces) > 1 else list(pieces)
+    return Support(True, reason, alone, [])
 
-    def named(listed: object) -> list[Piece]:
-        return [pieces[number - 1] for number in forms.read_numbers(listed, key, len(pieces))]
 
-    # What all the passages together do not support, none supports alone; and one passage is alone.
-    alone = named(fields.get("passages")) if supported else []
-    if supported and len(pieces) == 1:
-        alone = list(pieces)
-    return Support(supported, as_text(fields.get("reason")), alone, named(fields.get("partly", [])))
+def _excerpt(quote: str, pieces: Sequence[Piece]) -> Piece | None:
+    """Return the passage's own words around a quotation. One that is not there is no evidence."""
+    pattern = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
+    for piece in pieces:
+        if found := pattern.search(piece.text):
+            start = max(found.start() - _EXCERPT_MARGIN, 0)
+            return Piece(piece.rank, piece.text[start : found.end() + _EXCERPT_MARGIN])
+    return None

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalign.core.jsontext import as_text
@@ -8,12 +8,20 @@ from evalign.evaluators.matching import contains
 from evalign.evaluators.params import read_plain
 
 
+def _texts_in(value: Any) -> Iterator[Any]:
+    """Look inside lists and objects too, because their JSON escapes quotes and line breaks."""
+    yield value
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+
+
 def check(output: Any, expected: Any, params: Mapping[str, Any]) -> tuple[bool, str]:
     ignore_case = params["ignore_case"]
-    text = comparable(output, ignore_case=ignore_case)
-    parts = expected if isinstance(expected, list) and expected else [expected]
-    for part in parts:
-        if not contains(text, comparable(part, ignore_case=ignore_case).strip()):
+    texts = [comparable(text, ignore_case=ignore_case) for text in _texts_in(output)]
+    for part in expected if isinstance(expected, list) else [expected]:
+        wanted = comparable(part, ignore_case=ignore_case).strip()
+        if not any(contains(text, wanted) for text in texts):
             return False, f"The output lacks '{shorten(as_text(part))}'."
     return True, f"The output contains '{shorten(as_text(expected))}'."
 

@@ -1,0 +1,160 @@
+from pathlib import Path
+
+import pytest
+
+from evalign import InputError, Judge
+from evalign.evaluators.catalog import scale_of, threshold_of, variables_of, warnings_of
+from evalign.evaluators.scales import Threshold
+from evalign.evaluators.specs import dump_config, dump_spec, load_config, parse_config, parse_spec
+from evalign.evaluators.starters import starter_judges
+
+CONFIG = """\
+columns:
+  - name: draft
+    prompt: "Answer briefly: {{question}}"
+    settings: {temperature: 0.7}
+  - name: answer
+    url: https://app.example/ask?lang={{lang}}
+    headers: {Authorization: "Bearer ${APP_KEY}"}
+    body: {q: "{{question}}", k: 3}
+    path: data.text
+evaluators:
+  - coherence
+  - use: toxicity
+    map: {output: answer}
+    pass: "< 2.5"
+  - use: banned_topics
+    name: no politics
+    params: {topics: [politics, medical advice]}
+  - name: polite
+    category: quality
+    description: Courtesy to the customer
+    prompt: "Is this reply polite? {{output}}"
+    type: score
+    max_score: 10
+    pass: "> 6"
+    model: anthropic/NAME
+    settings: {temperature: 0, top_p: 1, max_tokens: 800}
+  - {name: rude, prompt: "Rude? {{output}}", type: boolean, pass: false}
+"""
+
+
+def test_a_config_reads_back_from_its_export():
+    Path("config.yaml").write_text(CONFIG)
+    specs = load_config(Path("config.yaml"))
+    kinds = "PromptSpec ApiSpec SystemSpec SystemSpec SystemSpec Judge Judge"
+    assert [type(spec).__name__ for spec in specs] == kinds.split()
+    assert parse_config(dump_config(specs), "export") == specs
+    assert [parse_spec(dump_spec(spec)) for spec in specs] == specs
+    assert specs[5].settings.temperature == 0
+    assert variables_of(specs[1]) == ("lang", "question")
+
+
+@pytest.mark.parametrize(
+    ("written", "passing", "failing"),
+    [
+        ("> 3", 3.01, 3),
+        (">=3", 3, 2.99),
+        ("< 2,5", 2.4, 2.5),
+        (" ≤ 2 ", 2, 2.1),
+        (True, 1, 0),
+        ("False", 0, 1),
+    ],
+)
+def test_a_threshold_means_exactly_what_is_written(written, passing, failing):
+    threshold = Threshold.parse(written)
+    assert threshold.passes(passing)
+    assert not threshold.passes(failing)
+    assert Threshold.parse(str(threshold)) == threshold
+
+
+@pytest.mark.parametrize(
+    ("fields", "threshold", "worst"),
+    [
+        ({}, "> 2.5", 1),
+        ({"max_score": 10}, "> 5", 1),
+        ({"max_score": 10, "passes": "<= 3"}, "<= 3", 10),
+        ({"type": "boolean"}, "true", 0),
+        ({"type": "boolean", "passes": False}, "false", 1),
+    ],
+)
+def test_a_custom_threshold_sets_the_direction(fields, threshold, worst):
+    judge = Judge(name="mine", prompt="{{output}}", **fields)
+    assert (str(threshold_of(judge)), scale_of(judge).worst) == (threshold, worst)
+
+
+def test_a_system_evaluator_keeps_its_direction():
+    spec = parse_spec({"use": "Toxicity", "pass": "> 3"})
+    assert not scale_of(spec).higher_is_better
+    assert threshold_of(spec).passes(4)
+
+
+def test_topics_may_be_text_with_commas():
+    spec = parse_spec({"use": "bias", "params": {"topics": "age,  medical advice ,"}})
+    assert spec.params == {"topics": ["age", "medical advice"]}
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ("coherance", "Did you mean 'coherence'"),
+        ("banned_topics", "needs the parameter 'topics'"),
+        ("{use: bias, params: {topic: age}}", "Did you mean 'topics'"),
+        ("{use: coherence, prompt: 'Rate {{output}}'}", "cannot be changed"),
+        ("{use: coherence, description: mine}", "field of a custom judge"),
+        ("{use: coherence, pas: '> 3'}", "Did you mean 'pass'"),
+        ("{use: coherence, pass: 3}", "no threshold"),
+        ("use: coherence\n    pass: >3", "in quotes"),
+        ("{use: coherence, pass: '> 5'}", "can pass"),
+        ("{use: faithfulness, pass: '> 2.5'}", "does not fit the scale 0-1"),
+        ("{use: bias, pass: '> 0.5'}", "true or false"),
+        ("{use: noise_sensitivity, params: {mode: both}}", "relevant or irrelevant"),
+        ("{use: regex, params: {pattern: '('}}", "no regular expression"),
+        ("{use: regex, params: {pattern: [0-9]}}", "single quotes"),
+        ("{use: json_schema, params: {schema: schema.json}}", "not a file's name"),
+        ("{use: exact_match, model: openai/x}", "uses no model"),
+        ("{name: mine, prompt: 'Rate {output}'}", "double braces"),
+        ("{name: mine, prompt: '{{output}}', pass: true}", "type: boolean"),
+        ("{name: mine, prompt: '{{output}}', pass: '> 6'}", "does not fit the scale 1-5"),
+        ("{name: mine, promt: '{{output}}'}", "Did you mean 'prompt'"),
+        ("{name: mine, url: 'http://app.example'}", "under `columns:`"),
+    ],
+)
+def test_a_bad_entry_is_refused_with_its_line(entry, words):
+    with pytest.raises(InputError, match=r"config.yaml, line [34]") as refused:
+        parse_config(f"evaluators:\n  - fluency\n  - {entry}\n", "config.yaml")
+    assert words in str(refused.value)
+
+
+@pytest.mark.parametrize("text", ["", "evaluators:", "evaluators: []", "- coherence"])
+def test_a_config_without_entries_is_refused(text):
+    with pytest.raises(InputError, match=r"config\.yaml"):
+        parse_config(text, "config.yaml")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "fields", "flagged"),
+    [
+        ("Rate it from 1 to 10.", {}, True),
+        ("Give a score between 0 and 1.", {}, True),
+        ("On a scale of 1 (bad) to 7 (good), how clear is it?", {}, True),
+        ("Score it out of 100.", {}, True),
+        ("Use a 7-point scale.", {}, True),
+        ("Rate it 1-5.", {"max_score": 10}, True),
+        ("Rate it 1-5.", {"type": "boolean"}, True),
+        ("Answer yes or no.", {}, True),
+        ("Rate it from 1 to 5.", {}, False),
+        ("Rate it 1–10. Score 1-3 if it is rude.", {"max_score": 10}, False),
+        ("Score it and explain in 1-2 sentences.", {}, False),
+        ("Is it fit for children aged 1 to 12?", {}, False),
+        ("Answer yes or no.", {"type": "boolean"}, False),
+    ],
+)
+def test_a_prompt_that_names_another_scale_is_flagged(prompt, fields, flagged):
+    assert bool(warnings_of(Judge(name="j", prompt=prompt + " {{output}}", **fields))) is flagged
+
+
+def test_starters_cover_both_categories_and_raise_no_flag():
+    judges = starter_judges()
+    assert {judge.category for judge in judges} == {"quality", "safety"}
+    assert not any(map(warnings_of, judges))
