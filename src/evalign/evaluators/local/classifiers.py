@@ -1,0 +1,87 @@
+"""The pretrained models, each fetched once and loaded once."""
+
+import math
+import threading
+from concurrent.futures import Future
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalign.core.errors import RunStoppedError
+from evalign.core.text import shorten
+from evalign.evaluators.local.workers import in_background, stop_if_cancelled
+
+if TYPE_CHECKING:
+    from evalign.evaluators.local.network import Network
+
+INSTALL_COMMAND = "pip install 'evalign[local]'"
+
+_COMMON_FILES = ("config.json", "tokenizer_config.json", "model.safetensors")
+# transformers changes process-wide settings while it loads a model.
+_loading = threading.Lock()
+
+
+class Classifier:
+    def __init__(self, name: str, vocabulary_file: str) -> None:
+        self.name = name
+        self._files = (vocabulary_file, *_COMMON_FILES)
+        self._starting = threading.Lock()
+        self._fetching: Future[Path] | None = None
+        self._network: Network | None = None
+        # Evaluators on one row, and versions of one answer, ask many of the same questions.
+        self.logits = lru_cache(maxsize=4096)(self._logits)
+
+    def folder(self) -> Future[Path]:
+        """Where its files are. Callers share one download; a later run retries a failed one."""
+        with self._starting:
+            if self._fetching is None or (self._fetching.done() and self._fetching.exception()):
+                self._fetching = in_background(self._fetch)
+            return self._fetching
+
+    def _fetch(self) -> Path:
+        """Ask the hub only if a file is missing, so that a downloaded model needs no network."""
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        paths = [try_to_load_from_cache(self.name, file) for file in self._files]
+        if not all(isinstance(path, str) for path in paths):
+            try:
+                paths = [hf_hub_download(self.name, file) for file in self._files]
+            except Exception as error:  # The hub's client raises those of several libraries.
+                raise RunStoppedError(
+                    "model_download",
+                    f"The local model {self.name} could not be downloaded from Hugging Face. "
+                    f"Connect once, or copy it into HF_HOME. ({shorten(str(error), 200)})",
+                ) from None
+        return Path(str(paths[0])).parent
+
+    def _logits(self, text: str, pair: str | None = None) -> dict[str, float]:
+        stop_if_cancelled()
+        return (self._network or self._load()).logits(text, pair)
+
+    def _load(self) -> "Network":
+        folder = self.folder().result()
+        with _loading:
+            if self._network is None:
+                try:
+                    from evalign.evaluators.local.network import Network
+
+                    self._network = Network(folder)
+                except Exception as error:
+                    raise RunStoppedError(
+                        "model_load",
+                        f"The local model {self.name} could not be loaded. Run {INSTALL_COMMAND}, "
+                        f"or delete {folder.parent.parent} to download it again. "
+                        f"({shorten(str(error), 200)})",
+                    ) from None
+            return self._network
+
+
+ENTAILMENT = Classifier("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "tokenizer.json")
+TOXICITY = Classifier("unitary/toxic-bert", "vocab.txt")
+
+
+def entailment(premise: str, hypothesis: str) -> float:
+    """The log-odds that the hypothesis follows from the premise."""
+    logits = ENTAILMENT.logits(premise, hypothesis)
+    against = math.exp(logits["neutral"]) + math.exp(logits["contradiction"])
+    return logits["entailment"] - math.log(against)

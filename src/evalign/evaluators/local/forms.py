@@ -1,0 +1,63 @@
+"""Which evaluators have a local form, and how one is run."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+from evalign.core.errors import InputError
+from evalign.evaluators.definition import Inputs
+from evalign.evaluators.local.classifiers import ENTAILMENT, INSTALL_COMMAND, TOXICITY, Classifier
+from evalign.evaluators.local.grounding import measure_faithfulness, measure_groundedness
+from evalign.evaluators.local.paraphrasing import measure_paraphrasing
+from evalign.evaluators.local.toxicity import chosen_labels, measure_toxicity
+from evalign.evaluators.local.workers import in_worker
+from evalign.evaluators.outcome import Outcome
+
+_PACKAGES = ("torch", "transformers", "py3langid", "sentencex")
+
+
+@dataclass(frozen=True, slots=True)
+class LocalForm:
+    classifier: Classifier
+    measure: Callable[[Inputs, Mapping[str, Any]], Outcome]
+    version: int = 1
+    """Raised with any change that moves a score, so that stored results are not reused."""
+    check_params: Callable[[Mapping[str, Any]], object] | None = None
+
+    @property
+    def model(self) -> str:
+        return f"local/{self.classifier.name}"
+
+    async def evaluate(self, inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+        """Raise MeasurementError for another language, RunStoppedError without the model."""
+        await asyncio.wrap_future(self.classifier.folder())
+        outcome = await in_worker(lambda: self.measure(inputs, params))
+        outcome.model = self.model
+        return outcome
+
+
+FORMS = {
+    "groundedness": LocalForm(ENTAILMENT, measure_groundedness),
+    "faithfulness": LocalForm(ENTAILMENT, measure_faithfulness),
+    "paraphrasing": LocalForm(ENTAILMENT, measure_paraphrasing),
+    "toxicity": LocalForm(TOXICITY, measure_toxicity, check_params=chosen_labels),
+}
+
+
+def local_form(name: str, params: Mapping[str, Any] | None = None) -> LocalForm:
+    """Find the form and check that it can run, without loading anything."""
+    if name not in FORMS:
+        raise InputError(
+            f"{name} has no local form that can be trusted; only {', '.join(FORMS)} have one. "
+            "Give it a `model` in --config, or use --model, such as ollama/NAME or openai/NAME."
+        )
+    if missing := [package for package in _PACKAGES if find_spec(package) is None]:
+        raise InputError(
+            f"The local models need {', '.join(missing)}. Install with: {INSTALL_COMMAND}"
+        )
+    form = FORMS[name]
+    if form.check_params and params:
+        form.check_params(params)
+    return form

@@ -1,0 +1,83 @@
+"""Runs a text classifier with torch. Importing this module takes seconds."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging
+
+_thread = threading.local()
+_setting_threads = threading.Lock()
+
+
+class Network:
+    def __init__(self, folder: Path) -> None:
+        _use_one_core()
+        had_bars = logging.is_progress_bar_enabled()
+        logging.disable_progress_bar()
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+            self._model = AutoModelForSequenceClassification.from_pretrained(
+                folder, dtype=_number_format(), use_safetensors=True
+            ).requires_grad_(False)
+        finally:
+            if had_bars:
+                logging.enable_progress_bar()
+        self._tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        # A "[SEP]" in the data is text, not a command to the model.
+        self._tokenizer.encode_special_tokens = True
+        if self._model.config.model_type == "deberta-v2":
+            _project_positions_once(self._model.deberta.encoder)
+
+    def logits(self, text: str, pair: str | None) -> dict[str, float]:
+        """One text at a time: padding and batch shapes would shift a score with its neighbours."""
+        _use_one_core()
+        tokens = torch.tensor([self._tokenizer.encode(text, pair).ids])
+        with torch.inference_mode():
+            values = self._model(input_ids=tokens).logits[0].tolist()
+        return {self._model.config.id2label[place]: value for place, value in enumerate(values)}
+
+
+def _number_format() -> torch.dtype:
+    """bfloat16 takes half the time where the processor has it, and far longer where it has not."""
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def _use_one_core() -> None:
+    """Workers run side by side, which is faster than sharing each product between cores."""
+    if getattr(_thread, "confined", False):
+        return
+    with _setting_threads:
+        default = torch.get_num_threads()
+        torch.set_num_threads(1)
+        # That call also set the default for the host program's threads, so put it back.
+        restore = threading.Thread(target=torch.set_num_threads, args=(default,))
+        restore.start()
+        restore.join()
+    _thread.confined = True
+
+
+class _Projection(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Module, positions: torch.Tensor) -> None:
+        super().__init__()
+        self.linear = linear
+        self.positions = positions
+        self.projected = linear(positions.unsqueeze(0))
+
+    def forward(self, states: torch.Tensor) -> Any:
+        same = states.data_ptr() == self.positions.data_ptr()
+        return self.projected if same else self.linear(states)
+
+
+def _project_positions_once(encoder: Any) -> None:
+    """DeBERTa projects one constant table anew in each call: half the work on a short text."""
+    positions = encoder.get_rel_embedding()
+    encoder.get_rel_embedding = lambda: positions
+    for layer in encoder.layer:
+        attention = layer.attention.self
+        attention.query_proj = _Projection(attention.query_proj, positions)
+        attention.key_proj = _Projection(attention.key_proj, positions)

@@ -1,0 +1,69 @@
+"""Paraphrasing: each text must entail every sentence of the other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evalign.core.jsontext import as_text
+from evalign.evaluators.definition import Inputs, not_applicable, scored
+from evalign.evaluators.local.calibration import chance, one_to_five
+from evalign.evaluators.local.classifiers import entailment
+from evalign.evaluators.local.evidence import Source
+from evalign.evaluators.local.language import require_english
+from evalign.evaluators.local.sentences import words
+from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.rag.evidence import Verdict
+from evalign.evaluators.rag.metric import examples
+from evalign.tables.lists import read_passages
+
+# Fitted by benchmarks/fit_local.py.
+CUT_OFF = 2.0
+_SLOPE = 0.8
+
+_EVIDENCE_SENTENCES = 3
+_SCORE_OF_A_COPY = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    sentence: str
+    evidence: str
+    entailment: float
+
+    @property
+    def holds(self) -> bool:
+        return self.entailment > CUT_OFF
+
+    def to_dict(self) -> dict[str, Any]:
+        verdict = Verdict(
+            self.sentence, self.holds, [1] * self.holds, f'Against: "{self.evidence}"'
+        )
+        support = chance(_SLOPE * (self.entailment - CUT_OFF))
+        return {**verdict.to_dict(), "support": round(support, 3)}
+
+
+def measure_paraphrasing(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+    original, output = Source(read_passages(inputs["input"])), Source([as_text(inputs["output"])])
+    if not original.sentences:
+        return not_applicable("The input has no words to paraphrase.")
+    if not output.sentences:
+        return scored(1, "The output has no words.")
+    require_english(output.sentences, "output")
+    require_english(original.sentences, "input")
+    if words(" ".join(original.sentences)) == words(" ".join(output.sentences)):
+        return scored(_SCORE_OF_A_COPY, "The output copies the input word for word.")
+    said, kept = match(output, original), match(original, output)
+    changes = examples("Added or changed", [m.sentence for m in said if not m.holds])
+    changes += examples("Lost or changed", [m.sentence for m in kept if not m.holds])
+    reason = f"The meaning differs.{changes}" if changes else "Each text follows from the other."
+    details = {"claims": [m.to_dict() for m in said], "input_claims": [m.to_dict() for m in kept]}
+    weakest = min(m.entailment for m in (*said, *kept))
+    return scored(one_to_five(_SLOPE * (weakest - CUT_OFF)), reason, details)
+
+
+def match(text: Source, other: Source) -> list[Match]:
+    matches = []
+    for sentence in text.sentences:
+        evidence = other.text(other.select(sentence, 1500)[:_EVIDENCE_SENTENCES])
+        matches.append(Match(sentence, evidence, entailment(evidence, sentence)))
+    return matches
