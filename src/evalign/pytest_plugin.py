@@ -1,1 +1,189 @@
-"""Collects a configured folder of cases as pytest tests."""
+"""Collects a configured folder of cases as pytest tests.
+
+pytest loads this module in every project that has Evalign installed, so the rest of the package is
+imported only once a case is collected.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from evalign.runs.testing.records import Attempts, CaseRecord
+    from evalign.runs.testing.stored import TestRun
+    from evalign.traces.agents import Agent
+
+_SETTINGS = {
+    "cases": "the folder of YAML cases to collect",
+    "agent": "the agent to run: MODULE:ATTR, FILE.py:ATTR or a URL",
+    "traces": "recorded traces to test in place of an agent",
+    "funcs": "a module of your own distance functions",
+    "config": "a file of custom evaluators",
+    "model": "the judge (default: EVALIGN_MODEL)",
+    "repeats": "how often to run each case",
+    "concurrency": "most agent runs at once",
+    "timeout": "the seconds that one run may take",
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    for name, meaning in _SETTINGS.items():
+        parser.addini(f"evalign_{name}", f"Evalign: {meaning}")
+    parser.getgroup("evalign").addoption(
+        "--evalign-force", action="store_true", help="run the agent again; reuse no trace"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not config.getini("evalign_cases"):
+        return
+    cases = Cases(config)
+    config.pluginmanager.register(cases, "evalign-cases")
+    config.addinivalue_line("markers", "evalign: a case collected by Evalign")
+    # `testpaths` would otherwise hide the folder, and the suite would pass with no case run.
+    searched = [Path(config.invocation_params.dir, path).resolve() for path in config.args]
+    hidden = not any(cases.folder.is_relative_to(path) for path in searched)
+    if hidden and config.args_source == pytest.Config.ArgsSource.TESTPATHS:
+        config.args.append(str(cases.folder))
+
+
+class Cases:
+    """Runs all the selected cases together when the first is due, so that they overlap."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._finished: dict[str, tuple[TestRun, CaseRecord]] = {}
+        self._fault: str | None = None
+        self.folder = (config.rootpath / config.getini("evalign_cases")).resolve()
+        if not self.folder.is_dir():
+            raise pytest.UsageError(f"evalign_cases: {self.folder} is not a folder.")
+        if bool(self._setting("agent")) == bool(self._setting("traces")):
+            raise pytest.UsageError("evalign_cases needs one of evalign_agent and evalign_traces.")
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "CaseFile | None":
+        if datapoint := self._datapoints.get(file_path.resolve()):
+            return CaseFile.from_parent(parent, path=file_path, cases=self, datapoint=datapoint)
+        return None
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._finished:
+            from evalign.reports.testing.wording import reuse
+
+            run, _ = next(iter(self._finished.values()))
+            if said := reuse(run.summary, "--evalign-force"):
+                terminalreporter.write_line(f"Evalign: {said}")
+
+    def outcome(self, item: "CaseItem") -> tuple["TestRun", "CaseRecord"]:
+        from evalign.core.errors import EvalignError
+
+        if item.name not in self._finished and self._fault is None:
+            # Under xdist, a worker cannot know which of the other cases will be its own.
+            together = [item] if hasattr(self._config, "workerinput") else item.session.items
+            try:
+                run = self._run({i.name: i.path for i in together if isinstance(i, CaseItem)})
+                self._finished |= {case.datapoint: (run, case) for case in run.cases}
+            except EvalignError as error:
+                self._fault = str(error)
+        if self._fault:
+            pytest.fail(self._fault, pytrace=False)
+        return self._finished[item.name]
+
+    @cached_property
+    def _datapoints(self) -> dict[Path, str]:
+        from evalign.cases.loading import find_cases
+        from evalign.core.errors import InputError
+
+        try:
+            return {path.resolve(): name for name, path in find_cases(self.folder).items()}
+        except InputError as error:
+            raise pytest.UsageError(f"evalign_cases: {error}") from None
+
+    def _run(self, paths: dict[str, Path]) -> "TestRun":
+        from evalign.api.suites import Judging, Suite
+        from evalign.api.validation import load_functions
+        from evalign.core.sync import run_sync
+        from evalign.runs.testing.engine import Schedule
+
+        eval_funcs, default_func = load_functions(self._module(self._setting("funcs")) or None)
+        config = self._setting("config")
+        judging = Judging(
+            eval_funcs=eval_funcs,
+            default_func=default_func,
+            config=config and self._config.rootpath / config,
+            model=self._setting("model") or None,
+        )
+        schedule = Schedule(force=self._config.getoption("evalign_force"), **self._numbers())
+        agents = {"agent": self._agent()}
+        suite = Suite(
+            source=self.folder, paths=paths, agents=agents, judging=judging, schedule=schedule
+        )
+        return run_sync(suite.run())
+
+    def _agent(self) -> "Agent":
+        from evalign.traces.agents import Recorded, load_agent
+
+        if traces := self._setting("traces"):
+            return Recorded(self._config.rootpath / traces)
+        module, colon, attribute = self._setting("agent").rpartition(":")
+        return load_agent(self._module(module) + colon + attribute)
+
+    def _numbers(self) -> dict[str, Any]:
+        numbers = {}
+        for name, kind in (("repeats", int), ("concurrency", int), ("timeout", float)):
+            if text := self._setting(name):
+                try:
+                    numbers[name] = kind(text)
+                except ValueError:
+                    pytest.fail(f"evalign_{name} is '{text}'. Give a number.", pytrace=False)
+        return numbers
+
+    def _module(self, name: str) -> str:
+        return str(self._config.rootpath / name) if name.endswith(".py") else name
+
+    def _setting(self, name: str) -> str:
+        return str(self._config.getini(f"evalign_{name}"))
+
+
+class CaseFile(pytest.File):
+    def __init__(self, *, cases: Cases, datapoint: str, **node: Any) -> None:
+        super().__init__(**node)
+        self._cases, self._datapoint = cases, datapoint
+
+    def collect(self) -> Iterator["CaseItem"]:
+        yield CaseItem.from_parent(self, name=self._datapoint, cases=self._cases)
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, cases: Cases, **node: Any) -> None:
+        super().__init__(**node)
+        self._cases = cases
+        self.add_marker("evalign")
+
+    def setup(self) -> None:
+        """What could not be measured is raised here, which pytest counts as an error."""
+        if self._attempts().status == "error":
+            pytest.fail(self._explanation(), pytrace=False)
+
+    def runtest(self) -> None:
+        attempts = self._attempts()
+        if attempts.status == "aligned":
+            pytest.skip(attempts.worst.result.explanation)
+        if attempts.status == "failed":
+            pytest.fail(self._explanation(), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+    def _attempts(self) -> "Attempts":
+        return self._cases.outcome(self)[1].versions["agent"]
+
+    def _explanation(self) -> str:
+        from evalign.api.suites import in_home, write_log
+        from evalign.core.text import printable
+        from evalign.reports.testing.wording import explanation
+
+        log = write_log(*self._cases.outcome(self), in_home("logs"))
+        return printable(f"{explanation(self._attempts())}\nTrace: {log}")

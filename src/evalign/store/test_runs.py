@@ -37,7 +37,7 @@ class Reuse(NamedTuple):
 class CaseRow(NamedTuple):
     position: int
     case_id: str
-    overview: dict[str, Any]
+    overview: Any
 
 
 class AttemptRow(NamedTuple):

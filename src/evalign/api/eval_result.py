@@ -1,0 +1,157 @@
+"""What `eval` returns."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalign.cases.results import CaseResult
+from evalign.core.errors import InputError, did_you_mean
+from evalign.reports.testing import frames, terminal, wording
+from evalign.reports.testing.document import as_document
+from evalign.reports.testing.layout import Layout
+from evalign.reports.testing.terminal import Formatter
+from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.stored import TestRun
+from evalign.runs.testing.summary import VersionSummary
+from evalign.runs.testing.verdicts import VersionComparison
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CASES_SHOWN = 10
+_USERS_VALUES = ("actual", "expected", "before", "after")
+_DISTANCES = ("distance", "avg_distance", "coverage", "value", "total_score_change")
+
+
+class EvalResult:
+    """The results of every version on every case, and each version's comparison with the base."""
+
+    def __init__(
+        self, run: TestRun, layout: Layout, *, verbose: bool, formatter: Formatter
+    ) -> None:
+        self._run, self._layout, self._verbose, self._formatter = run, layout, verbose, formatter
+
+    @property
+    def runs(self) -> dict[str, VersionSummary]:
+        """Each version's counts, rates and mean distances, with their intervals."""
+        return self._run.summary.versions
+
+    @property
+    def comparisons(self) -> dict[tuple[str, str], VersionComparison]:
+        """The verdict for each `(base, other)`, and the paired tests behind it."""
+        return {(pair.base, pair.other): pair for pair in self._run.summary.comparisons}
+
+    @property
+    def exit_code(self) -> int:
+        """As for `evalign test`: 0 fine, 1 a case failed or a version is worse, 3 an error."""
+        return self._run.summary.exit_code
+
+    @property
+    def out_dir(self) -> Path:
+        return self._layout.root
+
+    @cached_property
+    def run_summaries(self) -> "pd.DataFrame":
+        return data_frame(frames.run_summaries(self._run, self._layout))
+
+    @cached_property
+    def run_details(self) -> "pd.DataFrame":
+        return data_frame(frames.run_details(self._run))
+
+    @cached_property
+    def comp_summaries(self) -> "pd.DataFrame":
+        return data_frame(frames.comp_summaries(self._run))
+
+    @cached_property
+    def comp_details(self) -> "pd.DataFrame":
+        return data_frame(frames.comp_details(self._run))
+
+    @cached_property
+    def statistics(self) -> "pd.DataFrame":
+        """A row for each version: its rates and means, their intervals, and its verdict."""
+        return data_frame(frames.statistics(self._run.summary))
+
+    def results(self, agent: str, datapoint: str) -> list[CaseResult]:
+        """One version's result on one case for each repeat, with its misses and problems."""
+        if agent not in self.runs:
+            raise InputError(f"No version is named '{agent}'.{did_you_mean(agent, self.runs)}")
+        return [attempt.result for attempt in self._case(datapoint).versions[agent].each]
+
+    def show(self, most_cases: int | None = _CASES_SHOWN) -> None:
+        """Print the statistics, the verdicts and the cases that most need attention."""
+        self._print(most_cases, self._formatter)
+
+    def pprint(self, datapoint: str | None = None, formatter: Formatter | None = None) -> None:
+        """Print the report with every failed or changed case, or one case in full.
+
+        `formatter` turns an expected or actual value into the text to print.
+        """
+        formatter = formatter or self._formatter
+        if datapoint is None:
+            self._print(None, formatter)
+        elif self._verbose:
+            terminal.print_case(self._run, self._layout, self._case(datapoint), formatter)
+        else:
+            raise InputError("This result shows no cases. Run it again without verbose=False.")
+
+    def to_dict(self) -> dict[str, Any]:
+        return as_document(self._run, self._layout, verbose=self._verbose)
+
+    def to_junit(self) -> str:
+        from evalign.reports.testing.junit import junit_xml
+
+        return junit_xml(self._run, self._layout, verbose=self._verbose)
+
+    def to_markdown(self) -> str:
+        from evalign.reports.testing.markdown import markdown_report
+
+        return markdown_report(self._run, verbose=self._verbose)
+
+    def to_html(self) -> str:
+        from evalign.reports.testing.html import html_report
+
+        with self._run.store:
+            return html_report(self._run, verbose=self._verbose)
+
+    def __repr__(self) -> str:
+        summary = self._run.summary
+        parts = [wording.title(summary), *map(wording.headline, summary.comparisons)]
+        return f"<EvalResult: {'; '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        from evalign.reports.testing.html import notebook_html
+
+        with self._run.store:
+            return notebook_html(self._run, verbose=self._verbose)
+
+    def _print(self, most_cases: int | None, formatter: Formatter) -> None:
+        terminal.print_report(
+            self._run,
+            self._layout,
+            verbose=self._verbose,
+            most_cases=most_cases,
+            formatter=formatter,
+        )
+
+    def _case(self, datapoint: str) -> CaseRecord:
+        cases = {case.datapoint: case for case in self._run.cases}
+        if datapoint not in cases:
+            raise InputError(f"No case is named '{datapoint}'.{did_you_mean(datapoint, cases)}")
+        return cases[datapoint]
+
+
+def data_frame(frame: frames.Frame) -> "pd.DataFrame":
+    import pandas as pd
+
+    def column(name: str, cells: list[Any]) -> Any:
+        # Left to guess, pandas would turn an output of 7 into 7.0 and one of None into NaN.
+        if name in _USERS_VALUES:
+            return pd.Series(cells, dtype=object)
+        return pd.Series(cells, dtype=float) if name in _DISTANCES else cells
+
+    return pd.DataFrame(
+        {
+            name: column(name, [row[place] for row in frame.rows])
+            for place, name in enumerate(frame.columns)
+        }
+    )

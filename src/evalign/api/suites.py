@@ -1,0 +1,154 @@
+"""Checks a suite of cases and runs it: what `eval`, `eval_single` and the pytest plugin share."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalign.cases.checking import Checker
+from evalign.cases.functions import Functions
+from evalign.cases.loading import load_case
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.files import write_text
+from evalign.core.text import counted
+from evalign.evaluators.specs import load_config
+from evalign.providers.models import Models
+from evalign.runs.testing.engine import Engine, Schedule
+from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.stored import TestRun, save_run
+from evalign.runs.testing.summary import summarize_run
+from evalign.store.cache import StoredCalls
+from evalign.store.database import Store, open_store
+from evalign.store.engines import home_folder, make_home
+from evalign.store.saved_evaluators import saved_specs
+from evalign.traces.agents import Agent
+from evalign.traces.logs import dump_log
+
+StrPath = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    """Everything beside the case itself that decides how a trace is measured."""
+
+    eval_funcs: Mapping[str, Callable[..., Any]] | None = None
+    default_func: str | None = None
+    config: StrPath | None = None
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+
+    def functions(self, store: Store) -> Functions:
+        with store.read() as connection:
+            specs = {spec.name: spec for spec in saved_specs(connection)}
+        if self.config:
+            specs |= {spec.name: spec for spec in load_config(os.fspath(self.config))}
+        return Functions(self.eval_funcs, self.default_func, list(specs.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    source: Path
+    paths: Mapping[str, Path]
+    """Each case's datapoint and file."""
+    agents: Mapping[str, Agent]
+    judging: Judging
+    schedule: Schedule
+    base: str | None = None
+    outputs: Sequence[Path] = ()
+    """What the run writes, which is no part of any agent."""
+    reusable: bool = True
+    """Whether to identify the agents, which storing traces for later runs needs."""
+
+    def __post_init__(self) -> None:
+        if self.base is not None and self.base not in self.agents:
+            raise InputError(
+                f"The base '{self.base}' is not one of the versions ({', '.join(self.agents)})."
+                + did_you_mean(self.base, self.agents)
+            )
+        for name in ("repeats", "concurrency"):
+            if not isinstance(count := getattr(self.schedule, name), int) or count < 1:
+                raise InputError(f"{name} is {count}. Give a whole number, 1 or more.")
+        if (timeout := self.schedule.timeout) is not None and not 0 < timeout < math.inf:
+            raise InputError(f"timeout is {timeout}. Give a number of seconds above 0.")
+
+    async def run(self, progress: Progress | None = None) -> TestRun:
+        """Validate every case before anything runs, then run and store the lot."""
+        judging = self.judging
+        with open_store() as store:
+            functions, cache = judging.functions(store), StoredCalls(store)
+            models = Models(
+                default=judging.model,
+                base_url=judging.base_url,
+                api_key_env=judging.api_key_env,
+                cache=cache,
+            )
+            async with cache, models:
+                checker = Checker(functions, models)
+                cases = self._load(functions, checker)
+                engine = Engine(store, cache.writer, checker, self.schedule)
+                await engine.run(cases, self.agents, self._identities(store), progress)
+            name, usage = str(nearby(self.source)), models.usage.to_dict()
+            summary = summarize_run(name, cases, self.base, usage=usage, notes=list(models.notes))
+            run = TestRun(summary, self.source, cases, store)
+            await store.writing(save_run, run)
+        return run
+
+    def _load(self, functions: Functions, checker: Checker) -> list[CaseRecord]:
+        live = next((name for name, agent in self.agents.items() if agent.needs_inputs), None)
+        cases, faults = [], []
+        for datapoint, path in self.paths.items():
+            try:
+                cases.append(CaseRecord(datapoint, path, load_case(path, functions)))
+            except InputError as error:
+                faults.append(str(error))
+        faults += [
+            f"{case.path}: has no inputs to give the agent '{live}'. Add `inputs:` with a list; "
+            "only recorded traces can do without."
+            for case in cases
+            if live and not case.case.inputs
+        ]
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [
+                f"...and {counted(len(faults) - _FAULTS_SHOWN, 'more case')}."
+            ]
+        if faults:
+            raise InputError("\n".join(faults))
+        for case in cases:
+            try:
+                checker.prepare(case.case)
+            except InputError as error:
+                raise InputError(f"{case.path}: {error}") from None
+        return cases
+
+    def _identities(self, store: Store) -> dict[str, str | None]:
+        if not self.reusable:
+            return {}
+        not_agent = [*self.outputs, store.home, Path(store.location), *self.paths.values()]
+        not_agent += [Path(self.judging.config)] if self.judging.config else []
+        return {name: agent.fingerprint(not_agent) for name, agent in self.agents.items()}
+
+
+def write_log(run: TestRun, case: CaseRecord, folder: Path) -> Path:
+    """Write the trace of a case that one agent ran, outside any output folder."""
+    (attempts,) = case.versions.values()
+    with run.store:
+        (trace,) = run.traces([(case, attempts.worst)])
+    path = folder / f"{case.datapoint}.log.yaml"
+    write_text(path, dump_log(trace))
+    return path
+
+
+def in_home(*names: str) -> Path:
+    return nearby(make_home(home_folder()).joinpath(*names))
+
+
+def nearby(path: Path) -> Path:
+    """Shorten a path to one below the current folder, where it is."""
+    whole, here = path.resolve(), Path.cwd().resolve()
+    return whole.relative_to(here) if here in whole.parents else whole

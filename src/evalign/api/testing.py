@@ -1,0 +1,186 @@
+"""`eval` and `eval_single`."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalign.api.eval_result import EvalResult, data_frame
+from evalign.api.suites import Judging, StrPath, Suite, in_home, write_log
+from evalign.cases.loading import find_cases
+from evalign.core.errors import InputError
+from evalign.core.files import check_writable
+from evalign.core.jsontext import digest
+from evalign.core.sync import sync_twin
+from evalign.core.text import printable
+from evalign.reports.terminal import progress_bar
+from evalign.reports.testing.folder import write_folder
+from evalign.reports.testing.frames import CONDITION_COLUMNS, Frame, condition_rows
+from evalign.reports.testing.layout import MANIFEST, Layout
+from evalign.reports.testing.terminal import Formatter, format_value
+from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+from evalign.traces.agents import Agent, Recorded, as_agent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_log = logging.getLogger("evalign")
+
+
+async def eval(  # noqa: A001
+    test_dir: StrPath,
+    out_dir: StrPath | None = None,
+    agents: Mapping[str, object] | None = None,
+    base_agent: str | None = None,
+    *,
+    force_run: bool = False,
+    silent: bool = False,
+    verbose: bool = True,
+    repeats: int = 1,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+    default_func: str | None = None,
+    config: StrPath | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    formatter: Formatter = format_value,
+) -> EvalResult:
+    """Test each version in `agents` on the cases below `test_dir`, and compare it with the base.
+
+    `silent` prints nothing. With `verbose=False`, all that is printed or rendered holds statistics
+    and no cases. Bad input raises `InputError` before any agent runs.
+    """
+    result = await evaluate(
+        Path(test_dir),
+        _versions(agents),
+        base=base_agent,
+        out_dir=None if out_dir is None else Path(out_dir),
+        judging=Judging(
+            eval_funcs=eval_funcs,
+            default_func=default_func,
+            config=config,
+            model=model,
+            base_url=base_url,
+            api_key_env=api_key_env,
+        ),
+        schedule=Schedule(
+            repeats=repeats, concurrency=concurrency, timeout=timeout, force=force_run
+        ),
+        show_progress=not silent,
+        verbose=verbose,
+        formatter=formatter,
+    )
+    if not silent:
+        result.show()
+    return result
+
+
+async def eval_single(
+    agent: object,
+    case_path: StrPath,
+    log_dir: StrPath | None = None,
+    *,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+    default_func: str | None = None,
+    config: StrPath | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+) -> tuple["pd.DataFrame | None", Path]:
+    """Run the agent afresh on one case; return a row for each condition, and the trace's log.
+
+    The frame is None with no alignment; otherwise `frame.attrs` holds the status and distance.
+    Why a case failed or could not be measured is logged as a warning.
+    """
+    source = Path(case_path)
+    if source.is_dir():
+        raise InputError(f"{source}: is a folder. Name one case, or use eval() for them all.")
+    paths = find_cases(source)
+    folder = in_home("logs") if log_dir is None else Path(log_dir)
+    check_writable(folder / f"{source.stem}.log.yaml")
+    judging = Judging(
+        eval_funcs=eval_funcs,
+        default_func=default_func,
+        config=config,
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+    )
+    run = await Suite(
+        source=source,
+        paths=paths,
+        agents={"agent": as_agent(agent)},
+        judging=judging,
+        schedule=Schedule(timeout=timeout, force=True),
+        reusable=False,
+    ).run()
+    (case,) = run.cases
+    log_path, result = write_log(run, case, folder), case.versions["agent"].worst.result
+    if result.status in ("failed", "error"):
+        _log.warning("%s: %s. %s", source, result.status, printable(result.explanation))
+    if result.alignment is None:
+        return None, log_path
+    frame = data_frame(Frame(CONDITION_COLUMNS, list(condition_rows(case.datapoint, result))))
+    frame.attrs.update(status=result.status, distance=result.distance, alignment=result.alignment)
+    return frame, log_path
+
+
+eval_sync = sync_twin(eval)
+eval_single_sync = sync_twin(eval_single)
+
+
+async def evaluate(
+    source: Path,
+    agents: Mapping[str, Agent],
+    *,
+    base: str | None,
+    out_dir: Path | None,
+    judging: Judging,
+    schedule: Schedule,
+    reports: Sequence[Path] = (),
+    show_progress: bool = True,
+    verbose: bool = True,
+    formatter: Formatter = format_value,
+) -> EvalResult:
+    """Run a suite and write its output folder. `reports` are files that the caller will write."""
+    paths = find_cases(source)
+    layout = Layout(out_dir or in_home("tests", digest(str(source.resolve()))[:8]), agents)
+    suite = Suite(
+        source=source,
+        paths=paths,
+        agents=agents,
+        judging=judging,
+        schedule=schedule,
+        base=base,
+        outputs=[*layout.own_paths, *reports],
+    )
+    recordings = [agent.path for agent in agents.values() if isinstance(agent, Recorded)]
+    inputs = [*paths.values(), *recordings, *([Path(judging.config)] if judging.config else [])]
+    _check_outputs(layout, reports, inputs)
+    with progress_bar("Testing", "runs") if show_progress else nullcontext() as progress:
+        run = await suite.run(progress)
+    with run.store:
+        write_folder(run, layout, keep=recordings)
+    return EvalResult(run, layout, verbose=verbose, formatter=formatter)
+
+
+def _versions(agents: Mapping[str, object] | None) -> dict[str, Agent]:
+    if not isinstance(agents, Mapping) or not agents or not all(type(n) is str for n in agents):
+        raise InputError('Name each version to test, as in agents={"v1": my_agent}.')
+    return {name: as_agent(agent) for name, agent in agents.items()}
+
+
+def _check_outputs(layout: Layout, reports: Sequence[Path], inputs: Sequence[Path]) -> None:
+    if layout.root.exists() and not layout.root.is_dir():
+        raise InputError(f"{layout.root}: is a file. Name a folder for the results.")
+    taken = {path.resolve() for path in (*inputs, *layout.own_paths)} if reports else set()
+    for report in reports:
+        if report.resolve() in taken:
+            raise InputError(f"{report}: this run already reads or writes it. Name another file.")
+        taken.add(report.resolve())
+    for path in (layout.root / MANIFEST, *reports):
+        check_writable(path)

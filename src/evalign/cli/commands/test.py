@@ -1,0 +1,160 @@
+"""`evalign test`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalign.cli.common import ApiKeyEnv, AsJson, BaseUrl, Model, named_values, note, print_json
+from evalign.core.errors import InputError
+
+if TYPE_CHECKING:
+    from evalign.traces.agents import Agent
+
+
+def register(app: typer.Typer) -> None:
+    app.command("test")(run_tests)
+
+
+def run_tests(
+    cases: Annotated[Path, typer.Argument(help="A folder of YAML cases, or one case.")],
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=MODULE:ATTR",
+            help="A version to run: MODULE:ATTR, FILE.py:ATTR or a URL. Give it once for each.",
+        ),
+    ] = None,
+    traces: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=DIR", help="A version's recorded traces: a folder or a file."),
+    ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The version to compare with; only the others then decide the exit code.",
+        ),
+    ] = None,
+    funcs: Annotated[
+        str | None, typer.Option(metavar="MODULE", help="A module of your own distance functions.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Custom evaluators that cases may name.")
+    ] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Run each case N times.")] = 1,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The limit for one run. Default: 300.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="Most agent runs at once. Default: 8.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Run again; reuse no trace.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where tables and logs go. Default: in EVALIGN_HOME."),
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report that draws each alignment.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a summary for a pull request.")
+    ] = None,
+    summary_only: Annotated[
+        bool, typer.Option("--summary-only", help="Show statistics and no cases, in every report.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Test versions of an agent against YAML cases, and compare them."""
+    from evalign.api.suites import Judging
+    from evalign.api.testing import evaluate
+    from evalign.api.validation import load_functions
+    from evalign.core.files import write_text
+    from evalign.core.sync import run_sync
+    from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+
+    schedule = Schedule(
+        repeats=repeats,
+        concurrency=DEFAULT_CONCURRENCY if concurrency is None else concurrency,
+        timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+        force=force,
+    )
+    with _stdout_kept_clean():
+        eval_funcs, default_func = load_functions(funcs)
+        judging = Judging(
+            eval_funcs=eval_funcs,
+            default_func=default_func,
+            config=config,
+            model=model,
+            base_url=base_url,
+            api_key_env=api_key_env,
+        )
+        work = evaluate(
+            cases,
+            _versions(agent, traces),
+            base=base,
+            out_dir=out,
+            judging=judging,
+            schedule=schedule,
+            reports=[path for path in (junit, html, markdown) if path],
+            verbose=not summary_only,
+        )
+        try:
+            result = run_sync(work)
+        except KeyboardInterrupt:
+            note("Interrupted. Finished traces are kept; running again reuses them.")
+            raise
+    for path, render in (
+        (junit, result.to_junit),
+        (html, result.to_html),
+        (markdown, result.to_markdown),
+    ):
+        if path:
+            write_text(path, render())
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()
+    note(
+        f"Wrote {', '.join(str(path) for path in (result.out_dir, junit, html, markdown) if path)}"
+    )
+    raise typer.Exit(result.exit_code)
+
+
+def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "Agent"]:
+    from evalign.traces.agents import Recorded, load_agent
+
+    live = named_values("--agent", "NAME=MODULE:ATTR", agents)
+    recorded = named_values("--traces", "NAME=DIR", traces)
+    if not live and not recorded:
+        raise InputError("Say what to test: --agent NAME=MODULE:ATTR or --traces NAME=DIR.")
+    if twice := live.keys() & recorded.keys():
+        raise InputError(f"--agent and --traces both name '{min(twice)}'. Rename one.")
+    if any("://" in name for name in live):  # its query's `=` was taken for ours
+        raise InputError("--agent URL: give the version a name, as in --agent NAME=URL.")
+    return {
+        **{name: Recorded(path) for name, path in recorded.items()},
+        **{name: load_agent(reference) for name, reference in live.items()},
+    }
+
+
+@contextmanager
+def _stdout_kept_clean() -> Iterator[None]:
+    """Send to standard error all that users' code prints, even from a child process or from C."""
+    sys.stdout.flush()
+    stream, descriptor = sys.stdout, os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        stream.flush()
+        os.dup2(descriptor, 1)
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Test runs rendered for terminals, browsers, spreadsheets and CI."""

@@ -1,0 +1,143 @@
+"""The four result tables, as plain rows that become data frames or CSV files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from evalign.cases.results import CaseResult
+from evalign.reports.testing.layout import Layout
+from evalign.runs.testing.changes import Change
+from evalign.runs.testing.stored import TestRun
+from evalign.runs.testing.summary import RunSummary
+
+Row = tuple[Any, ...]
+
+SUMMARY_COLUMNS = (
+    *("agent", "datapoint", "distance", "avg_distance", "coverage", "alignment"),
+    *("serialized_test_case", "test_case_path", "trace_log_path", "status"),
+    *("repeat", "flaky", "reused", "explanation"),
+)
+CONDITION_COLUMNS = (
+    *("datapoint", "node_label", "trace_idx", "func", "key", "actual", "expected", "distance"),
+    *("node_idx", "trace_name", "node_name", "kwargs", "aggregation", "agg_meta"),
+    *("per_node_comp_id", "comp_id", "of", "max_distance", "reason"),
+)
+DETAIL_COLUMNS = ("agent", *CONDITION_COLUMNS, "repeat")
+_PAIR = ("from_agent", "to_agent", "datapoint")
+CHANGE_COLUMNS = (*_PAIR, "alignment_change", "score_change_type", "total_score_change")
+CHANGE_DETAIL_COLUMNS = (
+    *_PAIR,
+    *("change_type", "value", "comp_id", "node_label", "expected", "before", "after"),
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: tuple[str, ...]
+    rows: list[Row]
+
+    def where(self, column: str, value: str) -> "Frame":
+        place = self.columns.index(column)
+        return Frame(self.columns, [row for row in self.rows if row[place] == value])
+
+
+def run_summaries(run: TestRun, layout: Layout) -> Frame:
+    rows = [
+        (
+            name,
+            case.datapoint,
+            attempt.result.distance,
+            attempt.result.avg_distance,
+            attempt.result.coverage,
+            attempt.result.alignment,
+            case.case_json,
+            str(case.path),
+            layout.log(name, case.datapoint, attempt.repeat),
+            attempt.result.status,
+            attempt.repeat + 1,
+            case.versions[name].flaky,
+            attempt.reused_from is not None,
+            attempt.result.explanation,
+        )
+        for name in run.summary.versions
+        for case in run.cases
+        for attempt in case.versions[name].each
+    ]
+    return Frame(SUMMARY_COLUMNS, rows)
+
+
+def run_details(run: TestRun) -> Frame:
+    rows = [
+        (name, *row, attempt.repeat + 1)
+        for name in run.summary.versions
+        for case in run.cases
+        for attempt in case.versions[name].each
+        for row in condition_rows(case.datapoint, attempt.result)
+    ]
+    return Frame(DETAIL_COLUMNS, rows)
+
+
+def condition_rows(datapoint: str, result: CaseResult) -> Iterator[Row]:
+    for match in result.matches:
+        for condition in match.conditions:
+            yield (
+                datapoint,
+                match.node_label,
+                match.trace_idx,
+                condition.func,
+                condition.key,
+                condition.actual,
+                condition.expected,
+                condition.distance,
+                match.node_idx,
+                match.trace_name,
+                match.node_name,
+                condition.kwargs,
+                condition.aggregation,
+                condition.agg_meta,
+                condition.per_node_comp_id,
+                condition.comp_id,
+                condition.of,
+                condition.max_distance,
+                condition.reason,
+            )
+
+
+def comp_summaries(run: TestRun) -> Frame:
+    rows = [
+        (*pair, change.alignment_change, change.score_change_type, change.total_score_change)
+        for pair, change in _changes(run)
+    ]
+    return Frame(CHANGE_COLUMNS, rows)
+
+
+def comp_details(run: TestRun) -> Frame:
+    rows = [
+        (*pair, d.change_type, d.value, d.comp_id, d.node_label, d.expected, d.before, d.after)
+        for pair, change in _changes(run)
+        for d in change.details
+    ]
+    return Frame(CHANGE_DETAIL_COLUMNS, rows)
+
+
+def statistics(summary: RunSummary) -> Frame:
+    verdicts = {comparison.other: comparison.verdict for comparison in summary.comparisons}
+    counts = ("passed", "aligned", "failed", "errors", "flaky")
+    means: tuple[str, ...] = ("not_failed", "distance", "avg_distance", "coverage")
+    if summary.repeats > 1:
+        means += ("pass_at_k", "pass_hat_k")
+    rows = []
+    for name, version in summary.versions.items():
+        row = [name, verdicts.get(name), *(getattr(version, count) for count in counts)]
+        for mean in means:
+            row += [getattr(version, mean).mean, *(getattr(version, mean).interval or (None, None))]
+        rows.append(tuple(row))
+    figures = (f"{mean}{end}" for mean in means for end in ("", "_low", "_high"))
+    return Frame(("agent", "verdict", *counts, *figures), rows)
+
+
+def _changes(run: TestRun) -> Iterator[tuple[Row, Change]]:
+    for pair in run.summary.comparisons:
+        for datapoint, changes in run.changes.items():
+            if pair.other in changes:
+                yield (pair.base, pair.other, datapoint), changes[pair.other]

@@ -1,0 +1,74 @@
+"""The HTML report, in one file that loads nothing. The studio shares its macros and styles."""
+
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from evalign import __version__
+from evalign.reports.testing import wording
+from evalign.reports.testing.panels import case_view
+from evalign.runs.testing.overviews import CaseOverview
+from evalign.runs.testing.stored import CaseDetail, TestRun
+
+TEMPLATES = Path(__file__).with_name("templates")
+STYLES = TEMPLATES / "testing.css"
+
+# Cases are drawn in order of urgency until this much is written; the rest get a row each.
+_REPORT_BYTES = 8 << 20
+_CASES_WITH_STEPS = 150
+_NOTEBOOK_CASES = 20
+
+
+@cache
+def macros() -> Any:
+    """The macros of macros.html, each a function that returns safe markup."""
+    return _environment().get_template("macros.html").module
+
+
+def html_report(run: TestRun, *, verbose: bool = True) -> str:
+    page = _environment().get_template("report.html")
+    return page.render(
+        summary=run.summary,
+        overviews=run.overviews if verbose else [],
+        cases=_drawn_cases(run, run.by_urgency if verbose else []),
+        made=wording.moment(time.time()),
+        version=__version__,
+    )
+
+
+def notebook_html(run: TestRun, *, verbose: bool = True) -> str:
+    shown = run.by_urgency[:_NOTEBOOK_CASES] if verbose else []
+    page = _environment().get_template("notebook.html")
+    return page.render(summary=run.summary, cases=list(_drawn_cases(run, shown)))
+
+
+def _drawn_cases(run: TestRun, shown: list[CaseOverview]) -> Iterator[tuple[CaseOverview, str]]:
+    records = [run.cases[overview.position] for overview in shown]
+    traces = run.traces([(case, a.worst) for case in records for a in case.versions.values()])
+    room = _REPORT_BYTES
+    for rank, (overview, record) in enumerate(zip(shown, records, strict=True)):
+        body = ""
+        if room > 0:
+            detail = CaseDetail(overview, record, {name: next(traces) for name in record.versions})
+            body = macros().case(
+                case_view(detail, "drawn" if rank < _CASES_WITH_STEPS else "brief")
+            )
+            room -= len(body)
+        yield overview, body
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["wording"] = wording
+    return environment

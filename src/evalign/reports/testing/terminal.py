@@ -1,0 +1,151 @@
+"""The printed report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from evalign.cases.results import ConditionResult, Match
+from evalign.core.jsontext import to_json
+from evalign.core.text import counted, shorten
+from evalign.reports.statistics.wording import VERDICT_STYLES
+from evalign.reports.terminal import console, table, text
+from evalign.reports.testing import wording
+from evalign.reports.testing.layout import Layout
+from evalign.reports.testing.pairings import pairings
+from evalign.runs.testing.changes import is_mismatch
+from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.stored import TestRun
+from evalign.runs.testing.summary import RunSummary
+
+Formatter = Callable[[Any], object]
+
+_STATUS_STYLES = {"passed": "green", "aligned": "blue", "failed": "red", "error": "yellow"}
+_CHANGES = {
+    "improved": "Improved",
+    "regressed": "Regressed",
+    "changed": "Both ways",
+    None: "Other steps",
+}
+_VALUE_WIDTH = 400
+_NAMES_SHOWN = 12
+
+
+def format_value(value: object) -> str:
+    return shorten(value if isinstance(value, str) and value else to_json(value), _VALUE_WIDTH)
+
+
+def print_report(
+    run: TestRun,
+    layout: Layout,
+    *,
+    verbose: bool = True,
+    most_cases: int | None = None,
+    formatter: Formatter = format_value,
+) -> None:
+    """Print the cases first, so that the verdicts are what stays on the screen."""
+    out = console()
+    notable = [overview for overview in run.by_urgency if overview.urgency] if verbose else []
+    for overview in notable[:most_cases]:
+        _print_case(out, run, layout, run.cases[overview.position], formatter, whole=False)
+    if most_cases is not None and len(notable) > most_cases:
+        more = counted(len(notable) - most_cases, "more case")
+        out.print(text(f"{more} failed or changed. See --html, or pprint().\n", "dim"))
+
+    _print_statistics(out, run.summary)
+    for comparison in run.summary.comparisons:
+        lines = wording.findings(run.summary, comparison)
+        if verbose:
+            lines += _changed_cases(run, comparison.other, most_cases and _NAMES_SHOWN)
+        out.print(text(wording.headline(comparison), VERDICT_STYLES[comparison.verdict]))
+        out.print(_listing(lines, indent=2), "")
+    for note in wording.notes(run.summary):
+        out.print(text(note, "dim"))
+
+
+def print_case(run: TestRun, layout: Layout, case: CaseRecord, formatter: Formatter) -> None:
+    _print_case(console(), run, layout, case, formatter, whole=True)
+
+
+def _print_statistics(out: Console, summary: RunSummary) -> None:
+    out.print(Text.assemble(text(summary.name, "bold"), f": {wording.title(summary)}"))
+    statistics, folders = wording.statistics(summary), wording.by_folder(summary)
+    rows = statistics.rows[:1] + [[f"  {label}", *rates] for label, *rates in folders.rows]
+    out.print(table(statistics.headings, rows + statistics.rows[1:]), "")
+
+
+def _changed_cases(run: TestRun, version: str, most: int | None) -> Iterator[tuple[str, str]]:
+    by_kind: dict[str | None, list[str]] = defaultdict(list)
+    for datapoint, changes in run.changes.items():
+        if version in changes:
+            by_kind[changes[version].score_change_type].append(datapoint)
+    for kind, label in _CHANGES.items():
+        if names := by_kind.get(kind):
+            rest = f" and {len(names) - most:,} more" if most and len(names) > most else ""
+            yield f"{label} ({len(names):,})", ", ".join(names[:most]) + rest
+
+
+def _print_case(
+    out: Console,
+    run: TestRun,
+    layout: Layout,
+    case: CaseRecord,
+    formatter: Formatter,
+    *,
+    whole: bool,
+) -> None:
+    out.print(text(case.datapoint, "bold"))
+    for heading, lines in _conditions(case, formatter, whole=whole):
+        out.print(Padding(text(heading), (0, 0, 0, 2), expand=False))
+        out.print(_listing(lines, indent=4))
+    for name, attempts in case.versions.items():
+        attempt, change = attempts.worst, run.changes[case.datapoint].get(name)
+        remarks = [change.score_change_type] if change and change.score_change_type else []
+        status = f"{wording.MARKS[attempts.status]} {name} {', '.join([attempts.status, *remarks])}"
+        log = layout.log(name, case.datapoint, attempt.repeat)
+        line = ("  ", text(status, _STATUS_STYLES[attempts.status]), "  ", text(log, "dim"))
+        out.print(Text.assemble(*line), soft_wrap=True)
+        if attempts.status in ("failed", "error"):
+            out.print(Padding(text(wording.explanation(attempts)), (0, 0, 0, 4), expand=False))
+    out.print()
+
+
+def _conditions(
+    case: CaseRecord, formatter: Formatter, *, whole: bool
+) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
+    """Set the versions' values side by side: for every condition, or where they differ."""
+    seen: dict[int, dict[str, tuple[Match, ConditionResult]]] = defaultdict(dict)
+    for name, attempts in case.versions.items():
+        for match, _ in pairings(attempts.worst.result):
+            for condition in match.conditions:
+                seen[condition.comp_id][name] = (match, condition)
+    for _, versions in sorted(seen.items()):
+        outcomes = {(m.trace_idx, c.distance) for m, c in versions.values()}
+        if not whole and len(outcomes) == 1 and len(versions) == len(case.versions):
+            continue
+        match, condition = next(iter(versions.values()))
+        lines = [("expected", "", "", str(formatter(condition.expected)))]
+        lines += [
+            (
+                name,
+                f"step {m.trace_idx} {shorten(m.trace_name, 30)}",
+                "mismatch" if is_mismatch(c) else wording.distance_text(c.distance),
+                str(formatter(c.actual)),
+            )
+            for name, (m, c) in versions.items()
+        ]
+        yield f"{match.node_label}: {wording.condition_text(condition)}", list(lines)
+
+
+def _listing(lines: Sequence[Sequence[str]], indent: int) -> Padding:
+    grid = Table.grid(padding=(0, 2))
+    for _ in lines[0][:-1]:
+        grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for line in lines:
+        grid.add_row(*map(text, line))
+    return Padding(grid, (0, 0, 0, indent), expand=False)

@@ -1,0 +1,160 @@
+"""A run's statistics in words and rows, the same in every kind of report."""
+
+import time
+from dataclasses import dataclass
+from math import inf
+
+from evalign.cases.results import ConditionResult
+from evalign.core.text import counted
+from evalign.reports.statistics.wording import INTERVAL_NOTE
+from evalign.runs.testing.records import Attempts
+from evalign.runs.testing.summary import RunSummary, VersionSummary
+from evalign.runs.testing.verdicts import VersionComparison
+from evalign.stats import Summary
+from evalign.stats.words import number, percent, span, with_interval
+
+MARKS = {"passed": "✓", "aligned": "≈", "failed": "✗", "error": "!"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def title(summary: RunSummary) -> str:
+    parts = [counted(summary.cases, "case"), counted(len(summary.versions), "version")]
+    return ", ".join(parts + ([f"{summary.repeats} repeats"] if summary.repeats > 1 else []))
+
+
+def rate_name(summary: RunSummary) -> str:
+    """An `aligned` case is no pass and no failure, so a rate that counts one is named for that."""
+    counts_aligned = any(version.aligned for version in summary.versions.values())
+    return "Passed or aligned" if counts_aligned else "Pass rate"
+
+
+def rate(summary: Summary) -> str:
+    return with_interval(summary.mean, summary.interval, percent)
+
+
+def version_label(summary: RunSummary, name: str) -> str:
+    return f"{name} (base)" if name == summary.base else name
+
+
+def statistics(summary: RunSummary) -> Grid:
+    """A column for each version, so that the table stays narrow however much there is to say."""
+    versions = list(summary.versions.values())
+    rows = [[rate_name(summary), *(rate(version.not_failed) for version in versions)]]
+    for heading, counts in (
+        ("Passed", [version.passed for version in versions]),
+        ("Aligned, no limit set", [version.aligned for version in versions]),
+        ("Failed", [version.failed for version in versions]),
+        ("Errors", [version.errors for version in versions]),
+        ("Flaky", [version.flaky for version in versions]),
+    ):
+        if any(counts) or heading in ("Passed", "Failed"):
+            rows.append([heading, *(f"{count:,}" for count in counts)])
+    if (k := summary.repeats) > 1:
+        rows.append([f"pass@{k} (any run)", *(rate(v.pass_at_k) for v in versions if v.pass_at_k)])
+        rows.append(
+            [f"pass^{k} (all runs)", *(rate(v.pass_hat_k) for v in versions if v.pass_hat_k)]
+        )
+    rows += [
+        ["Aligned", *(f"{v.distance.scored:,} of {v.distance.total:,}" for v in versions)],
+        ["Dist", *(_mean(version.distance) for version in versions)],
+        ["AvgDist", *(_mean(version.avg_distance) for version in versions)],
+        ["Coverage", *(rate(version.coverage) for version in versions)],
+    ]
+    return Grid(["", *(version_label(summary, name) for name in summary.versions)], rows)
+
+
+def by_folder(summary: RunSummary) -> Grid:
+    versions = list(summary.versions.values())
+    rows = [
+        [
+            f"{folder}/ ({inside.total:,})",
+            *(rate(version.folders[folder]) for version in versions),
+        ]
+        for folder, inside in versions[0].folders.items()
+    ]
+    return Grid(["By folder", *(version_label(summary, name) for name in summary.versions)], rows)
+
+
+def headline(comparison: VersionComparison) -> str:
+    if comparison.verdict == "cannot_tell":
+        return f"Cannot tell whether {comparison.other} is better or worse than {comparison.base}"
+    return f"{comparison.other} is {comparison.verdict} than {comparison.base}"
+
+
+def findings(summary: RunSummary, comparison: VersionComparison) -> list[tuple[str, str]]:
+    """The paired tests behind a verdict, each with what it measured."""
+    names = {"passes": rate_name(summary), "alignment": "Alignment", "distance": "Distance"}
+    found = [(names[measure], test["sentence"]) for measure, test in comparison.measures.items()]
+    return found + ([("Note", comparison.note)] if comparison.note else [])
+
+
+def notes(summary: RunSummary) -> list[str]:
+    said = [_errors(name, version) for name, version in summary.versions.items() if version.errors]
+    said += [reuse(summary), _usage(summary), *summary.notes]
+    if any(version.not_failed.interval for version in summary.versions.values()):
+        said.append(f"{INTERVAL_NOTE} Dist, AvgDist and Coverage are means over the aligned cases.")
+    return [note for note in said if note]
+
+
+def explanation(attempts: Attempts) -> str:
+    """Why a case did not pass in one version; empty if it did."""
+    reason = attempts.worst.result.explanation
+    if not attempts.flaky:
+        return reason
+    return f"Flaky: failed {attempts.failures} of {len(attempts.each)} runs.\n{reason}"
+
+
+def distance_text(distance: float | None) -> str:
+    if distance is None:
+        return "not measured"
+    return "mismatch" if distance == inf else number(distance) if distance else "0"
+
+
+def condition_text(condition: ConditionResult) -> str:
+    """Write "eq of input.order_id" or "min cosine_dist of output[].text, at most 0.3"."""
+    path = condition.key.lstrip(".")
+    place = condition.of + (path if path[:1] in ("", "[") else f".{path}")
+    limit = "" if condition.max_distance is None else f", at most {condition.max_distance:g}"
+    return f"{condition.aggregation or ''} {condition.func} of {place}{limit}".lstrip()
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def _mean(summary: Summary) -> str:
+    return with_interval(summary.mean, summary.interval)
+
+
+def _errors(name: str, version: VersionSummary) -> str:
+    said = f"{name}: {counted(version.errors, 'case')} had an error, which is not a failure."
+    if bounds := version.not_failed.mean_range:
+        said += f" Had all been measured, its rate could be {span(bounds, percent)}."
+    return said
+
+
+def reuse(summary: RunSummary, remedy: str = "--force (force_run=True)") -> str:
+    versions = summary.versions.values()
+    times = [at for version in versions for at in version.reused_from or ()]
+    if not times:
+        return ""
+    oldest, newest = moment(min(times)), moment(max(times))
+    reused, total = sum(v.reused for v in versions), sum(v.traces for v in versions)
+    return (
+        f"Reused {reused:,} of {counted(total, 'trace')}, recorded "
+        f"{oldest if oldest == newest else f'{oldest} to {newest}'}. "
+        f"If something remote has changed, run again with {remedy}."
+    )
+
+
+def _usage(summary: RunSummary) -> str:
+    calls, cached, cost = (summary.usage.get(key) for key in ("calls", "cached_calls", "cost"))
+    if not calls and not cached:
+        return ""
+    price = "an unknown price" if cost is None else f"${cost:.4f}"
+    return f"Judges: {counted(calls or 0, 'call')} at {price}, and {cached or 0:,} from the cache."

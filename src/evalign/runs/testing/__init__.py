@@ -1,0 +1,1 @@
+"""Testing agents against cases: running, reusing, summarising and comparing."""

@@ -1,0 +1,90 @@
+"""What a test run produced: for each case and version, one attempt per repeat."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from evalign.cases.results import CaseResult, Status
+from evalign.cases.schema import TestCase
+from evalign.runs.testing.documents import to_document
+
+_WORST_FIRST: tuple[Status, ...] = ("error", "failed", "aligned", "passed")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    repeat: int
+    trace_id: str
+    result_id: str
+    result: CaseResult
+    reused_from: float | None = None
+    """When the trace was recorded, if an earlier run did that."""
+
+    @property
+    def ok(self) -> bool | None:
+        """Whether it broke no expectation; None for an error, which is not a failure."""
+        return None if self.result.status == "error" else self.result.status != "failed"
+
+    @property
+    def aligns(self) -> bool | None:
+        if self.result.status == "error" or self.result.distance is None:
+            return None
+        return self.result.alignment is not None
+
+
+@dataclass
+class Attempts:
+    """One version's repeats of one case. They are averaged before any statistic sees them."""
+
+    each: list[Attempt] = field(default_factory=list)
+
+    @cached_property
+    def worst(self) -> Attempt:
+        return min(self.each, key=lambda attempt: _WORST_FIRST.index(attempt.result.status))
+
+    @property
+    def status(self) -> Status:
+        return self.worst.result.status
+
+    @cached_property
+    def ok(self) -> float | None:
+        return mean(attempt.ok for attempt in self.each)
+
+    @cached_property
+    def aligns(self) -> float | None:
+        return mean(attempt.aligns for attempt in self.each)
+
+    @cached_property
+    def aligned(self) -> list[CaseResult]:
+        return [attempt.result for attempt in self.each if attempt.aligns]
+
+    @cached_property
+    def distance(self) -> float | None:
+        """The mean over the repeats that align."""
+        return mean(result.distance for result in self.aligned)
+
+    @property
+    def failures(self) -> int:
+        return sum(attempt.ok is False for attempt in self.each)
+
+    @property
+    def flaky(self) -> bool:
+        return self.ok is not None and 0 < self.ok < 1
+
+
+@dataclass
+class CaseRecord:
+    datapoint: str
+    path: Path
+    case: TestCase
+    versions: dict[str, Attempts] = field(default_factory=dict)
+
+    @cached_property
+    def case_json(self) -> str:
+        return to_document(self.case.model_dump(exclude_defaults=True))
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None

@@ -1,0 +1,132 @@
+"""A finished run: saving it, and reading back as little of it as a page needs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+
+from evalign.cases.results import CaseResult
+from evalign.cases.schema import TestCase
+from evalign.runs.testing.changes import Change, change_between
+from evalign.runs.testing.documents import document, trace_from
+from evalign.runs.testing.overviews import CaseOverview, overview_of
+from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
+from evalign.runs.testing.summary import RunSummary
+from evalign.store import test_runs as queries
+from evalign.store.database import Store
+from evalign.store.projects import default_project
+from evalign.traces.steps import Trace
+
+_TRACES_AT_ONCE = 64
+
+
+@dataclass
+class TestRun:
+    """Traces are not held here: they stay in the store until a log or a page needs them."""
+
+    __test__: ClassVar[bool] = False
+
+    summary: RunSummary
+    source: Path
+    """The folder or file of cases."""
+    cases: list[CaseRecord]
+    store: Store
+
+    @cached_property
+    def changes(self) -> dict[str, dict[str, Change]]:
+        """For each case, the versions in which it differs from the base."""
+        return {
+            case.datapoint: {
+                pair.other: change
+                for pair in self.summary.comparisons
+                if (change := change_between(case.versions[pair.base], case.versions[pair.other]))
+            }
+            for case in self.cases
+        }
+
+    @cached_property
+    def overviews(self) -> list[CaseOverview]:
+        return [
+            overview_of(position, case, self.changes[case.datapoint])
+            for position, case in enumerate(self.cases)
+        ]
+
+    @property
+    def by_urgency(self) -> list[CaseOverview]:
+        return sorted(self.overviews, key=lambda overview: -overview.urgency)
+
+    def traces(self, wanted: Sequence[tuple[CaseRecord, Attempt]]) -> Iterator[Trace]:
+        for start in range(0, len(wanted), _TRACES_AT_ONCE):
+            some = wanted[start : start + _TRACES_AT_ONCE]
+            with self.store.read() as connection:
+                bodies = queries.read_documents(connection, (a.trace_id for _, a in some))
+            yield from (trace_from(bodies[a.trace_id], case.datapoint) for case, a in some)
+
+
+@dataclass(frozen=True)
+class CaseDetail:
+    overview: CaseOverview
+    record: CaseRecord
+    traces: dict[str, Trace]
+    """For each version, the trace of its worst attempt."""
+
+
+def save_run(connection: Connection, run: TestRun) -> int:
+    documents = [document(case.case_json) for case in run.cases]
+    queries.save_documents(connection, documents)
+    cases = [
+        queries.CaseRow(overview.position, case.id, overview)
+        for overview, case in zip(run.overviews, documents, strict=True)
+    ]
+    attempts = [
+        queries.AttemptRow(position, name, a.repeat, a.trace_id, a.result_id, a.reused_from)
+        for position, case in enumerate(run.cases)
+        for name, attempts in case.versions.items()
+        for a in attempts.each
+    ]
+    project, summary = default_project(connection), asdict(run.summary)
+    return queries.save_run(connection, project, run.summary.name, summary, cases, attempts)
+
+
+def summary_of(row: queries.RunRow) -> RunSummary:
+    summary: RunSummary = _reader(RunSummary).validate_python(row.summary)
+    return summary
+
+
+def load_overviews(connection: Connection, run_id: int) -> list[CaseOverview]:
+    """A run's cases, the most urgent first."""
+    rows = queries.case_rows(connection, run_id)
+    overviews = [_reader(CaseOverview).validate_python(row.overview) for row in rows]
+    return sorted(overviews, key=lambda overview: -overview.urgency)
+
+
+def load_case_detail(connection: Connection, run_id: int, position: int) -> CaseDetail | None:
+    found = queries.case_rows(connection, run_id, position)
+    if not found:
+        return None
+    overview: CaseOverview = _reader(CaseOverview).validate_python(found[0].overview)
+    rows = queries.attempt_rows(connection, run_id, position)
+    bodies = queries.read_documents(connection, [found[0].case_id, *(r.result_id for r in rows)])
+    case = TestCase.model_validate(json.loads(bodies[found[0].case_id]))
+    versions = {name: Attempts() for name in overview.versions}
+    for row in rows:
+        result = CaseResult.from_json(bodies[row.result_id])
+        attempt = Attempt(row.repeat, row.trace_id, row.result_id, result, row.reused_from)
+        versions[row.agent].each.append(attempt)
+    shown = {name: attempts.worst.trace_id for name, attempts in versions.items()}
+    bodies = queries.read_documents(connection, shown.values())
+    return CaseDetail(
+        overview,
+        CaseRecord(overview.datapoint, Path(overview.path), case, versions),
+        {name: trace_from(bodies[key], overview.datapoint) for name, key in shown.items()},
+    )
+
+
+@cache
+def _reader(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
