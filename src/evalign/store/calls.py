@@ -70,7 +70,7 @@ def save_vectors(connection: Connection, new_vectors: list[tuple[str, bytes]]) -
 
 
 def stored_vectors(connection: Connection, keys: Sequence[str]) -> dict[str, bytes]:
-    return {key: vector for key, vector in _by_keys(connection, _VECTORS_BY_KEY, keys)}
+    return dict(map(tuple, _by_keys(connection, _VECTORS_BY_KEY, keys)))
 
 
 def _stored_calls(connection: Connection, keys: Sequence[str]) -> Iterator[Call]:

@@ -1,0 +1,169 @@
+"""What `score` and `estimate` return."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import URL
+
+from evalign.api.statistics_result import StatisticsResult, frame
+from evalign.core.errors import InputError, did_you_mean
+from evalign.evaluators.outcome import Outcome
+from evalign.reports.scores import estimate_page, estimate_text, score_page, usage_text
+from evalign.reports.statistics.page import Page
+from evalign.reports.statistics.wording import mean_text
+from evalign.runs.scoring.estimates import RunEstimate
+from evalign.runs.scoring.exporting import flat_table, part_of
+from evalign.runs.scoring.summaries import ColumnSummary
+from evalign.store.database import Store, open_store
+from evalign.store.evaluations import StoredColumn, get_evaluation
+from evalign.store.results import read_outcome
+from evalign.store.runs import Run
+from evalign.tables.writing import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUMMARY_FIELDS = (
+    *("evaluator", "total", "scored", "not_applicable", "errors"),
+    *("mean", "interval", "pass_rate", "pass_interval"),
+)
+
+
+@dataclass(repr=False, kw_only=True)
+class ScoreResult(StatisticsResult):
+    """The summary of a run. Its rows stay in the store until they are asked for."""
+
+    name: str
+    row_count: int
+    evaluators: dict[str, ColumnSummary]
+    generated: dict[str, ColumnSummary]
+    notes: list[str]
+    by: str | None
+    _run: Run
+    _columns: list[StoredColumn]
+    _store_url: URL
+
+    @property
+    def usage(self) -> dict[str, Any]:
+        """What this run spent: calls, cached_calls, input_tokens, output_tokens and cost."""
+        return self._run.usage
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the run ended early, if it did."""
+        return self._run.message
+
+    @property
+    def reused(self) -> int:
+        """How many cells an earlier run had already finished."""
+        return self.row_count * len(self._summaries) - self._run.total
+
+    @property
+    def errors(self) -> int:
+        return sum(column.errors for column in self._summaries)
+
+    @property
+    def has_scores(self) -> bool:
+        return any(column.scored for column in self._summaries)
+
+    @property
+    def sentence(self) -> str:
+        findings = [
+            f"{name} {mean_text(column.statistics)}, scored {column.scored:,} of {column.total:,}"
+            for name, column in self.evaluators.items()
+        ]
+        return "; ".join(findings + [f"stopped early: {self.stopped}"] * bool(self.stopped))
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """Every row, with the columns that `save` writes."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row per evaluator."""
+        records = [{"evaluator": n, **column.to_dict()} for n, column in self.evaluators.items()]
+        return frame(records, _SUMMARY_FIELDS)
+
+    @cached_property
+    def breakdown(self) -> "pd.DataFrame":
+        """A row per evaluator and value of the `by` column."""
+        records = [
+            {"evaluator": name, "value": label, **part.to_dict()}
+            for name, column in self.evaluators.items()
+            for label, part in column.breakdown.items()
+        ]
+        return frame(records, ("evaluator", "value", "total", "scored", *_SUMMARY_FIELDS[-4:]))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        with self._open() as store:
+            parts = [part_of(column, as_imported=False) for column in self._columns]
+            names, rows = flat_table(store, parts, range(self.row_count))
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rows and their results, in the format that the suffix names."""
+        with self._open() as store:
+            parts = list(map(part_of, self._columns))
+            write_table(Path(path), *flat_table(store, parts, range(self.row_count)))
+
+    def cell(self, row: int, name: str) -> Outcome | None:
+        """One result with its exact prompts, replies, tokens and cost. Rows count from 0."""
+        computed = {column.name: column.id for column in self._columns if column.is_computed}
+        if name not in computed:
+            raise InputError(f"This run has no column '{name}'.{did_you_mean(name, computed)}")
+        with self._open() as store, store.read() as connection:
+            return read_outcome(connection, computed[name], row)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "dataset": self.name,
+            "rows": self.row_count,
+            "evaluators": {name: column.to_dict() for name, column in self.evaluators.items()},
+            "generated": {name: column.to_dict() for name, column in self.generated.items()},
+            "usage": self.usage,
+            "reused": self.reused,
+            "stopped": self.stopped and {"kind": self._run.stop_kind, "message": self.stopped},
+            "notes": self.notes,
+        }
+
+    def page(self, listed: int) -> Page:
+        notes = [*self.notes, usage_text(self.usage, self.reused)]
+        return score_page(self.name, self._summaries, by=self.by, stopped=self.stopped, notes=notes)
+
+    @property
+    def _summaries(self) -> list[ColumnSummary]:
+        return [*self.generated.values(), *self.evaluators.values()]
+
+    def _open(self) -> Store:
+        store = open_store(self._store_url)
+        with store.read() as connection:
+            if get_evaluation(connection, self._run.evaluation_id):
+                return store
+        store.close()
+        raise InputError(f"The rows of this run are no longer in {store.location}. Score again.")
+
+
+@dataclass(repr=False)
+class ScoreEstimate(StatisticsResult):
+    """What a run would send and cost."""
+
+    name: str
+    estimate: RunEstimate
+    notes: list[str]
+
+    @property
+    def sentence(self) -> str:
+        return estimate_text(self.estimate)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"dataset": self.name, **self.estimate.to_dict(), "notes": self.notes}
+
+    def page(self, listed: int) -> Page:
+        return estimate_page(self.name, self.estimate, self.notes)

@@ -1,0 +1,227 @@
+"""`score` and `estimate`."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, TypedDict, Unpack
+
+from sqlalchemy import Connection
+
+from evalign.api.score_result import ScoreEstimate, ScoreResult
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.sync import sync_twin
+from evalign.evaluators.columns import Column, bind_columns
+from evalign.evaluators.specs import ColumnSpec, load_config, parse_spec
+from evalign.providers.models import Models
+from evalign.runs.cell_values import read_keys
+from evalign.runs.scoring.definitions import Plan
+from evalign.runs.scoring.engine import Engine
+from evalign.runs.scoring.estimates import estimate_table
+from evalign.runs.scoring.importing import Rows
+from evalign.runs.scoring.resuming import prepare_run
+from evalign.runs.scoring.summaries import summarize_column
+from evalign.store.cache import StoredCalls
+from evalign.store.database import Store, open_store
+from evalign.store.entries import read_entries
+from evalign.store.evaluations import columns_of
+from evalign.store.runs import get_run
+from evalign.store.saved_evaluators import saved_specs
+from evalign.tables.columns import find_column, fold
+from evalign.tables.reading import open_table
+
+Evaluator = str | Mapping[str, Any] | ColumnSpec
+
+_log = logging.getLogger("evalign")
+
+
+class ScoreOptions(TypedDict, total=False):
+    """The keyword arguments of `score` and `estimate`; docs/scoring.md describes each."""
+
+    config: str | os.PathLike[str] | None
+    mapping: Mapping[str, str] | None
+    model: str | None
+    base_url: str | None
+    api_key_env: str | None
+    concurrency: int | None
+    max_cost: float | None
+    limit: int | None
+    force: bool
+    group: str | None
+    by: str | None
+    name: str | None
+    sheet: str | None
+    header_row: int | None
+    encoding: str | None
+
+
+@dataclass
+class Scoring:
+    """A table and its evaluators, checked and ready to run."""
+
+    store: Store
+    cache: StoredCalls
+    models: Models
+    rows: Rows
+    columns: list[Column]
+    options: ScoreOptions
+
+    def __post_init__(self) -> None:
+        self.group, self.by = (
+            name and find_column(name, self.rows.table.columns)
+            for name in (self.options.get("group"), self.options.get("by"))
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before the run starts."""
+        return [*self.rows.table.notes, *(w for column in self.columns for w in column.warnings)]
+
+    async def run(self, progress: Callable[[int, int], None] | None = None) -> ScoreResult:
+        force, max_cost = self.options.get("force", False), self.options.get("max_cost")
+        run, plan = await asyncio.to_thread(
+            prepare_run, self.store, self.rows, self.columns, force=force, max_cost=max_cost
+        )
+        engine = Engine(self.store, run.id, plan, self.models, self.cache.writer)
+        await engine.run(
+            range(self.rows.count if run.total else 0),
+            (lambda done: progress(min(done, run.total), run.total)) if progress else None,
+        )
+        return await self.store.reading(self.result, run.id, plan)
+
+    async def estimate(self) -> ScoreEstimate:
+        found = await estimate_table(self.rows, self.columns)
+        return ScoreEstimate(self.rows.table.name, found, [*self.notes, *self.models.notes])
+
+    def result(self, connection: Connection, run_id: int, plan: Plan) -> ScoreResult:
+        run = get_run(connection, run_id)
+        if run is None:
+            raise InputError("The evaluation was deleted while it was being scored. Score again.")
+        stored = {column.name: column for column in columns_of(connection, plan.evaluation_id)}
+
+        def labels(name: str | None) -> list[Hashable] | None:
+            if not name:
+                return None
+            cells = read_entries(connection, stored[name].id, range(self.rows.count))
+            return [*read_keys([cells.get(row) for row in range(self.rows.count)])]
+
+        groups, by = labels(self.group), labels(self.by)
+        summaries = [
+            summarize_column(
+                connection, c.stored, self.rows.count, model=c.bound.model, groups=groups, by=by
+            )
+            for c in plan.columns
+        ]
+        return ScoreResult(
+            name=self.rows.table.name,
+            row_count=self.rows.count,
+            evaluators={column.name: column for column in summaries if column.scale},
+            generated={column.name: column for column in summaries if not column.scale},
+            notes=[*self.notes, *self.models.notes],
+            by=self.by,
+            _run=run,
+            _columns=[stored[n] for n in (*self.rows.table.columns, *(s.name for s in summaries))],
+            _store_url=self.store.url,
+        )
+
+
+@asynccontextmanager
+async def scoring(
+    data: object,
+    evaluators: Evaluator | Iterable[Evaluator],
+    options: ScoreOptions,
+    *,
+    dry_run: bool = False,
+) -> AsyncIterator[Scoring]:
+    """Check all input and open what a run needs. Nothing is called or changed yet."""
+    _check_options(options)
+    table = open_table(
+        data,
+        sheet=options.get("sheet"),
+        header_row=options.get("header_row"),
+        encoding=options.get("encoding"),
+        name=options.get("name"),
+    )
+    with open_store() as store:
+        specs = _chosen_specs(store, evaluators, options.get("config"))
+        cache = StoredCalls(store)
+        models = Models(
+            default=options.get("model"),
+            base_url=options.get("base_url"),
+            api_key_env=options.get("api_key_env"),
+            concurrency=options.get("concurrency"),
+            max_cost=options.get("max_cost"),
+            force=options.get("force", False),
+            cache=cache,
+            dry_run=dry_run,
+        )
+        async with cache, models:
+            columns = bind_columns(specs, table.columns, models, mapping=options.get("mapping"))
+            yield Scoring(store, cache, models, Rows(table, options.get("limit")), columns, options)
+
+
+async def score(
+    data: object,
+    evaluators: Evaluator | Iterable[Evaluator] = (),
+    *,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Unpack[ScoreOptions],
+) -> ScoreResult:
+    """Score a file, a DataFrame or a list of dicts.
+
+    An evaluator is a name, a `Judge`, or a mapping as in a config file. Bad input raises
+    `InputError` before any call. A run that cannot go on returns what is done, with the cause in
+    `stopped`; scoring again resumes it. `progress` is called with the cells done and to do.
+    """
+    async with scoring(data, evaluators, options) as ready:
+        for column in ready.columns:
+            for warning in column.warnings:
+                _log.warning(warning)
+        result = await ready.run(progress)
+    if result.stopped:
+        _log.warning("Scoring stopped early: %s", result.stopped)
+    return result
+
+
+async def estimate(
+    data: object, evaluators: Evaluator | Iterable[Evaluator] = (), **options: Unpack[ScoreOptions]
+) -> ScoreEstimate:
+    """Show the prompts that `score` would send and what it would cost, making no call."""
+    async with scoring(data, evaluators, options, dry_run=True) as ready:
+        return await ready.estimate()
+
+
+score_sync = sync_twin(score)
+estimate_sync = sync_twin(estimate)
+
+
+def _check_options(options: ScoreOptions) -> None:
+    known = ScoreOptions.__optional_keys__
+    for name in options.keys() - known:
+        raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
+    if (limit := options.get("limit")) is not None and limit < 1:
+        raise InputError(f"--limit is {limit}. Give 1 or more, or leave it out.")
+
+
+def _chosen_specs(
+    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: str | os.PathLike[str] | None
+) -> list[ColumnSpec]:
+    """A name means the config's entry, else a saved evaluator, else a system one."""
+    specs = load_config(os.fspath(config)) if config else []
+    configured = {fold(spec.name) for spec in specs}
+    with store.read() as connection:
+        saved = {fold(spec.name): spec for spec in saved_specs(connection)}
+    for entry in [evaluators] if isinstance(evaluators, str | Mapping | ColumnSpec) else evaluators:
+        if not isinstance(entry, str):
+            specs.append(parse_spec(entry))
+        elif fold(entry) not in configured:
+            specs.append(saved.get(fold(entry)) or parse_spec(entry))
+            configured.add(fold(entry))
+    if not specs:
+        raise InputError(
+            "No evaluator was chosen. Name one with -e (`evalign evaluators` lists them), "
+            "or give --config."
+        )
+    return specs

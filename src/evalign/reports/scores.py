@@ -1,0 +1,160 @@
+"""The reports of `score`: what was found and, for a dry run, what it would take."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from evalign.core.text import counted, shorten
+from evalign.reports.statistics.page import Cell, Page, Plotted, Section, Toned
+from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
+from evalign.runs.scoring.estimates import RunEstimate
+from evalign.runs.scoring.summaries import NOT_RUN, ColumnSummary
+from evalign.stats import Summary
+
+_MOST_PARTS = 50
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "unknown"
+    return f"${dollars:,.2f}" if dollars >= 1 or not dollars else f"${dollars:#.2g}"
+
+
+def mapping_text(mapping: Mapping[str, str]) -> str:
+    return ", ".join(f"{variable} = '{column}'" for variable, column in mapping.items())
+
+
+def usage_text(usage: Mapping[str, Any], reused: int = 0) -> str:
+    parts = [counted(usage["calls"], "model call")]
+    if usage["calls"]:
+        parts.append(f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out")
+        parts.append(f"cost {money(usage['cost'])}")
+    if usage["cached_calls"]:
+        parts.append(f"{counted(usage['cached_calls'], 'reply', 'replies')} from the cache")
+    if reused:
+        parts.append(f"{counted(reused, 'cell')} kept from an earlier run")
+    return f"{', '.join(parts)}."
+
+
+def score_page(
+    title: str,
+    columns: Sequence[ColumnSummary],
+    *,
+    by: str | None,
+    stopped: str | None,
+    notes: Sequence[str],
+) -> Page:
+    evaluators = [column for column in columns if column.scale]
+    generated = [column for column in columns if not column.scale]
+    sections = []
+    if generated:
+        made = [[column.name, _count(column), mapping_text(column.mapping)] for column in generated]
+        sections.append(Section("", ("Generated column", "Made", "From"), made))
+    if evaluators:
+        headings = ("Evaluator", "Scored", "Mean", "Pass rate", "Pass")
+        rows = [
+            [column.name, _count(column), *_figures(column, column.statistics), _rule(column)]
+            for column in evaluators
+        ]
+        caveats = [(column.name, unscored_text(column.statistics)) for column in evaluators]
+        sections.append(Section("", headings, rows, [f"{n}: {c}" for n, c in caveats if c]))
+    sections += [_breakdown(column, by) for column in evaluators if by]
+    if errors := [line for column in columns for line in _error_lines(column)]:
+        sections.append(Section("Not measured", lines=errors))
+    if evaluators:
+        sections.append(Section("Inputs", lines=[_inputs(column) for column in evaluators]))
+    return Page(title, _headline(columns, stopped), sections, [*notes, INTERVAL_NOTE])
+
+
+def estimate_page(title: str, estimate: RunEstimate, notes: Sequence[str]) -> Page:
+    sections = [
+        Section(
+            f"{column.name}: {mapping_text(column.mapping)}",
+            lines=[
+                part
+                for prompt in column.prompts
+                for part in ("", "--- system", prompt.system, "--- user", prompt.user)
+            ],
+        )
+        for column in estimate.columns
+    ]
+    rows = [
+        [
+            column.name,
+            column.model or "none",
+            f"{column.calls:,}",
+            f"{column.cached_calls:,}",
+            f"{column.input_tokens:,}",
+            f"{column.output_tokens:,}",
+            money(column.cost),
+        ]
+        for column in estimate.columns
+    ]
+    headings = ("Column", "Model", "New calls", "Cached", "Tokens in", "Tokens out", "Cost")
+    sections.append(Section("Estimate", headings, rows, [estimate_text(estimate)]))
+    return Page(title, "Dry run: no call was made.", sections, notes)
+
+
+def estimate_text(estimate: RunEstimate) -> str:
+    totals = estimate.totals
+    if not totals["calls"]:
+        return f"{counted(estimate.cells, 'cell')}, with no model call to pay for."
+    cost = "the price is unknown" if totals["cost"] is None else f"about {money(totals['cost'])}"
+    return f"{counted(estimate.cells, 'cell')}, about {counted(totals['calls'], 'call')}; {cost}."
+
+
+def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | Toned:
+    if stopped:
+        return Toned(f"Stopped early: {stopped}", "worse")
+    rows = counted(columns[0].total, "row")
+    if errors := sum(column.errors for column in columns):
+        return Toned(f"{rows}; {counted(errors, 'cell')} could not be measured.", "cannot_tell")
+    return f"{rows}, no errors."
+
+
+def _count(column: ColumnSummary) -> str:
+    others = [f"{column.not_applicable:,} not applicable"] if column.not_applicable else []
+    others += [counted(column.errors, "error")] if column.errors else []
+    return f"{column.scored:,} of {column.total:,}" + (f" ({', '.join(others)})" if others else "")
+
+
+def _figures(column: ColumnSummary, summary: Summary) -> list[Cell]:
+    assert column.scale is not None
+    axis = (column.scale.low, column.scale.high)
+    return [
+        Plotted(mean_text(summary), summary.mean, summary.interval, axis),
+        Plotted(rate_text(summary), summary.pass_rate, summary.pass_interval, (0, 1)),
+    ]
+
+
+def _rule(column: ColumnSummary) -> str:
+    is_score = column.scale and column.scale.kind == "score"
+    return f"{column.threshold} on {column.scale}" if is_score else str(column.threshold)
+
+
+def _inputs(column: ColumnSummary) -> str:
+    model = f"; by {column.model}" if column.model else ""
+    return f"{column.name}: {mapping_text(column.mapping)}{model}"
+
+
+def _breakdown(column: ColumnSummary, by: str) -> Section:
+    parts = list(column.breakdown.items())
+    rows = [
+        [
+            "(empty)" if label is None else shorten(str(label), 40),
+            f"{part.scored:,} of {part.total:,}",
+            *_figures(column, part),
+        ]
+        for label, part in parts[:_MOST_PARTS]
+    ]
+    more = [f"{len(parts) - len(rows):,} more are in the JSON result."] * (len(parts) > len(rows))
+    return Section(f"{column.name} by {by}", (by, "Scored", "Mean", "Pass rate"), rows, more)
+
+
+def _error_lines(column: ColumnSummary) -> Iterator[str]:
+    for error in column.error_kinds:
+        cells = counted(error.count, "cell")
+        if error.kind == NOT_RUN or error.row is None:
+            yield f"{column.name}: {cells} not run."
+        else:
+            example = shorten(error.message, 300)
+            yield f"{column.name}: {cells} {error.kind}. Row {error.row + 1:,}: {example}"

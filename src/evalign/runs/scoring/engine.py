@@ -1,0 +1,142 @@
+"""Computing a run's cells: in bounded memory, committed as they arrive, and safe to repeat."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from evalign.core.errors import RunStoppedError
+from evalign.evaluators.outcome import Outcome
+from evalign.providers.models import Models
+from evalign.runs.scoring.definitions import Plan, PlannedColumn
+from evalign.runs.scoring.pages import RowWork, work_pages
+from evalign.runs.scoring.recording import Arrival, Recorder
+from evalign.store.database import Store, StoreError
+from evalign.store.runs import end_run
+from evalign.store.writer import GroupWriter
+
+Progress = Callable[[int], None]
+"""Is told now and then how many cells are done."""
+
+Waiting = asyncio.Queue[tuple[RowWork, PlannedColumn] | None]
+
+_TICK_SECONDS = 0.25
+_GRACE_SECONDS = 3.0
+_INTERRUPTED = "interrupted"
+
+
+class Engine:
+    """Works on one run. The CLI and the studio give it all rows; a worker gives it a chunk."""
+
+    def __init__(
+        self, store: Store, run_id: int, plan: Plan, models: Models, writer: GroupWriter
+    ) -> None:
+        self._store = store
+        self._run_id = run_id
+        self._plan = plan
+        self._models = models
+        self._writer = writer
+        self._recorder = Recorder(plan, run_id, writer, models)
+        self._done = 0
+        self._stopped: RunStoppedError | None = None
+
+    async def run(self, rows: Sequence[int], progress: Progress | None = None) -> None:
+        """Compute all of a run's rows, and record how it ended."""
+        try:
+            await self.compute(rows, progress)
+        except StoreError:
+            raise
+        except RunStoppedError as stop:
+            await self._store.writing(end_run, self._run_id, stop.kind, str(stop))
+        except BaseException as error:
+            kind = "fault" if isinstance(error, Exception) else _INTERRUPTED
+            message = (
+                f"The run failed: {error!r}" if kind == "fault" else "The run was interrupted."
+            )
+            with suppress(StoreError), self._store.write() as connection:
+                end_run(connection, self._run_id, kind, message)
+            raise
+        else:
+            await self._store.writing(end_run, self._run_id)
+
+    async def compute(self, rows: Sequence[int], progress: Progress | None = None) -> None:
+        """Compute the wanted cells of some rows. Whatever ends it, finished cells are committed."""
+        working = asyncio.create_task(self._work_through(rows))
+        try:
+            while not working.done():
+                await asyncio.wait([working], timeout=_TICK_SECONDS)
+                self._recorder.report()
+                if progress:
+                    progress(self._done)
+                if self._recorder.stop_request and not working.done():
+                    self._stop(self._recorder.stop_request)
+            working.result()
+        except asyncio.CancelledError:
+            self._stop(RunStoppedError(_INTERRUPTED, "The run was interrupted."))
+            # Calls in flight are paid for already, so give them a moment to arrive.
+            await asyncio.wait([working], timeout=_GRACE_SECONDS)
+            raise
+        finally:
+            working.cancel()
+            await asyncio.gather(working, return_exceptions=True)
+            self._recorder.report()
+            await self._writer.flush()
+        if self._stopped:
+            raise self._stopped
+
+    def _stop(self, cause: RunStoppedError) -> None:
+        if self._stopped is None:
+            self._stopped = cause
+            self._models.stop(cause)
+
+    async def _work_through(self, rows: Sequence[int]) -> None:
+        # More cells than calls are under way, so that the next request is always ready to go.
+        width = min(2 * self._models.concurrency, len(rows) * len(self._plan.columns))
+        waiting: Waiting = asyncio.Queue(2 * width)
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(width):
+                workers.create_task(self._work(waiting))
+            try:
+                await self._feed(waiting, rows)
+            except RunStoppedError as cause:
+                self._stop(cause)
+            for _ in range(width):
+                await waiting.put(None)
+
+    async def _feed(self, waiting: Waiting, rows: Sequence[int]) -> None:
+        async for page in work_pages(self._store, self._plan, rows, self._run_id):
+            for row in page:
+                if self._stopped:
+                    return
+                await self._writer.room()
+                for column in row.wanted:
+                    if column.is_read:
+                        row.underway[column.stored.name] = asyncio.Event()
+                    await waiting.put((row, column))
+
+    async def _work(self, waiting: Waiting) -> None:
+        while cell := await waiting.get():
+            row, column = cell
+            try:
+                await self._compute_cell(row, column)
+            except RunStoppedError as cause:
+                self._stop(cause)
+            finally:
+                if column.is_read:
+                    row.underway[column.stored.name].set()
+
+    async def _compute_cell(self, row: RowWork, column: PlannedColumn) -> None:
+        # Cells are handed out in dependency order, so what this one waits for has been started.
+        for name in column.bound.upstream:
+            if name in row.underway:
+                await row.underway[name].wait()
+        if self._stopped:
+            return
+        if lacking := [name for name in column.bound.upstream if name not in row.values]:
+            reason = f"It needs the column '{lacking[0]}', which has no value in this row."
+            outcome = Outcome(status="error", error="upstream", reason=reason)
+        else:
+            outcome = await column.bound.compute(row.values)
+        if column.is_read and outcome.status != "error":
+            row.values[column.stored.name] = outcome.content
+        self._recorder.record(Arrival(column, row.number, row.revision, outcome))
+        self._done += 1

@@ -1,0 +1,110 @@
+"""What a run would send and cost, found without making a call."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any
+
+from evalign.evaluators.columns import Column
+from evalign.providers.calls import Prompt
+from evalign.providers.usage import Estimate
+from evalign.runs.scoring.definitions import Plan
+from evalign.runs.scoring.importing import Rows
+from evalign.runs.scoring.pages import work_pages
+from evalign.store.database import Store
+
+_MOST_SAMPLED_ROWS = 2000
+_CELLS_AT_ONCE = 256
+_COUNTS = ("cells", "calls", "cached_calls", "input_tokens", "output_tokens")
+
+
+@dataclass(kw_only=True)
+class ColumnEstimate:
+    name: str
+    model: str | None
+    mapping: dict[str, str]
+    cells: int = 0
+    calls: int = 0
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    prompts: list[Prompt] = field(default_factory=list)
+    """Those of the first row that needs any."""
+
+    def add(self, call: Estimate) -> None:
+        if call.cached:
+            self.cached_calls += 1
+            return
+        self.calls += 1
+        self.input_tokens += call.input_tokens
+        self.output_tokens += call.output_tokens
+        self.cost = None if self.cost is None or call.cost is None else self.cost + call.cost
+
+
+@dataclass(frozen=True)
+class RunEstimate:
+    columns: list[ColumnEstimate]
+
+    @property
+    def cells(self) -> int:
+        return sum(column.cells for column in self.columns)
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        costs = [column.cost for column in self.columns]
+        counts = {name: sum(getattr(column, name) for column in self.columns) for name in _COUNTS}
+        return {**counts, "cost": None if None in costs else sum(filter(None, costs))}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"estimate": self.totals, "columns": list(map(asdict, self.columns))}
+
+
+async def estimate_table(rows: Rows, columns: Sequence[Column]) -> RunEstimate:
+    sampled = islice(rows.table.rows(), 0, rows.count, _stride(rows.count))
+    records = [dict(zip(rows.table.columns, row, strict=True)) for row in sampled]
+    cells = [(column, record) for record in records for column in columns]
+    return await _estimate(columns, cells, rows.count / len(records))
+
+
+async def estimate_plan(store: Store, plan: Plan, rows: Sequence[int]) -> RunEstimate:
+    sampled = list(rows[:: _stride(len(rows))])
+    cells = [
+        (column.bound, row.values)
+        async for page in work_pages(store, plan, sampled, None)
+        for row in page
+        for column in row.wanted
+    ]
+    bound = [column.bound for column in plan.columns]
+    return await _estimate(bound, cells, len(rows) / max(len(sampled), 1))
+
+
+def _stride(row_count: int) -> int:
+    return max(1, -(-row_count // _MOST_SAMPLED_ROWS))
+
+
+async def _estimate(
+    columns: Sequence[Column], cells: Sequence[tuple[Column, Mapping[str, Any]]], scale: float
+) -> RunEstimate:
+    found = {c.name: ColumnEstimate(name=c.name, model=c.model, mapping=c.mapping) for c in columns}
+    seen: set[int] = set()
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        batch = cells[start : start + _CELLS_AT_ONCE]
+        planned = await asyncio.gather(*(column.estimate(row) for column, row in batch))
+        for (column, row), calls in zip(batch, planned, strict=True):
+            estimate = found[column.name]
+            estimate.cells += 1
+            estimate.prompts = estimate.prompts or [prompt for prompt, _ in calls]
+            # Equal questions are asked once, unless they only look equal for lack of a value yet.
+            unknown = id(row) if any(name not in row for name in column.upstream) else None
+            for prompt, call in calls:
+                question = hash((column.model, prompt, unknown))
+                if question not in seen:
+                    seen.add(question)
+                    estimate.add(call)
+    for estimate in found.values():
+        for name in _COUNTS:
+            setattr(estimate, name, round(getattr(estimate, name) * scale))
+        estimate.cost = estimate.cost and estimate.cost * scale
+    return RunEstimate(list(found.values()))

@@ -1,0 +1,94 @@
+"""Reading the work of a run from the store, a page of rows at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import RunStoppedError
+from evalign.runs.scoring.definitions import Plan, PlannedColumn
+from evalign.runs.scoring.selecting import is_wanted
+from evalign.store.database import Store
+from evalign.store.entries import read_entries
+from evalign.store.evaluations import get_evaluation
+from evalign.store.results import Result, read_results
+
+Known = dict[PlannedColumn, dict[int, Result]]
+
+_PAGE_ROWS = 512
+_FIRST_PAGE_ROWS = 64
+_PAGE_CHARACTERS = 8_000_000
+
+
+@dataclass(slots=True)
+class RowWork:
+    number: int
+    revision: int
+    """The evaluation's revision when the row was read."""
+    wanted: list[PlannedColumn]
+    """In dependency order."""
+    values: dict[str, Any]
+    """What the wanted columns read, by name. A generated column with no usable value is absent."""
+    underway: dict[str, asyncio.Event] = field(default_factory=dict)
+    """An event for each generated column that others of this row wait for."""
+
+
+def deleted() -> RunStoppedError:
+    return RunStoppedError("deleted", "The evaluation was deleted while it was being scored.")
+
+
+async def work_pages(
+    store: Store, plan: Plan, rows: Sequence[int], run_id: int | None
+) -> AsyncIterator[list[RowWork]]:
+    start, size = 0, _FIRST_PAGE_ROWS
+    while start < len(rows):
+        page = await store.reading(_read_page, plan, rows[start : start + size], run_id)
+        yield page
+        start += size
+        sample = [len(v) for row in page[::16] for v in row.values.values() if isinstance(v, str)]
+        size = max(1, min(_PAGE_ROWS, _PAGE_CHARACTERS // max([1, *sample])))
+
+
+def _read_page(
+    connection: Connection, plan: Plan, rows: Sequence[int], run_id: int | None
+) -> list[RowWork]:
+    # The revision is read first: an edit that slips in after it then counts as newer.
+    evaluation = get_evaluation(connection, plan.evaluation_id)
+    if evaluation is None:
+        raise deleted()
+    known = {column: read_results(connection, column.stored.id, rows) for column in plan.columns}
+    page = [
+        RowWork(number, evaluation.revision, wanted, _generated_values(known, number, wanted))
+        for number in rows
+        if (wanted := _wanted_columns(known, number, run_id))
+    ]
+    for source in plan.inputs if page else ():
+        entries = read_entries(connection, source.id, rows)
+        for row in page:
+            row.values[source.name] = entries.get(row.number)
+    return page
+
+
+def _wanted_columns(known: Known, number: int, run_id: int | None) -> list[PlannedColumn]:
+    wanted: list[PlannedColumn] = []
+    for column, results in known.items():
+        upstream = column.bound.upstream
+        if is_wanted(column.cells, results.get(number), run_id) or (
+            upstream and any(other.stored.name in upstream for other in wanted)
+        ):
+            wanted.append(column)
+    return wanted
+
+
+def _generated_values(known: Known, number: int, wanted: list[PlannedColumn]) -> dict[str, Any]:
+    return {
+        column.stored.name: result.content
+        for column, results in known.items()
+        if column.is_read
+        and column not in wanted
+        and (result := results.get(number))
+        and not result.stale
+        and result.status != "error"
+    }

@@ -1,0 +1,96 @@
+"""Writing a run's results, progress and spending."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import RunStoppedError
+from evalign.evaluators.outcome import Outcome
+from evalign.providers.models import Models
+from evalign.runs.scoring.definitions import Plan, PlannedColumn
+from evalign.runs.scoring.pages import deleted
+from evalign.store.entries import rows_edited_since
+from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
+from evalign.store.results import mark_stale, save_results
+from evalign.store.runs import USAGE_FIELDS, add_progress
+from evalign.store.writer import GroupWriter
+
+
+class Arrival(NamedTuple):
+    column: PlannedColumn
+    row: int
+    revision: int
+    outcome: Outcome
+
+
+class Recorder:
+    def __init__(self, plan: Plan, run_id: int, writer: GroupWriter, models: Models) -> None:
+        self.stop_request: RunStoppedError | None = None
+        """Set once the store says that the run should not go on."""
+        self._plan = plan
+        self._run_id = run_id
+        self._writer = writer
+        self._models = models
+        self._reported = models.usage.to_dict()
+
+    def record(self, arrival: Arrival) -> None:
+        self._writer.queue(self._write_results, arrival)
+
+    def report(self) -> None:
+        """Store what was spent since the last report. It doubles as the run's heartbeat."""
+        before, now = self._reported, self._models.usage.to_dict()
+        self._reported = now
+        spent = {n: None if now[n] is None else now[n] - (before[n] or 0) for n in USAGE_FIELDS}
+        self._writer.queue(self._write_spending, spent)
+
+    def _write_spending(
+        self, connection: Connection, reports: list[dict[str, float | None]]
+    ) -> None:
+        held_revision(connection, self._plan.evaluation_id)
+        for spent in reports:
+            status = add_progress(connection, self._run_id, spent)
+            if status is None:
+                self.stop_request = deleted()
+            elif status != "running":
+                self.stop_request = RunStoppedError("asked", "The run was stopped on request.")
+
+    def _write_results(self, connection: Connection, arrivals: list[Arrival]) -> None:
+        revision = held_revision(connection, self._plan.evaluation_id)
+        if revision is None:
+            return
+        # Locking the run's row first makes workers on one run write in turn.
+        add_progress(connection, self._run_id, {"done": len(arrivals)})
+        by_column: dict[PlannedColumn, list[Arrival]] = defaultdict(list)
+        for arrival in arrivals:
+            by_column[arrival.column].append(arrival)
+        current = columns_of(connection, self._plan.evaluation_id)
+        for column in self._plan.columns:
+            if (cells := by_column.get(column)) and any(c.id == column.stored.id for c in current):
+                rows = [cell.row for cell in cells]
+                seen = min(cell.revision for cell in cells)
+                stale = _overtaken(connection, current, column, rows, seen, revision)
+                save_results(
+                    connection,
+                    self._run_id,
+                    [(column.stored.id, c.row, c.row in stale, c.outcome) for c in cells],
+                )
+                if readers := dependents(current, [column.stored.name]):
+                    mark_stale(connection, [reader.id for reader in readers], rows)
+
+
+def _overtaken(
+    connection: Connection,
+    current: list[StoredColumn],
+    column: PlannedColumn,
+    rows: list[int],
+    seen: int,
+    revision: int,
+) -> set[int]:
+    """The rows whose inputs or definitions were edited while they were being computed."""
+    fingerprints = {stored.id: stored.fingerprint for stored in current}
+    if any(fingerprints.get(used.id, "") != used.fingerprint for used in column.lineage):
+        return set(rows)
+    if seen == revision:
+        return set()
+    return rows_edited_since(connection, [used.id for used in column.lineage], rows, seen)

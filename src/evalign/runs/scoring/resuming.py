@@ -1,0 +1,56 @@
+"""Finding the evaluation that a `score` command left earlier, or making its new one."""
+
+from collections.abc import Sequence
+
+from evalign.core.jsontext import digest
+from evalign.evaluators.columns import Column
+from evalign.evaluators.specs import ApiSpec
+from evalign.runs.scoring.definitions import Plan, define_column, make_plan
+from evalign.runs.scoring.importing import Rows, import_rows
+from evalign.runs.scoring.selecting import start_run
+from evalign.store.database import Store
+from evalign.store.evaluations import (
+    columns_of,
+    evaluation_of_source,
+    get_evaluation,
+    has_source_like,
+    set_source_key,
+)
+from evalign.store.projects import default_project
+from evalign.store.runs import Run, Selection, latest_run
+
+
+def prepare_run(
+    store: Store, rows: Rows, bound: Sequence[Column], *, force: bool, max_cost: float | None
+) -> tuple[Run, Plan]:
+    with store.write() as connection:
+        project_id = default_project(connection)
+    definitions = (project_id, sorted((column.name, column.fingerprint) for column in bound))
+    evaluation_id = _earlier_evaluation(store, rows, definitions, bound, force)
+    if evaluation_id is None:
+        evaluation_id = import_rows(store, project_id, rows.table.name, rows)
+    with store.write() as connection:
+        column_ids = [define_column(connection, evaluation_id, column) for column in bound]
+        set_source_key(connection, evaluation_id, digest(rows.digest, definitions))
+        evaluation = get_evaluation(connection, evaluation_id)
+        assert evaluation is not None
+        selection = Selection(dict.fromkeys(column_ids, "unfinished"))
+        run = start_run(connection, evaluation, selection, {"force": force, "max_cost": max_cost})
+        return run, make_plan(columns_of(connection, evaluation_id), selection, bound)
+
+
+def _earlier_evaluation(
+    store: Store, rows: Rows, definitions: object, bound: Sequence[Column], force: bool
+) -> int | None:
+    with store.read() as connection:
+        if not has_source_like(connection, rows.table.name, rows.count):
+            return None
+        evaluation = evaluation_of_source(connection, digest(rows.identify(), definitions))
+        last = evaluation and latest_run(connection, evaluation.id)
+    if evaluation is None or last is None:
+        return None
+    if last.status != "finished":
+        return evaluation.id if last.options.get("force") or not force else None
+    # An API is the app under test, and may have changed since.
+    afresh = force or any(isinstance(column.spec, ApiSpec) for column in bound)
+    return None if afresh else evaluation.id

@@ -1,0 +1,167 @@
+"""What a computed column amounts to."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign import stats
+from evalign.evaluators.catalog import scale_of, threshold_of
+from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.specs import parse_spec
+from evalign.store.evaluations import StoredColumn
+from evalign.store.results import Tally, first_error, read_results, tally
+
+NOT_RUN = "not_run"
+_PAGE_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class ErrorExample:
+    kind: str
+    count: int
+    row: int | None
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnSummary:
+    """Every cell is scored, not applicable or an error. Statistics are over the scored ones."""
+
+    name: str
+    total: int
+    scored: int
+    not_applicable: int
+    errors: int
+    error_kinds: list[ErrorExample]
+    mapping: dict[str, str]
+    model: str | None
+    scale: Scale | None
+    """None for a generated column."""
+    threshold: Threshold | None
+    statistics: stats.Summary
+    breakdown: dict[Hashable, stats.Summary] = field(default_factory=dict)
+
+    @property
+    def mean(self) -> float | None:
+        return self.statistics.mean
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return self.statistics.interval
+
+    @property
+    def pass_rate(self) -> float | None:
+        return self.statistics.pass_rate
+
+    @property
+    def pass_interval(self) -> tuple[float, float] | None:
+        return self.statistics.pass_interval
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {
+            "total": self.total,
+            "scored": self.scored,
+            "not_applicable": self.not_applicable,
+            "errors": self.errors,
+        }
+        about = {
+            "error_kinds": {example.kind: example.count for example in self.error_kinds},
+            "mapping": self.mapping,
+            "model": self.model,
+        }
+        if self.scale is None:
+            return counts | about
+        parts = [{"value": label, **part.to_dict()} for label, part in self.breakdown.items()]
+        return {
+            **self.statistics.to_dict(),
+            **counts,
+            "scale": [self.scale.low, self.scale.high],
+            "higher_is_better": self.scale.higher_is_better,
+            "pass": str(self.threshold),
+            **about,
+            **({"breakdown": parts} if parts else {}),
+        }
+
+
+def summarize_column(
+    connection: Connection,
+    column: StoredColumn,
+    row_count: int,
+    *,
+    model: str | None = None,
+    groups: Sequence[Hashable] | None = None,
+    by: Sequence[Hashable] | None = None,
+) -> ColumnSummary:
+    """`groups` and `by` hold a label for every row."""
+    spec, counted = parse_spec(column.spec), tally(connection, column.id)
+    scale, threshold = scale_of(spec), threshold_of(spec)
+    statistics, parts = stats.Summary(total=row_count, scored=counted.scored), {}
+    if scale and threshold:
+        statistics = tally_statistics(counted, row_count, scale, threshold)
+        if groups is not None or by is not None:
+            statistics, parts = _by_rows(
+                connection, column, row_count, scale, threshold.passes, groups, by
+            )
+    examples = [
+        ErrorExample(kind, count, *first_error(connection, column.id, kind))
+        for kind, count in counted.errors.most_common()
+    ]
+    if row_count > counted.current:
+        examples.append(ErrorExample(NOT_RUN, row_count - counted.current, None, ""))
+    return ColumnSummary(
+        name=column.name,
+        total=row_count,
+        scored=counted.scored,
+        not_applicable=counted.not_applicable,
+        errors=sum(example.count for example in examples),
+        error_kinds=examples,
+        mapping=spec.map,
+        model=model,
+        scale=scale,
+        threshold=threshold,
+        statistics=statistics,
+        breakdown=parts,
+    )
+
+
+def tally_statistics(
+    counted: Tally, row_count: int, scale: Scale, threshold: Threshold
+) -> stats.Summary:
+    """A row that is not applicable has no score to find, so it widens no best or worst case."""
+    return stats.summarize_counts(
+        counted.values,
+        row_count - counted.not_applicable,
+        low=scale.low,
+        high=scale.high,
+        passes=threshold.passes,
+    )
+
+
+def _by_rows(
+    connection: Connection,
+    column: StoredColumn,
+    row_count: int,
+    scale: Scale,
+    passes: Callable[[float], bool],
+    groups: Sequence[Hashable] | None,
+    by: Sequence[Hashable] | None,
+) -> tuple[stats.Summary, dict[Hashable, stats.Summary]]:
+    applicable: dict[int, float | None] = dict.fromkeys(range(row_count))
+    for start in range(0, row_count, _PAGE_ROWS):
+        page = read_results(connection, column.id, range(start, start + _PAGE_ROWS))
+        for row, result in page.items():
+            if result.status == "not_applicable" and not result.stale:
+                del applicable[row]
+            elif not result.stale:
+                applicable[row] = result.value
+    values = list(applicable.values())
+    shared: dict[str, Any] = {
+        "low": scale.low,
+        "high": scale.high,
+        "passes": passes,
+        "groups": None if groups is None else [groups[row] for row in applicable],
+    }
+    parts = {} if by is None else stats.breakdown(values, [by[r] for r in applicable], **shared)
+    return stats.summarize(values, **shared), parts

@@ -1,0 +1,157 @@
+"""Queries on results: the cells that were computed."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from evalign.evaluators.outcome import Outcome
+from evalign.store.bulk import upsert_tuples
+from evalign.store.calls import referenced_calls, references_to
+from evalign.store.entries import among, decode, encode
+from evalign.store.schema.evaluations import results
+
+_FIELDS = tuple(results.c.keys())
+
+
+class Result(NamedTuple):
+    """A computed cell, without the calls behind it."""
+
+    run_id: int
+    status: str
+    stale: bool
+    value: float | None
+    error: str | None
+    reason: str
+    content: Any
+
+
+@dataclass
+class Tally:
+    """How the cells of a column turned out. Stale ones count as stale and nothing else."""
+
+    values: Counter[float] = field(default_factory=Counter)
+    scored: int = 0
+    not_applicable: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    stale: int = 0
+
+    @property
+    def current(self) -> int:
+        return self.scored + self.not_applicable + self.errors.total()
+
+
+def save_results(
+    connection: Connection, run_id: int, cells: Iterable[tuple[int, int, bool, Outcome]]
+) -> None:
+    """Store outcomes, each given with its column, its row and whether it is already stale."""
+    rows = [
+        (
+            column_id,
+            row,
+            run_id,
+            outcome.status,
+            stale,
+            outcome.value,
+            outcome.error,
+            *_spending(outcome),
+            outcome.model,
+            *((False, None) if outcome.content is None else encode(outcome.content)),
+            outcome.reason,
+            references_to(outcome.calls),
+            outcome.details,
+        )
+        for column_id, row, stale, outcome in cells
+    ]
+    upsert_tuples(connection, results, _FIELDS, rows)
+
+
+def mark_stale(
+    connection: Connection, column_ids: Sequence[int], rows: Sequence[int] | None = None
+) -> None:
+    update = results.update().where(results.c.column_id.in_(column_ids)).values(stale=True)
+    connection.execute(update if rows is None else update.where(among(results.c.row, rows)))
+
+
+def read_results(connection: Connection, column_id: int, rows: Sequence[int]) -> dict[int, Result]:
+    names = ("row", "run_id", "status", "stale", "value", "error", "reason", "is_json", "text")
+    query = select(*(results.c[name] for name in names)).where(
+        results.c.column_id == column_id, among(results.c.row, rows)
+    )
+    return {
+        row: Result(run_id, status, stale, value, error, reason, decode(is_json, text))
+        for row, run_id, status, stale, value, error, reason, is_json, text in (
+            connection.execute(query).all()
+        )
+    }
+
+
+def read_outcome(connection: Connection, column_id: int, row: int) -> Outcome | None:
+    """One cell with all that lies behind it."""
+    query = select(results).where(results.c.column_id == column_id, results.c.row == row)
+    cell = connection.execute(query).first()
+    if cell is None:
+        return None
+    return Outcome(
+        status=cell.status,
+        value=cell.value,
+        content=decode(cell.is_json, cell.text),
+        reason=cell.reason,
+        error=cell.error,
+        details=cell.details,
+        model=cell.model,
+        calls=referenced_calls(connection, cell.calls),
+    )
+
+
+def scored_values(connection: Connection, column_id: int) -> dict[int, float]:
+    """Every current score of a column, by row."""
+    query = select(results.c.row, results.c.value).where(
+        results.c.column_id == column_id, ~results.c.stale, results.c.status == "scored"
+    )
+    return dict(connection.execute(query).tuples().all())
+
+
+def tally(connection: Connection, column_id: int, *conditions: ColumnElement[bool]) -> Tally:
+    groups = (results.c.stale, results.c.status, results.c.value, results.c.error)
+    query = select(*groups, func.count()).where(results.c.column_id == column_id, *conditions)
+    counted = Tally()
+    for stale, status, value, error, count in connection.execute(query.group_by(*groups)):
+        if stale:
+            counted.stale += count
+        elif status == "error":
+            counted.errors[error] += count
+        elif status == "not_applicable":
+            counted.not_applicable += count
+        else:
+            counted.scored += count
+            if value is not None:
+                counted.values[value] += count
+    return counted
+
+
+def first_error(connection: Connection, column_id: int, kind: str) -> tuple[int, str]:
+    """The row and message of the first error of one kind, which the column is known to hold."""
+    query = select(results.c.row, results.c.reason).where(
+        results.c.column_id == column_id, ~results.c.stale, results.c.error == kind
+    )
+    row, reason = connection.execute(query.order_by(results.c.row).limit(1)).one()
+    return row, reason
+
+
+def _spending(outcome: Outcome) -> tuple[float | None, float | None, float | None]:
+    calls = outcome.calls
+    if len(calls) == 1:
+        return calls[0].input_tokens, calls[0].output_tokens, calls[0].cost
+    return (
+        _total([call.input_tokens for call in calls]),
+        _total([call.output_tokens for call in calls]),
+        _total([call.cost for call in calls]),
+    )
+
+
+def _total(parts: Sequence[float | None]) -> float | None:
+    known = [part for part in parts if part is not None]
+    return sum(known) if len(known) == len(parts) else None

@@ -1,0 +1,125 @@
+"""Queries on scoring runs: what each was asked to do, and how far it came."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from evalign.store.schema.evaluations import runs
+
+Cells = Literal["all", "missing", "failed", "stale", "unfinished"]
+"""Which cells of a column to compute; `unfinished` is missing, failed and stale together."""
+
+RunStatus = Literal["running", "stopping", "stopped", "finished"]
+
+USAGE_FIELDS = ("calls", "cached_calls", "input_tokens", "output_tokens", "cost")
+
+
+@dataclass(frozen=True)
+class Selection:
+    cells: Mapping[int, Cells]
+    """By column id."""
+    rows: list[int] | None = None
+    """None means every row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int
+    evaluation_id: int
+    status: RunStatus
+    selection: Selection
+    options: dict[str, Any]
+    total: int
+    done: int
+    calls: int
+    cached_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    stop_kind: str | None
+    message: str | None
+    started_at: float
+    heartbeat_at: float
+
+    @classmethod
+    def of(cls, row: Any) -> Self:
+        selection = Selection(dict(row.selection["cells"]), row.selection["rows"])
+        return cls(**{**row._asdict(), "selection": selection, "done": min(row.done, row.total)})
+
+    @property
+    def usage(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in USAGE_FIELDS}
+
+
+def create_run(
+    connection: Connection,
+    evaluation_id: int,
+    selection: Selection,
+    total: int,
+    options: Mapping[str, Any],
+) -> Run:
+    now = time.time()
+    insert = runs.insert().values(
+        evaluation_id=evaluation_id,
+        status="running",
+        selection={"cells": list(selection.cells.items()), "rows": selection.rows},
+        options=dict(options),
+        total=total,
+        done=0,
+        started_at=now,
+        heartbeat_at=now,
+        **dict.fromkeys(USAGE_FIELDS, 0),
+    )
+    return Run.of(connection.execute(insert.returning(runs)).one())
+
+
+def get_run(connection: Connection, run_id: int) -> Run | None:
+    return _newest(connection, runs.c.id == run_id)
+
+
+def latest_run(connection: Connection, evaluation_id: int) -> Run | None:
+    return _newest(connection, runs.c.evaluation_id == evaluation_id)
+
+
+def add_progress(
+    connection: Connection, run_id: int, additions: Mapping[str, float | None]
+) -> RunStatus | None:
+    """Add to a run's counters and show that it is alive. Return its status, or None if deleted."""
+    sums = {name: None if more is None else runs.c[name] + more for name, more in additions.items()}
+    update = runs.update().where(runs.c.id == run_id).values(heartbeat_at=time.time(), **sums)
+    status: RunStatus | None = connection.scalar(update.returning(runs.c.status))
+    return status
+
+
+def ask_to_stop(connection: Connection, run_id: int) -> None:
+    """Whoever works on the run notices within a second."""
+    connection.execute(
+        runs.update()
+        .where(runs.c.id == run_id, runs.c.status == "running")
+        .values(status="stopping")
+    )
+
+
+def end_run(
+    connection: Connection, run_id: int, stop_kind: str | None = None, message: str | None = None
+) -> None:
+    """Mark a run finished or, given a cause, stopped."""
+    connection.execute(
+        runs.update()
+        .where(runs.c.id == run_id)
+        .values(
+            status="stopped" if stop_kind else "finished",
+            stop_kind=stop_kind,
+            message=message,
+            heartbeat_at=time.time(),
+        )
+    )
+
+
+def _newest(connection: Connection, condition: ColumnElement[bool]) -> Run | None:
+    query = select(runs).where(condition).order_by(runs.c.id.desc()).limit(1)
+    row = connection.execute(query).first()
+    return Run.of(row) if row else None
