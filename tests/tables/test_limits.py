@@ -36,11 +36,12 @@ def refusal(name):
         ("d.csv", "q,a\nx,", "y", 40_000_000, "\n", "line 2: over the row size limit"),
         ("d.csv", "", "q,", 3000, "\nx,y\n", "column limit"),
         ("d.csv", "", "ab,", 10_000_000, "\nx,y\n", "column limit"),
+        ("d.csv", "q,a\n", "ab,", 10_000_000, "\n", "line 2: over the column limit"),
         ("d.jsonl", '{"a": "', "y", 17_000_000, '"}', "line 1: over the cell size limit"),
         ("d.jsonl", '{"a": ', "[", 150, "]" * 150 + "}", "nesting limit"),
         ("d.json", "", "[", 1_000_000, "", "nesting limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_text_limits(name, start, filler, times, end, limit):
     Path(name).write_text(start + filler * times + end)

@@ -55,7 +55,7 @@ class _Dialect:
                     findings.first_blank = findings.first_blank or number
                 continue
             if width == 1 and len(cells) > 1:
-                cells = [self.separator.join(cells)]
+                cells = ["".join(lines).rstrip("\r\n")]
             if findings and len(lines) > 1 and number >= header_line:
                 findings.quotes.see(Row(number, cells), lines, width, self.separator, self.spaced)
             if not self.quoted and number > header_line and len(cells) != width:
@@ -72,7 +72,11 @@ class _Dialect:
             for line in islice(self.file.lines(), self.has_sep_line, None):
                 size = size + len(line) if lines else len(line)
                 if size > _SAMPLE_CHARACTERS:
-                    limits.ROW.check(size, f"{self.file.name}, line {number}")
+                    place = f"{self.file.name}, line {number}"
+                    limits.ROW.check(size, place)
+                    # Split into cells, such a line would take seconds and most of a gigabyte.
+                    if not lines and '"' not in line and line.count(self.separator) > 1_000_000:
+                        raise limits.COLUMNS.exceeded(place)
                 lines.append(line)
                 yield line
 

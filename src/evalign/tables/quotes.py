@@ -7,7 +7,7 @@ from evalign.core.errors import InputError
 from evalign.tables.headers import Row
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_THOUSANDS = re.compile(r"[0-9],[0-9]{3}(?![0-9])")
+_THOUSANDS = re.compile(r"\b[0-9]{1,3},[0-9]{3}\b")
 # With this many sound cells of several lines for each doubtful one, a program wrote the file.
 _SOUND_PER_SUSPECT = 20
 
@@ -25,7 +25,7 @@ class QuoteAudit:
         ragged = len(row.cells) < width or any(row.cells[width:])
         if ragged or (
             width > 1
-            and _lines_are_rows(row.cells, separator, spaced)
+            and _lines_are_rows(row.cells, width, separator, spaced)
             and "".join(lines).rstrip("\r\n") != separator.join(map(quote, row.cells))
         ):
             self.suspects += 1
@@ -55,25 +55,22 @@ def quote(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"'
 
 
-def _lines_are_rows(cells: list[str], separator: str, spaced: bool) -> bool:
+def _lines_are_rows(cells: list[str], width: int, separator: str, spaced: bool) -> bool:
     """Whether some cell's lines would each complete a row, were its quotes plain text."""
-    gaps = len(cells) - 1
+    gaps = width - 1
 
-    def holds(line: str, expected: int) -> bool:
-        count = line.count(separator)
-        if separator != "\t" and not spaced:
-            count -= line.count(f"{separator} ")  # punctuation in a sentence
-        if separator == "," and gaps == 1:
-            count -= len(_THOUSANDS.findall(line))
-        return count == expected
+    def count(line: str) -> int:
+        in_sentences = 0 if separator == "\t" or spaced else line.count(f"{separator} ")
+        return line.count(separator) - in_sentences
 
     for index, cell in enumerate(cells):
-        if separator in cell and ("\n" in cell or "\r" in cell):
-            first, *middle, last = _LINE_END.split(cell)
-            if (
-                holds(first, gaps - index)
-                and holds(last, index)
-                and all(holds(line, gaps) for line in middle if line.strip())
-            ):
-                return True
+        if "\n" not in cell and "\r" not in cell:
+            continue
+        first, *middle, last = _LINE_END.split(cell)
+        if separator == "," and width == 2 and not any(middle) and _THOUSANDS.search(cell):
+            continue  # one comma in a figure is too little to go on
+        if index + count(first) == gaps == count(last) + len(cells) - 1 - index and all(
+            count(line) == gaps for line in middle if line.strip()
+        ):
+            return True
     return False
