@@ -126,7 +126,7 @@ def test_groups_breakdown_and_frames():
     assert evalign.compare(base, other, column="score", group="topic").comparison.groups == 6
     found = evalign.compare(base, other, column="score", by="topic")
     assert list(found.breakdown["by"]) == ["(empty)", "x", "y"]
-    assert list(found.breakdown["difference"]) == [1.25, 2, 1.5]
+    assert list(found.breakdown["difference"]) == [1.5, 2, 1.25]
     assert list(found.pairs["other_value"]) == HIGH
     assert found.summary.loc[0, "interval_low"] == found.interval[0]
 
@@ -139,3 +139,10 @@ def test_the_page_shows_cells_as_text_and_never_replaces_the_data(cli):
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert cli("compare", *files, "--column", "score", "--html", "a.csv").code == 2
+
+
+def test_ratings_of_unknown_origin_get_no_interval_past_their_top():
+    base, other = {"id": IDS, "score": [5] * 11 + [3]}, {"id": IDS, "score": [5] * 12}
+    row = evalign.compare(base, other, column="score").summary.loc[0]
+    assert row["base_interval_high"] <= 5
+    assert row["other_interval_low"] < row["other_interval_high"] == 5

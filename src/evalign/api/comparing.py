@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _FIGURES = (
     *("verdict", "base_mean", "other_mean", "difference", "interval", "p_value", "needed"),
+    *("base_interval", "other_interval"),
     *("n", "unscored", "improved", "regressed", "lower_is_better", "sentence"),
 )
 
@@ -54,7 +55,7 @@ class CompareResult(StatisticsResult):
     @property
     def summary(self) -> "pd.DataFrame":
         """A row for each column of each version."""
-        names = ("column", "base", "other", *_FIGURES, "base_interval", "other_interval")
+        names = ("column", "base", "other", *_FIGURES)
         return frame((entry.to_dict() for entry in self.report.comparisons), names)
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from math import fsum
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from evalign import stats
 from evalign.core.errors import InputError
-from evalign.core.text import counted
+from evalign.core.jsontext import as_text
+from evalign.core.text import counted, shorten
 from evalign.evaluators.scales import Threshold
 from evalign.runs import pairing
 from evalign.runs.cell_values import read_keys
@@ -20,6 +22,8 @@ from evalign.stats.judges import verdicts_of
 from evalign.tables.reading import Table
 
 Column = list[float | None]
+
+QUOTED_ROWS = 200
 
 
 @dataclass(kw_only=True)
@@ -97,7 +101,20 @@ def check_table(
         by=(locate(table, by), labels(by)) if by else None,
     )
     report.notes += table.notes
+    _quote(table, report.disagreements[:QUOTED_ROWS])
     return report
+
+
+def _quote(table: Table, disagreements: Sequence[dict[str, Any]]) -> None:
+    """Add the start of the judged text to each entry, where the table has a column of outputs."""
+    outputs = pairing.shared_columns([table], ("output", "answer", "response"))
+    if not outputs or not disagreements:
+        return
+    at = table.columns.index(locate(table, outputs[0]))
+    by_row = {entry["row"]: entry for entry in disagreements}
+    for number, row in enumerate(islice(table.rows(), max(by_row)), 1):
+        if number in by_row:
+            by_row[number]["output"] = shorten(as_text(row[at]), 200)
 
 
 def check_judge(

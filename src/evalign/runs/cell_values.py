@@ -16,6 +16,7 @@ _YES = "true t yes y pass passed correct good ok wahr ja vrai oui verdadero sí 
 _NO = "false f no n fail failed incorrect wrong bad falsch nein faux non falso 👎 ✗ ✘ ❌"
 _WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 
+_ONLY_DIGITS = re.compile(r"[0-9.eE+-]*")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -39,6 +40,11 @@ def read_values(cells: Sequence[Any], place: str) -> list[float | None]:
     `place` names the column in messages. What a cell such as 1,234 means is taken from the rest
     of the column, and never guessed.
     """
+    with suppress(TypeError, ValueError):  # the usual column of plain numbers
+        if _ONLY_DIGITS.fullmatch("".join(cell for cell in cells if cell is not None)):
+            plain = [float(cell) if cell else None for cell in cells]
+            if isfinite(sum(filter(None, plain))):
+                return plain
     texts = {cell: _tidy(cell) for cell in cells if isinstance(cell, str)}
     distinct = set(texts.values()) - _BLANKS
     mark = _decimal_mark(distinct)

@@ -1,23 +1,25 @@
 """Comparing scored versions that are in memory, row by row."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from math import fsum
+from statistics import fmean
 
 from evalign import stats
 from evalign.core.errors import InputError
-from evalign.core.text import counted, shorten
+from evalign.core.text import shorten
 from evalign.runs.comparison_results import (
     ColumnComparison,
     ComparisonReport,
+    Contrast,
     Pairing,
     Reliability,
 )
-from evalign.runs.measures import Measure
+from evalign.runs.measures import Measure, likely_scale
 from evalign.runs.slices import slices
 
-Rows = dict[str, list[int]]
+Rows = dict[str, int]
+"""The first row of each key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +35,9 @@ class _Side:
 
     name: str
     measure: Measure
-    rows: list[list[int]]
-
-    def runs(self) -> list[list[float]]:
-        values = self.measure.values
-        return [[value for row in rows if (value := values[row]) is not None] for rows in self.rows]
-
-    def means(self) -> list[float | None]:
-        if all(len(rows) == 1 for rows in self.rows):
-            return [self.measure.values[rows[0]] for rows in self.rows]
-        return [fsum(runs) / len(runs) if runs else None for runs in self.runs()]
+    values: list[float | None]
+    runs: list[list[float]]
+    """The scored repeats of each case; empty where the version has no repeats."""
 
 
 def compare_versions(
@@ -74,13 +69,10 @@ def compare_versions(
         lonely = _unpaired(base, base_rows, other_rows), _unpaired(other, other_rows, base_rows)
         pairings.append(Pairing(base.name, other.name, len(keys), *lonely))
         before, after = ([rows[key] for key in keys] for rows in (base_rows, other_rows))
-        case_groups = None if groups is None else [groups[rows[0]] for rows in before]
-        parts = slices(by[0], [by[1][rows[0]] for rows in before]) if by else {}
-        for column, measure in base.measures.items():
-            sides = (
-                _Side(base.name, measure, before),
-                _Side(other.name, other.measures[column], after),
-            )
+        case_groups = None if groups is None else [groups[row] for row in before]
+        parts = slices(by[0], [by[1][row] for row in before]) if by else {}
+        for column in base.measures:
+            sides = _side(base, column, before, repeats), _side(other, column, after, repeats)
             comparisons.append(_compare(sides, keys, column in lower_is_better, case_groups, parts))
     _correct(comparisons)
     return ComparisonReport(
@@ -95,20 +87,27 @@ def compare_versions(
 def _rows_by_key(version: Version, paired_by: str, repeats: bool) -> Rows:
     found: Rows = {}
     for row, key in enumerate(version.keys):
-        if key is not None:
-            found.setdefault(key, []).append(row)
+        if key is not None and (first := found.setdefault(key, row)) != row and not repeats:
+            raise InputError(
+                f"{version.name}: the key '{shorten(key, 40)}' is repeated in {paired_by} (rows "
+                f"{first + 1:,} and {row + 1:,}). Name more columns with --key so that each row "
+                "is unique, or pass --repeats if these are runs of one case, to be averaged."
+            )
     if not found:
         raise InputError(f"{version.name}: the key {paired_by} is empty in every row.")
-    repeated = [] if repeats else [key for key, rows in found.items() if len(rows) > 1]
-    if repeated:
-        first, second, *_ = found[repeated[0]]
-        raise InputError(
-            f"{version.name}: the key '{shorten(repeated[0], 40)}' is repeated in {paired_by} "
-            f"(rows {first + 1:,} and {second + 1:,}; {counted(len(repeated), 'repeated key')} in "
-            "all). Name more columns with --key so that each row is unique, or pass --repeats if "
-            "these are runs of one case, to be averaged."
-        )
     return found
+
+
+def _side(version: Version, column: str, rows: list[int], repeats: bool) -> _Side:
+    measure = version.measures[column]
+    if not repeats:
+        return _Side(version.name, measure, [measure.values[row] for row in rows], [])
+    scored: dict[str | None, list[float]] = defaultdict(list)
+    for key, value in zip(version.keys, measure.values, strict=True):
+        if value is not None:
+            scored[key].append(value)
+    runs = [scored[version.keys[row]] for row in rows]
+    return _Side(version.name, measure, [fmean(own) if own else None for own in runs], runs)
 
 
 def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
@@ -128,8 +127,9 @@ def _compare(
     parts: Mapping[str, list[int]],
 ) -> ColumnComparison:
     base, other = sides
-    before, after = base.means(), other.means()
-    are_passes = {*base.measure.values, *other.measure.values} <= {None, 0, 1}
+    before, after = base.values, other.values
+    seen = {value for side in sides for value in side.measure.values if value is not None}
+    are_passes = seen <= {0, 1}
     low: float | None = None
     high: float | None = None
     if base.measure.scale and other.measure.scale:
@@ -137,22 +137,24 @@ def _compare(
     elif are_passes:
         low, high = 0, 1
 
-    def compare(cases: Sequence[int]) -> stats.Comparison:
-        return stats.compare(
-            [before[case] for case in cases],
-            [after[case] for case in cases],
-            lower_is_better=lower_is_better,
-            groups=None if groups is None else [groups[case] for case in cases],
-            low=low,
-            high=high,
+    # A guess at the scale keeps each version's own interval sensible. No verdict rests on it.
+    start, end = likely_scale(seen) if low is None else (low, high)
+
+    def contrast(cases: Sequence[int]) -> Contrast:
+        first, second = [before[case] for case in cases], [after[case] for case in cases]
+        names = None if groups is None else [groups[case] for case in cases]
+
+        def level(own: list[float | None], twin: list[float | None]) -> stats.Summary:
+            shared = [None if b is None else a for a, b in zip(own, twin, strict=True)]
+            return stats.summarize(shared, low=start, high=end, groups=names)
+
+        comparison = stats.compare(
+            first, second, lower_is_better=lower_is_better, groups=names, low=low, high=high
         )
+        return Contrast(comparison, level(first, second), level(second, first))
 
-    def summarize(own: list[float | None], partner: list[float | None]) -> stats.Summary:
-        shared = [None if twin is None else value for value, twin in zip(own, partner, strict=True)]
-        return stats.summarize(shared, low=low, high=high, groups=groups)
-
-    comparison = compare(range(len(keys)))
-    if not comparison.n:
+    overall = contrast(range(len(keys)))
+    if not overall.comparison.n:
         raise InputError(
             f"No row has a value for '{base.measure.name}' in both {base.name} and {other.name}. "
             "Score the same rows in each."
@@ -161,34 +163,31 @@ def _compare(
         column=base.measure.name,
         base=base.name,
         other=other.name,
-        comparison=comparison,
-        base_summary=summarize(before, after),
-        other_summary=summarize(after, before),
+        overall=overall,
         keys=keys,
         base_values=before,
         other_values=after,
-        breakdown={label: compare(cases) for label, cases in parts.items()},
-        reliability=_reliability(sides) if are_passes and not lower_is_better else [],
+        breakdown={label: contrast(cases) for label, cases in parts.items()},
+        reliability=_reliability(sides) if base.runs and are_passes and not lower_is_better else [],
     )
 
 
 def _reliability(sides: tuple[_Side, _Side]) -> list[Reliability]:
-    k = min(Counter(map(len, side.rows)).most_common(1)[0][0] for side in sides)
+    k = min(Counter(map(len, side.runs)).most_common(1)[0][0] for side in sides)
     if k < 2:
         return []
     return [
-        Reliability(side.name, k, stats.pass_at_k(side.runs(), k), stats.pass_hat_k(side.runs(), k))
+        Reliability(side.name, k, stats.pass_at_k(side.runs, k), stats.pass_hat_k(side.runs, k))
         for side in sides
     ]
 
 
 def _correct(entries: Sequence[ColumnComparison]) -> None:
     """Correct the headline verdicts together, and apart from them all those of the breakdown."""
-    headlines = stats.adjust(entry.comparison for entry in entries)
-    parts = iter(stats.adjust(part for entry in entries for part in entry.breakdown.values()))
-    for entry, headline in zip(entries, headlines, strict=True):
-        entry.comparison = headline
-        entry.breakdown = {label: next(parts) for label in entry.breakdown}
+    headlines = [entry.overall for entry in entries]
+    for family in (headlines, [part for entry in entries for part in entry.breakdown.values()]):
+        for own, adjusted in zip(family, stats.adjust(c.comparison for c in family), strict=True):
+            own.comparison = adjusted
 
 
 def _constant_note(entry: ColumnComparison) -> list[str]:

@@ -41,6 +41,21 @@ class Reliability:
     pass_hat_k: Summary
 
 
+@dataclass(slots=True)
+class Contrast:
+    """A comparison, with each version's own level over the cases that are scored in both."""
+
+    comparison: Comparison
+    base_summary: Summary
+    other_summary: Summary
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.comparison.to_dict() | {
+            "base_interval": self.base_summary.interval,
+            "other_interval": self.other_summary.interval,
+        }
+
+
 @dataclass(slots=True, kw_only=True)
 class ColumnComparison:
     """One column of one version against the base."""
@@ -48,15 +63,16 @@ class ColumnComparison:
     column: str
     base: str
     other: str
-    comparison: Comparison
-    base_summary: Summary
-    """Like `other_summary`, over the cases that are scored in both."""
-    other_summary: Summary
+    overall: Contrast
     keys: list[str] = field(repr=False)
     base_values: list[float | None] = field(repr=False)
     other_values: list[float | None] = field(repr=False)
-    breakdown: dict[str, Comparison]
+    breakdown: dict[str, Contrast]
     reliability: list[Reliability]
+
+    @property
+    def comparison(self) -> Comparison:
+        return self.overall.comparison
 
     def regressions(self, most: int) -> list[tuple[str, float, float]]:
         """Return the key and both values of the cases that lost the most."""
@@ -75,9 +91,7 @@ class ColumnComparison:
             "column": self.column,
             "base": self.base,
             "other": self.other,
-            **self.comparison.to_dict(),
-            "base_interval": self.base_summary.interval,
-            "other_interval": self.other_summary.interval,
+            **self.overall.to_dict(),
             "breakdown": {label: found.to_dict() for label, found in self.breakdown.items()},
             "reliability": [asdict(entry) for entry in self.reliability],
             "largest_regressions": [

@@ -1,7 +1,7 @@
 """Numeric columns of a table, with what a scored file says about their scale and direction."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import Table
 
 HASHES = ""  # no column has an empty name
+_USUAL_TOPS = (5, 10, 100)
 _DISTANCES = {fold("distance"), fold("avg_distance")}
 
 
@@ -81,7 +82,8 @@ def lower_is_better(measures: Sequence[Measure]) -> bool | None:
     """Tell which way one column points from its versions, or None where they do not show it."""
     name = measures[0].name
     sides = [(_values_with(measure, 1), _values_with(measure, 0)) for measure in measures]
-    passing, failing = (set().union(*side) for side in zip(*sides, strict=True))
+    passing = {value for good, _ in sides for value in good}
+    failing = {value for _, bad in sides for value in bad}
     # Each version first, as their thresholds may differ.
     for good, bad in (*sides, (passing, failing)):
         if good and bad and (max(good) < min(bad) or min(good) > max(bad)):
@@ -95,6 +97,18 @@ def lower_is_better(measures: Sequence[Measure]) -> bool | None:
     if len(alike) > 1 and min(alike) == 1:
         return bool(passing)
     return None
+
+
+def likely_scale(values: Collection[float]) -> tuple[float | None, float | None]:
+    """Return the ends that a column of unknown origin evidently has: ratings to 5 stop at 5."""
+    least, most = min(values), max(values)
+    if least < 0:
+        return None, None
+    if most <= 1:
+        return 0, 1
+    if most in _USUAL_TOPS:
+        return (1 if least >= 1 and most <= 10 else 0), most
+    return 0, None
 
 
 def _values_with(measure: Measure, verdict: int) -> set[float]:

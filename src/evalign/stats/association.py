@@ -35,7 +35,8 @@ class Ratings:
 def ranks(values: Floats) -> Floats:
     """Rank from 0 to 1; equal values share the middle of their places."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((counts.cumsum() - counts / 2) / len(values))[level]
+    places: Floats = (counts.cumsum() - counts / 2) / len(values)
+    return places[level]
 
 
 def is_constant(values: Floats) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from math import fsum, inf, sqrt
+from operator import mul
 
 from evalign.core.errors import InputError
 from evalign.stats.clusters import effective_rows
@@ -45,7 +46,7 @@ def mean_interval(
 
 
 def mean_of(counts: Mapping[float, int]) -> float:
-    mean = fsum(value * count for value, count in counts.items()) / sum(counts.values())
+    mean = fsum(map(mul, counts, counts.values())) / sum(counts.values())
     return float(min(max(mean, min(counts)), max(counts)))  # rounding must not leave the range
 
 
@@ -91,9 +92,10 @@ def _bound(counts: Mapping[float, int], rows: float, end: float, far: float) -> 
     width = far - end
     if not width:
         return end
-    levels = [((value - end) / width, count) for value, count in counts.items()]
+    levels = [(value - end) / width for value in counts]
+    weighted = list(map(mul, levels, counts.values()))
     per_row = rows / (rows + 1) / sum(counts.values())
-    centre = fsum(level * count for level, count in levels) * per_row
-    spread = fsum(level**2 * count for level, count in levels) * per_row - centre**2
+    centre = fsum(weighted) * per_row
+    spread = fsum(map(mul, levels, weighted)) * per_row - centre**2
     weight = centre * (1 - centre) * (rows + 2) / spread - 1
     return end + width * beta_quantile(TAIL, centre * weight, (1 - centre) * weight)

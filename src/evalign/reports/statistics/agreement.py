@@ -159,14 +159,16 @@ def _breakdown(report: AgreementReport) -> Section:
 def _disagreements(report: AgreementReport, listed: int) -> Section:
     shown = report.disagreements[:listed]
     keyed = any(entry["key"] for entry in shown)
+    quoted = all("output" in entry for entry in shown)
     return Section(
         f"Disagreements, starkest first ({len(shown):,} of {len(report.disagreements):,})",
-        ("Row", *(["Key"] * keyed), "Judge", "People"),
+        ("Row", *(["Key"] * keyed), "Judge", "People", *(["Output"] * quoted)),
         [
             [
                 f"{entry['row']:,}",
                 *([shorten(entry["key"] or "")] * keyed),
                 *(_value(entry[side]) for side in ("judge", "human")),
+                *([shorten(entry["output"], 100)] if quoted else []),
             ]
             for entry in shown
         ],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalign.core.text import counted, shorten
 from evalign.reports.statistics.page import Cell, Page, Plotted, Section, Toned
 from evalign.reports.statistics.wording import INTERVAL_NOTE, VERDICT_WORDS
-from evalign.runs.comparison_results import ColumnComparison, ComparisonReport, Pairing
+from evalign.runs.comparison_results import ColumnComparison, ComparisonReport, Contrast, Pairing
 from evalign.stats import Comparison, Summary
 from evalign.stats.words import number, percent, points, signed, span, with_interval
 
@@ -23,9 +23,7 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
     rows = [
         [
             _name(entry, report) + " (lower is better)" * entry.comparison.lower_is_better,
-            _level(entry.base_summary, entry.comparison),
-            _level(entry.other_summary, entry.comparison),
-            *_outcome(entry.comparison, [entry.comparison]),
+            *_outcome(entry.overall, [entry.overall]),
         ]
         for entry in entries
     ]
@@ -53,10 +51,14 @@ def _level(summary: Summary, comparison: Comparison) -> str:
     return with_interval(summary.mean, summary.interval, write)
 
 
-def _outcome(found: Comparison, peers: Sequence[Comparison]) -> list[Cell]:
-    ends = [abs(end) for peer in peers for end in peer.interval or (peer.difference or 0,)]
-    reach = max(ends) or 1
+def _outcome(contrast: Contrast, peers: Sequence[Contrast]) -> list[Cell]:
+    """Return the cells of one comparison, drawn on one axis with its peers."""
+    found = contrast.comparison
+    ends = [end for peer in peers for end in peer.comparison.interval or ()]
+    reach = max(map(abs, [*ends, found.difference or 0])) or 1
     return [
+        _level(contrast.base_summary, found),
+        _level(contrast.other_summary, found),
         Plotted(found.change, found.difference, found.interval, (-reach, reach)),
         Toned(VERDICT_WORDS[found.verdict], found.verdict),
         *(f"{count:,}" for count in (found.n, found.improved, found.regressed)),
@@ -96,14 +98,10 @@ def _details(entry: ColumnComparison, report: ComparisonReport, listed: int) -> 
     name = _name(entry, report)
     if entry.breakdown:
         parts = list(entry.breakdown.values())
-        write = percent if entry.comparison.kind == "passes" else number
         yield Section(
             f"{name} by {report.by}",
             (report.by or "", entry.base, entry.other, *_OUTCOME),
-            [
-                [shorten(label, 40), write(p.base_mean), write(p.other_mean), *_outcome(p, parts)]
-                for label, p in entry.breakdown.items()
-            ],
+            [[shorten(label, 40), *_outcome(p, parts)] for label, p in entry.breakdown.items()],
         )
     if entry.reliability:
         k = entry.reliability[0].k
@@ -119,7 +117,8 @@ def _details(entry: ColumnComparison, report: ComparisonReport, listed: int) -> 
                 for own in entry.reliability
             ],
         )
-    if regressions := entry.regressions(listed):
+    of_interest = entry.comparison.verdict == "worse" or len(report.comparisons) == 1
+    if of_interest and (regressions := entry.regressions(listed)):
         yield Section(
             f"{name}: largest regressions ({len(regressions):,} of {entry.comparison.regressed:,})",
             ("Case", entry.base, entry.other),
