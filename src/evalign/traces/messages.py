@@ -1,5 +1,6 @@
 """Chat messages, in every vendor's shape, as one stream of text, tool calls and results."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -42,6 +43,8 @@ _ROLES = {
     "function": "tool",
 }
 _TYPED_ROLES = ("human", "ai", "tool", "system")  # LangChain writes the role as `type`
+_LANGCHAIN_CLASS = re.compile(r"(Human|AI|Tool|System)Message")
+_BODY_KEYS = ("content", "contents", "parts", "tool_calls", "function_call", "refusal")
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal", "user-prompt")
 _CALL_ENDINGS = ("_call", "-call", "tool_use")
 _RESULT_ENDINGS = ("_call_output", "tool_result", "tool-result", "tool-return", "call_response")
@@ -63,8 +66,10 @@ def is_message(item: object) -> bool:
     if not isinstance(item, dict):
         return False
     item = _unwrapped(item)
+    if role := _role(item):
+        return role in _ROLES.values() or not item.keys().isdisjoint(_BODY_KEYS)
     kind = _type_of(item) or ""
-    return bool(_role(item)) or kind == "reasoning" or kind.endswith(("_call", "_call_output"))
+    return kind == "reasoning" or kind.endswith(("_call", "_call_output"))
 
 
 def is_message_list(value: object) -> bool:
@@ -165,8 +170,8 @@ def _take_call(waiting: list[tuple[int, Called, Step]], result: Returned) -> Ste
 
 def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
     if "lc" in message and isinstance(message.get("kwargs"), dict):
-        name = str(message.get("id")).rpartition(" ")[2].strip("']").lower()
-        return {"type": name.partition("message")[0], **message["kwargs"]}
+        named = _LANGCHAIN_CLASS.search(str(message.get("id")))
+        return {**message["kwargs"], **({"type": named[1].lower()} if named else {})}
     if message.get("type") in _TYPED_ROLES and isinstance(message.get("data"), dict):
         return {"type": message["type"], **message["data"]}
     return message

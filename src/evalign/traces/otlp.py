@@ -98,7 +98,7 @@ def _hex_id(given: str | None) -> str:
 
 
 def _protobuf_spans(body: bytes) -> Iterator[Span]:
-    from google.protobuf.message import DecodeError
+    from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
     try:

@@ -5,7 +5,6 @@ import functools
 import inspect
 import itertools
 import re
-import time
 from collections.abc import AsyncGenerator, Callable, Generator
 from types import TracebackType
 from typing import Any, TypeVar, cast, overload
@@ -105,10 +104,11 @@ class Marked:
 class _Call:
     """A step under way. Code run inside `with call:` is nested in it, and a failure ends it."""
 
-    __slots__ = ("_scope", "_start", "_token", "step")
+    __slots__ = ("_scope", "_token", "step")
 
     def __init__(self, scope: Scope, step: Step) -> None:
-        self._scope, self.step, self._start = scope, step, time.time_ns()
+        self._scope, self.step = scope, step
+        scope.recording.begin(step)
 
     def __enter__(self) -> None:
         self._token = SCOPE.set(self._scope)
@@ -120,14 +120,14 @@ class _Call:
         if error is not None:
             if not isinstance(error, StopIteration | StopAsyncIteration | GeneratorExit):
                 self.step.error = describe_error(error)
-            self._scope.recording.add(self.step, self._start)
+            self._scope.recording.end(self.step)
 
     def collect(self, item: object) -> None:
         self.step.output.append(self._scope.recording.snapshot(item, self.step.name))
 
     def finish(self, result: Any) -> Any:
         self.step.output = self._scope.recording.snapshot(result, self.step.name)
-        self._scope.recording.add(self.step, self._start)
+        self._scope.recording.end(self.step)
         return result
 
     async def finish_when_done(self, pending: Any) -> Any:

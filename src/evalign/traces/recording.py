@@ -1,5 +1,6 @@
 """One run being recorded, and the context through which its code finds that run."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable
@@ -55,14 +56,39 @@ class Recording:
         self.counters: dict[str, Any] = {}
         self.on_abandon: set[Callable[[], object]] = set()
         """What to let go of if the run never ends."""
+        self._open: dict[int, tuple[Step, int]] = {}
+
+    def begin(self, step: Step) -> None:
+        self._open[id(step)] = (step, time.time_ns())
+
+    def drop(self, step: Step) -> None:
+        self._open.pop(id(step), None)
 
     def add(self, step: Step, start: int) -> None:
-        """Keep a step that began at `start` and ends now."""
+        if not self.closed:
+            self._keep(step, start)
+
+    def end(self, step: Step) -> None:
+        if begun := self._open.pop(id(step), None):
+            self.add(*begun)
+
+    def close(self) -> list[str]:
+        """Stop recording. Steps still under way were called all the same: keep and name them."""
+        self.closed = True
+        unfinished = list(self._open.values())[::-1]
+        self._open.clear()
+        for step, start in unfinished:
+            kept = copy.deepcopy(step)  # its own code may still be running
+            if kept.output is None:
+                kept.error = "The run ended before this step did."
+            self._keep(kept, start)
+        return [step.name for step, _ in unfinished if step.kind != "agent"]
+
+    def _keep(self, step: Step, start: int) -> None:
         end = time.time_ns()
         if step.duration is None:
             step.duration = round((end - start) / 1e9, 6)
-        if not self.closed:
-            self.steps.append(TimedStep(start, end, step))
+        self.steps.append(TimedStep(start, end, step))
 
     def snapshot(self, value: object, name: str, *, is_input: bool = False) -> Any:
         try:
@@ -73,7 +99,6 @@ class Recording:
             return "<too large>"
 
     def abandon(self) -> None:
-        self.closed = True
         for let_go in list(self.on_abandon):
             let_go()
 

@@ -163,7 +163,8 @@ class _Copier:
             return self._attributes(value, (field.name for field in dataclasses.fields(value)))
         names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
         if not any(not name.startswith("_") for name in names):
-            return str(value) if kind.__str__ is not object.__str__ else f"<{kind.__name__}>"
+            has_text = any("__str__" in vars(base) for base in kind.__mro__[:-1])
+            return str(value) if has_text else f"<{kind.__name__}>"
         if not self._object_levels:
             return f"<{kind.__name__}>"
         self._object_levels -= 1

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from evalign.traces.steps import Trace
+from evalign.traces.steps import Step, Trace
 from evalign.traces.values import HIDDEN
 
 _SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
@@ -60,7 +60,8 @@ def hide_secrets(trace: Trace, secrets: Iterable[str]) -> Trace:
             return {key: cleaned(part) for key, part in value.items()}
         return [cleaned(part) for part in value] if isinstance(value, list) else value
 
-    for holder in (trace, *trace.steps):
+    holders: list[Trace | Step] = [trace, *trace.steps]
+    for holder in holders:
         holder.input, holder.output = cleaned(holder.input), cleaned(holder.output)
         holder.error = cleaned(holder.error)
     return trace

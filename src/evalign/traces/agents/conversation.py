@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import functools
 import inspect
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
@@ -24,8 +25,15 @@ class Conversation:
         self.output: Any = None
 
     def hold(self, agent: Any, inputs: list[Any]) -> None:
-        if isinstance(agent, type) or _is_diagram(agent) or _is_factory(agent):
-            agent = agent()
+        if _is_factory(agent, inputs):
+            name, agent = name_of(agent), agent()
+            if inspect.iscoroutine(agent):
+                agent = self._wait(agent)
+            if not callable(agent) and not hasattr(agent, "arun"):
+                raise TypeError(
+                    f"{name}() takes no input and does not return an agent. "
+                    "Give it a parameter for the case's input"
+                )
         for given in copy.deepcopy(inputs):
             if self._recording.closed:
                 return
@@ -44,22 +52,24 @@ class Conversation:
         recording.entry = marked
         name = marked.name if marked else name_of(agent)
         step = Step(name, input=recording.snapshot(given, name, is_input=True), kind="agent")
-        start = time.time_ns()
+        recording.begin(step)
         try:
             result = agent(**given) if _takes_fields(agent, given) else agent(given)
             while inspect.isawaitable(result):
                 result = self._wait(result)
         except BaseException as error:
             step.error = describe_error(error)
-            recording.add(step, start)
+            recording.end(step)
             raise
-        if isinstance(result, AsyncIterator):
-            self._wait(self._drain_async(result))
-        elif isinstance(result, Iterator):
+        if not isinstance(result, Iterator | AsyncIterator):
+            self.output = step.output = recording.snapshot(result, name)
+            recording.end(step)
+            return
+        recording.drop(step)  # a generator names its own steps
+        if isinstance(result, Iterator):
             self._drain(result)
         else:
-            self.output = step.output = recording.snapshot(result, name)
-            recording.add(step, start)
+            self._wait(self._drain_async(result))
 
     def _drain(self, items: Iterator[Any]) -> None:
         start = time.time_ns()
@@ -110,16 +120,18 @@ def _fields_of(item: object) -> dict[str, Any]:
     return {**fields, "input": getattr(item, "input_", fields["input"])}
 
 
-def _is_diagram(agent: object) -> bool:
-    return hasattr(agent, "factored_graph") and hasattr(agent, "funcs")
-
-
-def _is_factory(agent: Any) -> bool:
-    """Tell whether it can take no input, and so must be what makes the agent."""
+def _is_factory(agent: Any, inputs: list[Any]) -> bool:
+    """Tell whether it is what makes the agent: a class, a diagram, or unable to take the inputs."""
+    made = agent.func if isinstance(agent, functools.partial) else agent
+    if isinstance(made, type) or hasattr(made, "factored_graph"):
+        return True
     code = getattr(agent, "__code__", None)
     if code and code.co_argcount > inspect.ismethod(agent):
         return False
-    return not _parameters(agent)
+    parameters = _parameters(agent)
+    if parameters and all(isinstance(given, dict) for given in inputs):
+        return False
+    return all(p.kind >= p.KEYWORD_ONLY for p in parameters)
 
 
 def _takes_fields(agent: Any, given: object) -> bool:

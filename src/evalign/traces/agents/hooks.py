@@ -16,7 +16,8 @@ from evalign.traces.recording import SCOPE, Scope
 
 @functools.cache
 def follow_threads() -> None:
-    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+    start = threading.Thread.start
+    submit: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
 
     @functools.wraps(start)
     def start_in_scope(thread: threading.Thread) -> None:

@@ -89,9 +89,11 @@ class _Attempt:
             await self._supervise(timeout)
         finally:
             _running.discard(self.recording)
-            self.recording.closed = True
+            unfinished = self.recording.close()
             if not self._ended.done():
                 self.recording.abandon()
+        if self.error and unfinished and not self._ended.done():
+            self.error += f" It was in the step '{unfinished[0]}'."
 
     async def _supervise(self, timeout: float | None) -> None:
         while not self._ended.done():

@@ -16,6 +16,7 @@ from evalign.traces.agents.base import Agent
 from evalign.traces.agents.endpoint import Endpoint
 from evalign.traces.agents.in_process import InProcess
 from evalign.traces.agents.recorded import Recorded
+from evalign.traces.fingerprints import is_library
 from evalign.traces.values import describe_error
 
 
@@ -62,6 +63,8 @@ def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
     if is_file and not Path(name).is_file():
         raise InputError(f"{name}: no such Python file.")
     _search_first(Path.cwd())
+    if not is_file:
+        _forget_namesakes(Path.cwd())
     try:
         with _importing():
             return _load_file(Path(name).resolve()) if is_file else importlib.import_module(name)
@@ -106,10 +109,11 @@ def _load_file(path: Path) -> ModuleType:
     while (root / "__init__.py").is_file():
         parts, root = [root.name, *parts], root.parent
     _search_first(root)
+    _forget_namesakes(root)
     name = ".".join(parts)
     if not _is_taken(parts[0], root) and all(part.isidentifier() for part in parts):
         return importlib.import_module(name)
-    # Two versions are often `v1/agent.py` and `v2/agent.py`: each must get its own module.
+    # Its name is no identifier, or is that of a library in use.
     name = f"{path.stem}_{digest(str(path))[:8]}"
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
@@ -124,9 +128,23 @@ def _load_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def _forget_namesakes(folder: Path) -> None:
+    """Let `v2/agent.py` import its own `prompts.py` after `v1/agent.py` has imported another."""
+    for entry in folder.iterdir():
+        name = entry.name.removesuffix(".py")
+        if name == "__main__" or not _is_taken(name, folder):
+            continue
+        file = getattr(sys.modules[name], "__file__", None)
+        is_module = entry.suffix == ".py" or (entry / "__init__.py").is_file()
+        if is_module and file and not is_library(file):
+            for loaded in [key for key in sys.modules if key.partition(".")[0] == name]:
+                del sys.modules[loaded]
+
+
 def _is_taken(name: str, folder: Path) -> bool:
     """Tell whether a module of this name was already imported from somewhere else."""
     if name not in sys.modules:
         return False
     file = Path(getattr(sys.modules[name], "__file__", None) or "")
-    return file not in (folder / f"{name}.py", folder / name / "__init__.py")
+    own = (folder / f"{name}.py", folder / name / "__init__.py")
+    return file.resolve() not in map(Path.resolve, own)

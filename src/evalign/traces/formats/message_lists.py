@@ -32,7 +32,7 @@ def _is_conversation(record: Any) -> bool:
 
 
 def _messages(record: dict[str, Any]) -> list[Any]:
-    sent = next((record[key] for key in _LISTS if is_message_list(record.get(key))), [])
+    sent: list[Any] = next((record[key] for key in _LISTS if is_message_list(record.get(key))), [])
     replies = [{"choices": record.get("choices")}, record.get("output"), record.get("response")]
     reply = messages_in(replies)
     if reply and not sent and isinstance(record.get("input"), str):

@@ -31,7 +31,8 @@ def read(source: Source) -> list[Trace] | None:
 
 
 def _is_run(record: Any) -> bool:
-    return isinstance(record, dict) and isinstance(record.get("steps"), list)
+    steps = record.get("steps") if isinstance(record, dict) else None
+    return isinstance(steps, list) and all(isinstance(step, dict) for step in steps[:1])
 
 
 def _is_step(record: Any) -> bool:

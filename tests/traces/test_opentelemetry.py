@@ -1,0 +1,146 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+from google.protobuf.json_format import MessageToJson
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from evalign import InputError, step
+from evalign.traces.otlp import Span, decode_request, traces_from_spans
+from evalign.traces.reading import parse_traces
+
+
+@pytest.fixture
+def exporter():
+    return InMemorySpanExporter()
+
+
+@pytest.fixture
+def tracer(exporter):
+    provider = TracerProvider(shutdown_on_exit=False)
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    return provider.get_tracer("shop")
+
+
+def tool_span(tracer, order):
+    attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": "find",
+        "gen_ai.tool.call.arguments": json.dumps({"order": order}),
+        "gen_ai.tool.call.result": "paid",
+    }
+    return tracer.start_as_current_span("execute_tool find", attributes=attributes)
+
+
+def test_concurrent_cases_get_their_own_spans_and_the_users_exporter_gets_all(
+    run, tracer, exporter
+):
+    @step
+    def reply():
+        return "done"
+
+    async def agent(order):
+        plan = tracer.start_as_current_span("plan", attributes={"plan.size": order})
+        with plan, tool_span(tracer, order):
+            await asyncio.sleep(0.01)
+        return reply()
+
+    for order, trace in enumerate(run(agent, cases=range(4))):
+        assert [found.name for found in trace.steps] == ["find", "plan", "reply", "agent"]
+        assert trace.steps[0].input == {"order": order}
+        assert trace.steps[1].output == {"plan": {"size": order}}
+    assert len(exporter.get_finished_spans()) == 8
+
+
+def test_a_tool_that_is_both_a_span_and_a_step_appears_once(run, tracer):
+    @step
+    def find(order):
+        return "paid"
+
+    def agent(_):
+        for order in (1, 2):
+            with tool_span(tracer, order):
+                find(order)
+
+    found = [(s.name, s.kind, s.input) for s in run(agent, "q").steps[:-1]]
+    assert found == [("find", "tool", {"order": 1}), ("find", "tool", {"order": 2})]
+
+
+def test_spans_need_no_provider_even_when_first_imported_during_the_run():
+    script = """
+import asyncio
+from evalign.traces.agents import as_agent
+
+def agent(_):
+    from opentelemetry import trace
+    with trace.get_tracer("shop").start_as_current_span("search") as span:
+        span.set_attributes({f"hits.{n}": n for n in range(200)})
+
+steps = asyncio.run(as_agent(agent).run([1], case_id="c", timeout=100)).steps
+assert [step.name for step in steps] == ["search", "agent"], steps
+assert steps[0].output == {"hits": list(range(200))}
+from opentelemetry import trace
+assert isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+assert not trace.get_tracer("shop").start_span("outside").is_recording()
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
+@pytest.fixture
+def finished(tracer, exporter):
+    attributes = {"n": 2**60, "ok": False, "share": 0.5, "tags": ["a"]}
+    with pytest.raises(KeyError), tracer.start_as_current_span("main", attributes=attributes):  # noqa: PT012
+        with tool_span(tracer, 7):
+            pass
+        raise KeyError("gone")
+    return exporter.get_finished_spans()
+
+
+def test_protobuf_json_and_console_forms_agree(finished):
+    export = encode_spans(finished)
+    spans = decode_request(export.SerializeToString(), "application/x-protobuf")
+    assert spans == decode_request(
+        MessageToJson(export).encode(), "application/json; charset=utf-8"
+    )
+    assert [Span.from_json(span.to_json()) for span in spans] == spans
+    assert spans[1].attributes == {"n": 2**60, "ok": False, "share": 0.5, "tags": ["a"]}
+    assert spans[0].parent_id == f"{finished[1].context.span_id:016x}"
+    (trace,) = traces_from_spans(spans)
+    (printed,) = parse_traces("\n".join(span.to_json() for span in finished), "console.json")
+    for read in (trace, printed):
+        assert (read.id, read.error) == (spans[0].trace_id, "KeyError: 'gone'")
+        assert [(s.name, s.input) for s in read.steps] == [("find", {"order": 7}), ("main", None)]
+
+
+def export_of(**span):
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
+
+
+def test_hex_ids_are_not_misread_as_base64():
+    body = export_of(traceId="AB" * 16, spanId="0C" * 8, parentSpanId="", endTimeUnixNano="5")
+    (span,) = decode_request(body, "application/json")
+    assert (span.trace_id, span.span_id, span.parent_id, span.end) == ("ab" * 16, "0c" * 8, None, 5)
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        (b"\x0a\x7f\x01", "application/x-protobuf"),
+        (b"{", "application/json"),
+        (b"[]", "application/json"),
+        (b"[" * 100_000, "application/json"),
+        (export_of(name="no ids"), "application/json"),
+        (export_of(traceId="1", spanId="1", endTimeUnixNano=2**64), "application/json"),
+        (b"{}", "text/plain"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_request_is_an_input_error(body, content_type):
+    with pytest.raises(InputError):
+        decode_request(body, content_type)
