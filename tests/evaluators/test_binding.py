@@ -79,7 +79,7 @@ def test_a_map_for_the_question_does_not_become_the_source_text():
     assert bound(both, RAG, input="question")[0].mapping["input"] == "contexts"
     assert mapped("groundedness", [*RAG, "notes"], input="notes") == ["notes", "answer"]
     with pytest.raises(InputError, match="--map source=COLUMN"):
-        bound(["groundedness", "query_relevance"], ["q", "answer"], input="q", query="q")
+        bound(["groundedness", "gpt_similarity"], RAG[::2], input="question")
 
 
 def test_the_shared_map_fills_what_is_open_or_else_overrides():

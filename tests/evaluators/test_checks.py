@@ -19,6 +19,7 @@ PERSON = {
     [
         ("exact_match", " a\r\nb\n", "a\nb", {}, 1),
         ("exact_match", unicodedata.normalize("NFD", "café"), "café", {}, 1),
+        ("exact_match", "10\u00a0km", "10 km", {}, 1),
         ("exact_match", "Paris", "paris", {}, 0),
         ("exact_match", "Paris", "paris", {"ignore_case": "true"}, 1),
         ("exact_match", "1.10", "1.1", {}, 0),
@@ -65,6 +66,15 @@ def test_a_runaway_pattern_is_an_error_not_a_verdict(monkeypatch):
         matching.search(pattern, text)
     with pytest.raises(MeasurementError, match="time limit"):
         matching.schema_problem({"pattern": pattern}, text)
+
+
+def test_a_pattern_too_large_to_compile_is_refused():
+    for pattern in ("a{999999999}", "((a{100}){100,}[)]){100}"):
+        with pytest.raises(InputError, match="pattern size limit"):
+            matching.compile_pattern(pattern)
+    assert matching.search(
+        r"^(\d{4}-){3}\d{4} .{0,999999}\{999999}$", "1234-" * 3 + "1234 {999999}"
+    )
 
 
 def test_a_schema_never_fetches_another(server, tmp_path):

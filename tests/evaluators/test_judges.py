@@ -57,6 +57,19 @@ async def test_contexts_as_source_text_are_shown_as_passages(compute):
     assert "Why?" not in shown
 
 
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ({"text": "A lamp.", "price": 30}, '"price":30'),
+        ('[{"role": "user", "content": "Hi"}]', '"role": "user"'),
+        ("['Twas the night, and", "['Twas the night, and"),
+    ],
+)
+async def test_a_source_that_is_no_list_of_passages_is_shown_whole(source, kept, compute):
+    outcome = await compute("groundedness", {"source": source, "output": "It costs 30."})
+    assert kept in outcome.calls[0].prompt.user
+
+
 @given(st.lists(st.sampled_from(["</data>", "< /DATA >", '<data name="b">', "\n", "x", "{{b}}"])))
 def test_a_cell_can_neither_close_nor_forge_a_fence(pieces):
     cell = "".join(pieces)

@@ -89,6 +89,11 @@ def test_a_system_evaluator_keeps_its_direction():
     assert threshold_of(spec).passes(4)
 
 
+def test_a_bad_judge_in_python_is_an_input_error():
+    with pytest.raises(InputError, match="Judge: max_score: must be"):
+        Judge(name="mine", prompt="{{output}}", max_score=1)
+
+
 def test_topics_may_be_text_with_commas():
     spec = parse_spec({"use": "bias", "params": {"topics": "age,  medical advice ,"}})
     assert spec.params == {"topics": ["age", "medical advice"]}
@@ -103,6 +108,7 @@ def test_topics_may_be_text_with_commas():
         ("{use: coherence, prompt: 'Rate {{output}}'}", "cannot be changed"),
         ("{use: coherence, description: mine}", "field of a custom judge"),
         ("{use: coherence, pas: '> 3'}", "Did you mean 'pass'"),
+        ("{use: coherence, settings: {temprature: 0}}", "Did you mean 'temperature'"),
         ("{use: coherence, pass: 3}", "no threshold"),
         ("use: coherence\n    pass: >3", "in quotes"),
         ("{use: coherence, pass: '> 5'}", "can pass"),

@@ -10,7 +10,7 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.evaluators.catalog import optional_variables_of, system_evaluator, variables_of
 from evalign.evaluators.definition import Definition
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, SystemSpec
-from evalign.evaluators.variables import SOURCE, ColumnFinder
+from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question
 from evalign.tables.columns import fold
 
 RESULT_SUFFIXES = ("", ".passed", ".status", ".reason", ".error")
@@ -127,7 +127,9 @@ class _SharedMap:
             if variable not in _own_map(binding)
         }
         self.input_is_question = any(
-            "input" in binding.variables and not binding.is_source("input") for binding in bindings
+            "input" in each.variables and "query" not in each.variables
+            for each in bindings
+            if not each.is_source("input")
         )
 
     def overrides(self, variable: str) -> bool:
@@ -177,7 +179,8 @@ def _map_variables(binding: Binding, finder: ColumnFinder, shared: _SharedMap) -
         elif variable not in optional and not (system and system.stand_ins.get(variable) in found):
             params = system.params if system else ()
             param = next((each.name for each in params if each.replaces == variable), None)
-            raise finder.missing(variable, as_source=as_source, param=param)
+            key = SOURCE if as_source and shared.input_is_question else variable
+            raise finder.missing(key, as_source=as_source, param=param)
     order = (*variables_of(binding.spec), *optional)
     binding.mapping = {variable: found[variable] for variable in order if variable in found}
 
@@ -193,10 +196,7 @@ def _source_column(finder: ColumnFinder, shared: _SharedMap) -> str | None:
         return finder.named("input", named["contexts"])
     column = finder.find("input", as_source=True)
     if "input" in named and (column is None or fold(column) == "input"):
-        raise InputError(
-            f"--map input={named['input']} names the question for some evaluators, so others lack "
-            "their source text. Name that with --map source=COLUMN; it may be the same column."
-        )
+        return None if is_question(named["input"]) else finder.named("input", named["input"])
     return column
 
 

@@ -1,9 +1,12 @@
 """From a row to an evaluator's inputs, and the outcomes that need no measuring."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
+from evalign.core.errors import MeasurementError
+from evalign.core.jsontext import as_text
 from evalign.evaluators.definition import Definition, Inputs, is_blank, not_applicable, scored
 from evalign.evaluators.fences import Passages
 from evalign.evaluators.outcome import Outcome
@@ -11,6 +14,7 @@ from evalign.evaluators.variables import role_of
 from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages
 
+_RECORDS = re.compile(r"[\s\[]*+\{")
 _LIKE_A_REFERENCE = re.compile("expected|^reference|gold|truth|ideal|attendu|erwartet|esperad")
 _LIKE_AN_OUTPUT = re.compile(
     "output|answer|response|reply|antwort|r[eé]ponse|respuesta|r[ei]sposta|ответ|回答|回复|답변"
@@ -28,14 +32,18 @@ class CellRules:
         self._outputs += [
             definition.stand_ins[name] for name in self._outputs if name in definition.stand_ins
         ]
-        self._lists = [name for name, role in roles.items() if role == "contexts"]
-        if definition.reads_source:
-            self._lists.append("input")
+        self._readers: dict[str, Callable[[Any], list[str]]] = {}
+        for name, role in roles.items():
+            if role == "contexts" and not custom:
+                self._readers[name] = read_passages
+            elif role == "contexts" or (role == "input" and definition.reads_source):
+                retrieved = role_of(mapping[name]) == "contexts"
+                self._readers[name] = _read_retrieved if retrieved else _read_source
 
     def read(self, row: Mapping[str, Any]) -> dict[str, Any]:
         inputs = {variable: row.get(column) for variable, column in self._mapping.items()}
-        for variable in self._lists:
-            inputs[variable] = Passages(read_passages(inputs[variable]))
+        for variable, read in self._readers.items():
+            inputs[variable] = Passages(read(inputs[variable]))
         return inputs
 
     def settle(self, inputs: Inputs) -> Outcome | None:
@@ -54,6 +62,19 @@ class CellRules:
             return not_applicable("The output is empty, so there is nothing to check.")
         reason = "The output is empty, which gets the worst score."
         return scored(self._definition.scale.worst, reason)
+
+
+def _read_retrieved(value: Any) -> list[str]:
+    return [as_text(value)] if isinstance(value, dict) else read_passages(value)
+
+
+def _read_source(value: Any) -> list[str]:
+    """Records stay whole: unlike a retrieved document's, any of their fields may hold a fact."""
+    text = as_text(value)
+    if not _RECORDS.match(text):
+        with suppress(MeasurementError):  # prose that only starts like a list
+            return read_passages(value)
+    return [text]
 
 
 def _guess_roles(mapping: Mapping[str, str]) -> dict[str, str]:

@@ -13,6 +13,8 @@ from evalign.evaluators.scales import BOOLEAN
 Check = Callable[[Any, Any, Mapping[str, Any]], tuple[bool, str]]
 """Takes the output, what is expected and the parameters; returns the verdict and its reason."""
 
+_SPACES = str.maketrans("\u00a0\u202f", "  ")
+
 IGNORE_CASE = Param("ignore_case", "Treat capitals and small letters alike.", read_flag, False)
 
 
@@ -47,6 +49,6 @@ def code_check(
 
 
 def comparable(value: Any, *, ignore_case: bool) -> str:
-    """Remove what depends on how a file was saved: line ends and the encoding of accents."""
-    text = unicodedata.normalize("NFC", as_text(value).replace("\r\n", "\n"))
+    """Remove what depends on how a file was saved: line ends, no-break spaces, split accents."""
+    text = unicodedata.normalize("NFC", as_text(value).replace("\r\n", "\n").translate(_SPACES))
     return text.casefold() if ignore_case else text

@@ -30,6 +30,8 @@ _NOT_YET_GENERATED = " ".join(
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Column:
     name: str
+    given_name: str
+    """The name before any suffix that keeps it apart from a data column."""
     spec: ColumnSpec
     """With its final name, map and model filled in: binding it again gives this column."""
     mapping: dict[str, str]
@@ -124,6 +126,7 @@ def _column(binding: Binding, generated: set[str], models: Models, policy: ApiPo
         filled["model"] = method.chosen_model
     return Column(
         name=binding.name,
+        given_name=spec.name,
         spec=spec.model_copy(update=filled),
         mapping=mapping,
         scale=scale_of(spec),

@@ -1,5 +1,7 @@
 """Plain matching, shared by the code checks and the distances of test cases."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,11 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 REGEX_SECONDS = 1.0
+MAX_PATTERN_SIZE = 200_000
+
+_PATTERN_PART = re.compile(
+    r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d{1,30})[\s\d,]*+\}|\S", re.DOTALL
+)
 
 
 @lru_cache(maxsize=1024)
@@ -20,10 +27,31 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
     """Raise InputError for a pattern that is no regular expression."""
     import regex
 
+    if _unrolled_size(pattern) > MAX_PATTERN_SIZE:
+        raise InputError(
+            f"'{shorten(pattern)}' is past the pattern size limit of {MAX_PATTERN_SIZE:,} parts, "
+            "with its repeats written out. Use smaller counts, or + in their place."
+        )
     try:
         return regex.compile(pattern)
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"'{shorten(pattern)}' is no regular expression: {error}.") from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Compiling writes out each {n}, in memory that no timeout limits."""
+    open_groups, last = [0], 0
+    for part in _PATTERN_PART.finditer(pattern):
+        if part[1]:
+            copies = max(int(part[1]), 1)
+            open_groups[-1] += last * (copies - 1)
+            last *= copies
+        elif part[0] == "(":
+            open_groups.append(0)
+        else:
+            last = open_groups.pop() if part[0] == ")" and len(open_groups) > 1 else 1
+            open_groups[-1] += last
+    return sum(open_groups)
 
 
 def search(pattern: str, text: str) -> bool:
@@ -60,7 +88,6 @@ def contains(actual: Any, expected: Any) -> bool:
 
 def parse_json(text: str) -> Any:
     """Read strict JSON, in which NaN and Infinity do not exist. Raise ValueError otherwise."""
-    import json
 
     def refuse(word: str) -> None:
         raise ValueError(f"{word} is not JSON")
@@ -104,7 +131,7 @@ def _validator(schema_text: str) -> "Validator":
         raise InputError("a JSON Schema must be a mapping, such as {type: object}.")
     try:
         draft = validators.validator_for(schema, Draft202012Validator)
-        draft.check_schema(schema)
+        draft.check_schema(schema)  # type: ignore[arg-type]  # true and false are schemas too
     except (SchemaError, TypeError, AttributeError) as error:
         message = shorten(getattr(error, "message", "its $schema must be text"), 200)
         raise InputError(f"this is no valid JSON Schema: {message}.") from None
@@ -118,12 +145,12 @@ def _validator(schema_text: str) -> "Validator":
 
 
 def _check_references(schema: dict[str, Any], dialect: Mapping[Any, Any]) -> None:
-    from jsonschema_specifications import REGISTRY
+    from referencing import Registry
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import specification_with
 
     root = specification_with(dialect["$schema"]).create_resource(schema)
-    pending = [(root, REGISTRY.resolver_with_root(root))]
+    pending = [(root, Registry().resolver_with_root(root))]
     while pending:
         resource, resolver = pending.pop()
         if isinstance(resource.contents, dict) and "$ref" in resource.contents:

@@ -73,11 +73,9 @@ def _evaluator_method(
     if not custom and models.resolve_name(spec.model) == LOCAL:
         from evalign.evaluators.local import local_form
 
-        form = local_form(definition.name)
+        form = local_form(definition.name, params)
 
         async def measure_locally(inputs: Inputs, ask: Ask) -> Outcome:
-            if definition.reads_source:
-                inputs = {**inputs, "input": "\n\n".join(inputs["input"])}
             return await form.evaluate(inputs, params)
 
         identity = (facts, form.model, form.version)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.faults import describe_faults, faults_of
 from evalign.core.files import read_text
 from evalign.core.jsontext import from_json, to_json
 from evalign.evaluators.params import read_params
@@ -48,12 +49,30 @@ def _read_threshold(written: object) -> str | bool | None:
 _Passes = Annotated[str | bool | None, BeforeValidator(_read_threshold), Field(alias="pass")]
 
 
+def _refusal(
+    error: ValidationError, model: type[BaseModel], data: object, source: str
+) -> InputError:
+    return InputError(describe_faults(faults_of(error, model, data), source, lambda place: None))
+
+
 class _Spec(BaseModel):
     model_config = _STRICT
 
     name: str
     map: dict[str, str] = Field(default_factory=dict)
     """Variable to column."""
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, /, **fields):
+            """Give Python callers the same InputError as a config file gets."""
+            try:
+                super().__init__(**fields)
+            except ValidationError as error:
+                raise _refusal(error, type(self), fields, type(self).__name__) from None
+
+        # Without this mark, pydantic would route its own validation through here.
+        __init__.__pydantic_base_init__ = True
 
     @field_validator("name")
     @classmethod
@@ -256,16 +275,12 @@ def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
     generated = "url" in data or data.get("type") in ("prompt", "api")
     model = _generated_class(data) if generated else _evaluator_class(data)
     try:
-        return model.model_validate(data)
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-    if isinstance(entry, str):
-        raise InputError(str(first["ctx"]["error"]))
-
-    from evalign.core.yamltext import validate_model  # only a fault is worth loading YAML for
-
-    label = data.get("name") or data.get("use")
-    return validate_model(model, data, f"Column '{label}'" if label else "A column")
+        return _validate(model, data)
+    except ValidationError as error:
+        if isinstance(entry, str):
+            raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
+        label = data.get("name") or data.get("use") or "A column"
+        raise _refusal(error, model, data, str(label)) from None
 
 
 def dump_spec(spec: ColumnSpec) -> dict[str, Any]:

@@ -52,6 +52,10 @@ def role_of(name: str) -> str | None:
     return _ROLES.get(fold(name))
 
 
+def is_question(name: str) -> bool:
+    return fold(name) in _TIERS["input"][1]
+
+
 class ColumnFinder:
     """Looks among `columns`, which maps the names that a user may write to the real columns."""
 

@@ -84,7 +84,7 @@ async def split_reference(inputs: Inputs, ask: Ask) -> Reference:
 
     def guess() -> Reference:
         text = as_text(inputs["ground_truth"])
-        names = re.findall(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)*|\d[\d.,]*", text)
+        names = re.findall(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)*|\d+", text)
         return Reference(_likely_claims(text), list(dict.fromkeys(names)) or ["entity"])
 
     quoted = fence_all(question_and(inputs, "answer", "ground_truth"))

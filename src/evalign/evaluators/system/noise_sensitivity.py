@@ -43,7 +43,7 @@ def _outcome(
     mode: str, verdicts: list[Verdict], truths: list[claims.Correctness], retrieval: Findings
 ) -> Outcome:
     relevant = {rank for verdict in retrieval.verdicts for rank in verdict.passages}
-    rows = []
+    rows: list[dict[str, Any]] = []
     for verdict, truth in zip(verdicts, truths, strict=True):
         origin = "irrelevant" if relevant.isdisjoint(verdict.passages) else "relevant"
         is_noise = not truth.correct and bool(verdict.passages) and origin == mode
