@@ -1,0 +1,120 @@
+"""What is known so far about the steps that one node could match."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from evalign.cases.distances.base import Measured, Price, Unknown
+from evalign.cases.names import name_test
+from evalign.cases.probes import Probe
+from evalign.cases.results import Match
+from evalign.cases.schema import TestNode
+from evalign.traces.steps import Step
+
+
+class StepIndex:
+    """Looks up each name and key once, however many nodes use it."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+        self.by_name: dict[str, list[int]] = {}
+        for index, step in enumerate(steps):
+            self.by_name.setdefault(step.name, []).append(index)
+        self._named: dict[str, list[int]] = {}
+        self._values: dict[tuple[str, object], dict[int, Any]] = {}
+
+    def named(self, pattern: str) -> list[int]:
+        if pattern not in self._named:
+            names = filter(name_test(pattern), self.by_name)
+            self._named[pattern] = sorted([index for name in names for index in self.by_name[name]])
+        return self._named[pattern]
+
+    def values(self, pattern: str, probe: Probe) -> dict[int, Any]:
+        key = pattern, probe.source
+        if key not in self._values:
+            self._values[key] = probe.read(self.steps, self.named(pattern))
+        return self._values[key]
+
+
+class Candidates:
+    def __init__(
+        self, node: TestNode, position: int, probes: list[Probe], index: StepIndex
+    ) -> None:
+        self.node, self.position, self.probes, self.steps = node, position, probes, index.steps
+        self.named = index.named(node.name)
+        self.values = {probe: index.values(node.name, probe) for probe in probes}
+        self.measured: dict[Probe, dict[int, Measured]] = {probe: {} for probe in probes}
+        self.complete = self.named
+        """The steps of that name that have every key."""
+        for values in self.values.values():
+            if len(values) < len(self.named):
+                self.complete = [step for step in self.complete if step in values]
+        self.costs = dict.fromkeys(self.complete, 0.0)
+        """The steps that no condition has ruled out, each with its least possible cost so far."""
+        self.open = self.complete
+        """Those of them that the order has not ruled out either."""
+        self.unknown: dict[int, tuple[Probe, Unknown]] = {}
+        for probe in probes:
+            if probe.condition.aggregation or probe.distance.text_only:
+                found = (
+                    (step, probe.plain_mismatch(self.values[probe][step])) for step in self.complete
+                )
+                self._record(probe, {step: noted for step, noted in found if noted is not None})
+
+    def priced(self, price: Price) -> list[Probe]:
+        return [probe for probe in self.probes if probe.distance.price == price]
+
+    async def measure(self, probe: Probe, steps: Iterable[int] | None = None) -> None:
+        """Measure a condition on the open steps, or on the given ones."""
+        known, values = self.measured[probe], self.values[probe]
+        wanted = [step for step in (self.open if steps is None else steps) if step not in known]
+        if wanted:
+            results = await probe.measure([values[step] for step in wanted])
+            self._record(probe, dict(zip(wanted, results, strict=True)))
+
+    def _record(self, probe: Probe, results: dict[int, Measured]) -> None:
+        self.measured[probe].update(results)
+        costs, limited = self.costs, probe.condition.max_distance is not None
+        for step, measured in results.items():
+            if step not in costs:
+                continue
+            if isinstance(measured, Unknown):
+                self.unknown.setdefault(step, (probe, measured))
+                cost = probe.least_cost(measured)
+            else:
+                cost = probe.least_cost(measured) if limited else measured
+            if cost == math.inf:
+                del costs[step]
+            else:
+                costs[step] += cost
+        self.open = [step for step in self.open if step in costs]
+
+    def is_settled(self, step: int) -> bool:
+        """Tell whether every condition has a distance on this step."""
+        return step not in self.unknown and all(step in known for known in self.measured.values())
+
+    def failed(self, step: int) -> list[Probe]:
+        return [
+            probe
+            for probe, known in self.measured.items()
+            if step in known and probe.least_cost(known[step]) == math.inf
+        ]
+
+    def match(self, step: int) -> Match:
+        distance = None
+        if step not in self.costs:
+            distance = math.inf
+        elif self.is_settled(step):
+            distance = self.costs[step]
+        return Match(
+            node_label=str(self.node.label),
+            node_idx=self.position,
+            node_name=self.node.name,
+            trace_idx=step,
+            trace_name=self.steps[step].name,
+            distance=distance,
+            conditions=[
+                probe.result(self.values[probe].get(step), self.measured[probe].get(step))
+                for probe in self.probes
+            ],
+        )

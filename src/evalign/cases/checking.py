@@ -1,0 +1,230 @@
+"""Checks a trace against a case, paying last: free conditions, the order, embeddings, judges."""
+
+import asyncio
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, TypeVar
+
+from evalign import __version__
+from evalign.alignment.order import Order, order_of
+from evalign.alignment.slots import Costs
+from evalign.alignment.solving import align, align_most, usable_steps, within_order
+from evalign.cases.candidates import Candidates, StepIndex
+from evalign.cases.distances.base import Distance, Meter, Price
+from evalign.cases.explaining import explain, partial_costs, title, unmeasured
+from evalign.cases.functions import Functions
+from evalign.cases.keys import parse_key
+from evalign.cases.probes import Probe, exceeds
+from evalign.cases.remembering import remembering
+from evalign.cases.results import CaseResult, Problem
+from evalign.cases.schema import TestCase, TestNode
+from evalign.core.errors import MeasurementError
+from evalign.core.jsontext import digest
+from evalign.core.text import counted
+from evalign.traces.steps import Trace
+
+if TYPE_CHECKING:
+    from evalign.providers.models import Models
+
+T = TypeVar("T")
+
+_MOST_NODES_ON_THE_LOOP = 12
+"""A larger search gets a thread, so that it cannot hold up running agents."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    case: TestCase
+    order: Order
+    expected: list[list[Probe]]
+    forbidden: list[list[Probe]]
+    identities: list[object]
+
+
+class Checker:
+    """Use one for a whole run: it remembers each value that was paid for."""
+
+    def __init__(self, functions: Functions, models: "Models") -> None:
+        self._functions, self._models = functions, models
+        self._meters: dict[int, Meter] = {}
+        self._plans: dict[int, _Plan] = {}
+
+    def prepare(self, case: TestCase) -> None:
+        """Raise InputError now for what would fail later, such as a judge with no model."""
+        self._plan(case)
+
+    def fingerprint(self, case: TestCase) -> str | None:
+        """Identify all but the trace that decides a result; None where that cannot be known."""
+        identities = self._plan(case).identities
+        if None in identities:
+            return None
+        return digest(__version__, self._functions.default, repr(case.model_dump()), identities)
+
+    async def check(self, case: TestCase, trace: Trace) -> CaseResult:
+        if trace.error is not None:
+            return CaseResult.of_error(trace.error)
+        plan, index = self._plan(case), StepIndex(trace.steps)
+        try:
+            result = await _align(plan, _candidates(case.test_nodes, plan.expected, index), index)
+        except MeasurementError as error:
+            result = CaseResult.of_error(str(error))
+        try:
+            for row in _candidates(case.forbidden, plan.forbidden, index):
+                result.problems += await _forbidden_steps(row)
+        except MeasurementError as error:
+            result.problems.append(Problem(kind="error", message=str(error)))
+        if case.max_steps is not None and len(trace.steps) > case.max_steps:
+            message = (
+                f"The run took {counted(len(trace.steps), 'step')}; max_steps is {case.max_steps}."
+            )
+            result.problems.append(Problem(kind="max_steps", message=message))
+        # What could not be measured does not matter once the case has failed for another reason.
+        if result.misses or any(problem.kind != "error" for problem in result.problems):
+            result.status = "failed"
+        elif result.problems:
+            result.status = "error"
+        return result
+
+    def _plan(self, case: TestCase) -> _Plan:
+        # The plan keeps its case alive, so that no other can take the id.
+        if id(case) not in self._plans:
+            numbers = count()
+            probes = [self._probes(node, numbers) for node in (*case.test_nodes, *case.forbidden)]
+            identities = [self._meter(probe.distance).identity for row in probes for probe in row]
+            order, expected = order_of(case.predecessors()), len(case.test_nodes)
+            self._plans[id(case)] = _Plan(
+                case, order, probes[:expected], probes[expected:], identities
+            )
+        return self._plans[id(case)]
+
+    def _probes(self, node: TestNode, numbers: "count[int]") -> list[Probe]:
+        probes = []
+        for position, condition in enumerate(node.conditions):
+            distance = self._functions.distance_of(condition)
+            func, path = self._functions.name_of(condition), parse_key(condition.key)
+            measure = self._meter(distance).measure
+            probes.append(Probe(condition, func, path, distance, measure, position, next(numbers)))
+        return probes
+
+    def _meter(self, distance: Distance) -> Meter:
+        if id(distance) not in self._meters:
+            meter = distance.connect(self._models)
+            if distance.price != Price.FREE:
+                meter = Meter(remembering(meter.measure), meter.identity)
+            self._meters[id(distance)] = meter
+        return self._meters[id(distance)]
+
+
+def _candidates(
+    nodes: list[TestNode], probes: list[list[Probe]], index: StepIndex
+) -> list[Candidates]:
+    return [Candidates(node, at, probes[at], index) for at, node in enumerate(nodes)]
+
+
+async def _search(solve: Callable[..., T], rows: Sequence[object], order: Order) -> T:
+    if len(rows) > _MOST_NODES_ON_THE_LOOP:
+        return await asyncio.to_thread(solve, rows, order)
+    return solve(rows, order)
+
+
+async def _measure(rows: list[Candidates], order: Order) -> bool:
+    """Measure what the outcome can depend on. False as soon as no alignment is possible."""
+    for row in rows:
+        for probe in row.priced(Price.FREE):
+            await row.measure(probe)
+    for price in (Price.CODE, Price.EMBEDDING, Price.CALL):
+        queues = {row: probes for row in rows if (probes := row.priced(price))}
+        for turn in range(max(map(len, queues.values()), default=0)):
+            prune = usable_steps if price == Price.CALL else within_order
+            kept = await _search(prune, [row.open for row in rows], order)
+            if kept is None:
+                return False
+            for row, steps in zip(rows, kept, strict=True):
+                row.open = steps
+            due = [(row, probes[turn]) for row, probes in queues.items() if turn < len(probes)]
+            if price == Price.CODE:
+                for row, probe in due:
+                    await row.measure(probe)
+            else:
+                await asyncio.gather(*(row.measure(probe) for row, probe in due))
+    return True
+
+
+async def _align(plan: _Plan, rows: list[Candidates], index: StepIndex) -> CaseResult:
+    steps = await _best_case(rows, plan.order) if await _measure(rows, plan.order) else None
+    if steps is None:
+        return await _explain_miss(rows, plan.order, index)
+    pairs = list(zip(rows, steps, strict=True))
+    total, limit = math.fsum([row.costs[step] for row, step in pairs]), plan.case.max_distance
+    doubts = [unmeasured(row, step) for row, step in pairs if step in row.unknown]
+    problems = [Problem(kind="error", message=doubt) for doubt in doubts[:1]]
+    if exceeds(total, limit):
+        message = (
+            f"The distance is {'at least ' * bool(doubts)}{total:.6g}; max_distance is {limit:g}."
+        )
+        problems.append(Problem(kind="max_distance", message=message))
+    if doubts:
+        return CaseResult(status="error", problems=problems)
+
+    matches = [row.match(step) for row, step in pairs]
+    unbounded = limit is None and any(
+        probe.least_cost(row.measured[probe][step]) > 0
+        for row, step in pairs
+        for probe in row.probes
+        if probe.condition.max_distance is None and not probe.distance.has_threshold
+    )
+    return CaseResult(
+        status="aligned" if unbounded else "passed",
+        distance=total,
+        avg_distance=total / max(1, sum(len(row.probes) for row in rows)),
+        coverage=len(steps) / len(index.steps) if index.steps else None,
+        alignment={match.node_label: match.trace_idx for match in matches},
+        matches=matches,
+        problems=problems,
+    )
+
+
+async def _best_case(rows: list[Candidates], order: Order) -> list[int] | None:
+    """Align as if whatever could not be measured were as good as it can be.
+
+    If the best alignment uses none of it even then, no true value could change the outcome.
+    """
+    costs: Costs = [{step: row.costs[step] for step in row.open} for row in rows]
+    if any(row.costs.get(step) == -math.inf for row in rows for step in row.unknown):
+        # A function that may go negative has no best value: any alignment that uses it could win.
+        marks = [{step: -float(cost == -math.inf) for step, cost in row.items()} for row in costs]
+        steps = await _search(align, marks, order)
+        if steps is None or any(row[step] for row, step in zip(marks, steps, strict=True)):
+            return steps
+        costs = [{step: cost for step, cost in row.items() if cost > -math.inf} for row in costs]
+    return await _search(align, costs, order)
+
+
+async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) -> CaseResult:
+    result = CaseResult(status="failed", distance=math.inf, avg_distance=math.inf, coverage=0.0)
+    placed = await _search(align_most, partial_costs(rows), order)
+    result.partial = [rows[node].match(step) for node, step in placed.items()]
+    for row in rows:
+        if row.position not in placed:
+            for probe in row.priced(Price.FREE):
+                await row.measure(probe, row.complete)
+            result.misses.append(explain(row, rows, placed, order, index))
+    return result
+
+
+async def _forbidden_steps(row: Candidates) -> list[Problem]:
+    for probe in sorted(row.probes, key=lambda probe: probe.distance.price):
+        await row.measure(probe)
+    problems = [
+        Problem(
+            kind="forbidden",
+            message=f"Step {step} ({row.steps[step].name}) matches the forbidden node {title(row)}.",
+            trace_idx=step,
+        )
+        for step in row.open
+        if step not in row.unknown
+    ]
+    doubts = [f"Forbidden: {unmeasured(row, step)}" for step in row.open if step in row.unknown]
+    return problems or [Problem(kind="error", message=doubt) for doubt in doubts[:1]]

@@ -1,0 +1,1 @@
+"""The ways to measure how far a value is from what was expected."""

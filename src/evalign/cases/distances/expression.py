@@ -1,0 +1,108 @@
+"""`eval`: a small Python program, run in a sandbox with no files and limited time and memory."""
+
+import atexit
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from evalign.cases.distances.base import (
+    Distance,
+    Measured,
+    Meter,
+    Noted,
+    as_distance,
+    check_options,
+    measure_each,
+)
+from evalign.cases.distances.program import Program, compile_program
+from evalign.core.errors import InputError, MeasurementError
+from evalign.core.text import shorten
+
+if TYPE_CHECKING:
+    from pydantic_monty import Monty
+
+SECONDS = 1.0
+MEMORY_MB = 256
+
+_MATH = "acos asin atan atan2 ceil cos degrees exp floor log radians sin sqrt tan".split()  # noqa: SIM905
+# These exceptions mean that the program cannot handle an output; any other is its own fault.
+_DRIVER = """
+def attempt(arguments):
+    try:
+        result = measure(*arguments)
+    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as e:
+        return 'It raised ' + type(e).__name__ + ': ' + str(e)[:300]
+    if isinstance(result, (bool, int, float)):
+        return result
+    return 'It gave ' + repr(result)[:100] + ', not true, false or a number'
+[attempt(arguments) for arguments in rows]
+"""
+
+
+def expression(expected: Any, options: Mapping[str, Any]) -> Distance:
+    check_options("eval", options, {})
+    if not isinstance(expected, str):
+        raise InputError('eval needs a Python expression in quotes, such as "{0} < 5".')
+    program = compile_program(expected)
+
+    def measure_one(value: Any) -> float:
+        try:
+            row = _arguments(program, value)
+        except (KeyError, TypeError, ValueError) as error:
+            return Noted(math.inf, f"It does not fit the placeholder: {shorten(str(error))}.")
+        return _read(_run(program, [row])[0])
+
+    async def measure(values: Sequence[Any]) -> list[Measured]:
+        # One round trip for all; if that fails, one each, so that a value spoils only itself.
+        if len(values) > 1:
+            with suppress(KeyError, TypeError, ValueError, MeasurementError):
+                rows = [_arguments(program, value) for value in values]
+                return measure_each(_read, _run(program, rows), -math.inf)
+        return measure_each(measure_one, values, -math.inf)
+
+    return Distance(connect=lambda models: Meter(measure), floor=-math.inf)
+
+
+def _arguments(program: Program, value: Any) -> list[Any]:
+    return [value, *[placeholder.fill(value) for placeholder in program.placeholders]]
+
+
+def _read(result: float | str) -> float:
+    return Noted(math.inf, f"{result}.") if isinstance(result, str) else as_distance(result)
+
+
+def _run(program: Program, rows: list[list[Any]]) -> list[float | str]:
+    from pydantic_monty import MontyError
+
+    used = [name for name in _MATH if name in program.source]
+    source = "".join(f"from math import {name}\n" for name in used) + program.source + _DRIVER
+    try:
+        with _sandbox().checkout(
+            limits={"max_feed_duration_secs": SECONDS, "max_memory": MEMORY_MB << 20},
+            os_policy={"sleep": "zero"},
+        ) as session:
+            results: list[float | str] = session.feed_run(
+                source, inputs={"rows": rows}, print_callback=lambda stream, text: None
+            )
+            return results
+    except MontyError as error:
+        cause = error.exception()
+        if isinstance(cause, TimeoutError) or getattr(error, "timed_out", False):
+            message = f"The expression passed the time limit of {SECONDS:g} s."
+            raise MeasurementError("timeout", message) from None
+        if isinstance(cause, MemoryError):
+            message = f"The expression passed the memory limit of {MEMORY_MB} MB."
+            raise MeasurementError("memory", message) from None
+        raise MeasurementError("expression", f"The expression failed: {error}.") from None
+
+
+@cache
+def _sandbox() -> "Monty":
+    from pydantic_monty import Monty
+
+    # Processor time, so that a busy machine gives the same results.
+    pool = Monty(execution_clock="cpu", request_timeout=30).__enter__()
+    atexit.register(pool.__exit__, None, None, None)
+    return pool

@@ -1,0 +1,208 @@
+"""Says why a node found no step, from what is known already. Nothing is paid for here."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice, pairwise
+from typing import Any
+
+from evalign.alignment.order import Order
+from evalign.alignment.slots import Costs
+from evalign.cases.candidates import Candidates, StepIndex
+from evalign.cases.distances.base import Unknown, is_number
+from evalign.cases.keys import MISSING, look_up, why_missing, write_key
+from evalign.cases.probes import Probe
+from evalign.cases.results import Cause, Miss
+from evalign.core.jsontext import as_text, to_json
+from evalign.core.text import counted, shorten
+from evalign.evaluators.matching import equal
+
+_MOST_COMPARED = 200
+_MOST_DESCRIBED = 3
+_UNSETTLED_COST = 1000.0
+
+
+def title(row: Candidates) -> str:
+    label, name = row.node.label, shorten(row.node.name, 60)
+    return f"'{label}'" if label == name else f"'{label}' ({name})"
+
+
+def unmeasured(row: Candidates, step: int) -> str:
+    probe, unknown = row.unknown[step]
+    return (
+        f"Node {title(row)}: {probe.func} could not measure {_subject(probe)} of "
+        f"{_step(row, step)}. {unknown.reason}"
+    )
+
+
+def partial_costs(rows: list[Candidates]) -> Costs:
+    """A pair that was never measured may match, but one that is known to goes first."""
+    return [
+        row.costs
+        if not row.unknown
+        and all(len(known) >= len(row.complete) for known in row.measured.values())
+        else {s: cost if row.is_settled(s) else _UNSETTLED_COST for s, cost in row.costs.items()}
+        for row in rows
+    ]
+
+
+def explain(
+    row: Candidates, rows: list[Candidates], placed: dict[int, int], order: Order, index: StepIndex
+) -> Miss:
+    node = row.position
+    earlier = [(step, other) for other, step in placed.items() if order.precedes(other, node)]
+    later = [(step, other) for other, step in placed.items() if order.precedes(node, other)]
+    low, high = max(earlier, default=(-1, None)), min(later, default=(len(row.steps), None))
+    owners = {step: rows[other] for other, step in placed.items()}
+
+    def remoteness(step: int) -> tuple[int, bool]:
+        return max(0, low[0] + 1 - step, step + 1 - high[0]), step in owners
+
+    failed = [step for step in row.complete if step not in row.costs]
+    matching = [step for step in row.costs if row.is_settled(step) and step not in owners]
+    # A free step in the right place that fails a condition tells more than a match that belongs
+    # to another node, or than one that was never measured.
+    if not matching and not any(remoteness(step) == (0, False) for step in failed):
+        matching = list(row.costs)
+
+    cause: Cause
+    nearest: int | None = None
+    if matching:
+        nearest = min(matching, key=remoteness)
+        does = "matches" if row.is_settled(nearest) else "could match"
+        message = f"{_step(row, nearest)} {does}, but "
+        if nearest in owners and not remoteness(nearest)[0]:
+            cause = "taken"
+            message += f"node {title(owners[nearest])} has it, and each node needs its own step."
+        else:
+            side, (step, other) = ("after", low) if nearest <= low[0] else ("before", high)
+            assert other is not None
+            cause = "taken" if nearest == step else "order"
+            message += f"must come {side} node {title(rows[other])}, which "
+            message += "has that very step." if nearest == step else f"is at step {step}."
+    elif failed:
+        cause, nearest = "condition", _most_alike(row, sorted(failed, key=remoteness), owners)
+        message = _failures(row, nearest)
+    elif row.named:
+        cause = "missing_key"
+        nearest = min(row.named, key=lambda step: (len(_lacking(row, step)), remoteness(step)))
+        message = _missing_key(row, nearest)
+    else:
+        cause, message = "no_step", _no_step(row.node.name, index)
+    return Miss(
+        node_label=str(row.node.label),
+        node_idx=node,
+        node_name=row.node.name,
+        cause=cause,
+        message=f"Node {title(row)}: {message}",
+        nearest=None if nearest is None else row.match(nearest),
+    )
+
+
+def _step(row: Candidates, step: int) -> str:
+    return f"step {step} ({shorten(row.steps[step].name, 60)})"
+
+
+def _subject(probe: Probe) -> str:
+    condition = probe.condition
+    return f"{condition.of} '{shorten(condition.key)}'" if probe.path else f"the {condition.of}"
+
+
+def _shown(value: Any) -> str:
+    return shorten(to_json(value), 120)
+
+
+def _no_step(pattern: str, index: StepIndex) -> str:
+    from difflib import get_close_matches
+
+    if not index.steps:
+        return "no step has that name; the trace is empty."
+    if any(pattern in name for name in index.by_name):
+        return (
+            "no step has that name when it is read as a regular expression. "
+            "Put a backslash before each bracket or other sign."
+        )
+    folded = {name.casefold(): name for name in index.by_name}
+    similar = [folded[name] for name in get_close_matches(pattern.casefold().strip("^$"), folded)]
+    names = shorten(", ".join(similar or index.by_name), 200)
+    return f"no step has that name. {'Similar names' if similar else 'The steps are'}: {names}."
+
+
+def _lacking(row: Candidates, step: int) -> list[Probe]:
+    return [probe for probe in row.probes if step not in row.values[probe]]
+
+
+def _missing_key(row: Candidates, step: int) -> str:
+    probe = _lacking(row, step)[0]
+    of, key = probe.condition.of, shorten(probe.condition.key)
+    if not probe.path:
+        return f"{_step(row, step)} has no {of}."
+    found = why_missing(getattr(row.steps[step], of), probe.path, of)
+    if of == "output" and look_up(row.steps[step].input, probe.path) is not MISSING:
+        found += " Its input has that key: add `of: input` if that is meant."
+    return f"{_step(row, step)} has no key '{key}' in its {of}. {found}"
+
+
+def _most_alike(row: Candidates, steps: list[int], owners: Mapping[int, object]) -> int:
+    def unlikeness(step: int) -> tuple[bool, int, float]:
+        failed = row.failed(step)
+        return step in owners, len(failed), sum(_gap(row, probe, step) for probe in failed)
+
+    return steps[0] if len(steps) == 1 else min(steps[:_MOST_COMPARED], key=unlikeness)
+
+
+def _gap(row: Candidates, probe: Probe, step: int) -> float:
+    """Rate from 0 to 1 how badly a step fails a condition."""
+    measured = row.measured[probe][step]
+    actual, expected = row.values[probe][step], probe.condition.value
+    if not isinstance(measured, Unknown) and measured < math.inf:
+        return 1 - 1 / (1 + abs(measured))
+    if is_number(actual) and is_number(expected) and abs(actual) + abs(expected) < 1e300:
+        return 1 - 1 / (1 + abs(actual - expected))
+    one, other = (Counter(pairwise(as_text(value)[:1000])) for value in (actual, expected))
+    return 1 - (one & other).total() / max(1, (one | other).total())
+
+
+def _failures(row: Candidates, step: int) -> str:
+    failed = row.failed(step)
+    described = " It also fails ".join(
+        _failure(row, each, step) for each in failed[:_MOST_DESCRIBED]
+    )
+    if len(failed) > _MOST_DESCRIBED:
+        described += f" It fails {counted(len(failed) - _MOST_DESCRIBED, 'more condition')}."
+    nearest = f", the nearest of {len(row.named)}," * (len(row.named) > 1)
+    return f"{_step(row, step)}{nearest} fails {described}"
+
+
+def _failure(row: Candidates, probe: Probe, step: int) -> str:
+    condition, measured = probe.condition, row.measured[probe][step]
+    actual, expected = row.values[probe][step], condition.value
+    wanted = "" if expected is None and probe.func != "eq" else f"expected {_shown(expected)}, "
+    parts = [f"{probe.func} on {_subject(probe)}: {wanted}got {_shown(actual)}."]
+    if probe.func in ("eq", "subset") and not condition.aggregation:
+        parts += islice(_differences(actual, expected, (), extra_keys=probe.func == "eq"), 1)
+    if not isinstance(measured, Unknown) and measured < math.inf:
+        parts.append(f"The distance is {measured:.4g}; max_distance is {condition.max_distance:g}.")
+    if reason := getattr(measured, "reason", ""):
+        parts.append(shorten(reason, 300))
+    return " ".join(parts)
+
+
+def _differences(
+    actual: Any, expected: Any, path: tuple[str, ...], *, extra_keys: bool
+) -> Iterator[str]:
+    """Point into large values, whose difference the shortened text may hide."""
+    if isinstance(actual, list) and isinstance(expected, list):
+        if len(actual) != len(expected):
+            yield f"'{write_key(path)}' has {counted(len(actual), 'item')}, not {len(expected)}."
+            return
+        actual, expected = dict(enumerate(actual)), dict(enumerate(expected))
+    if isinstance(actual, Mapping) and isinstance(expected, Mapping):
+        for key in {**expected, **actual} if extra_keys else expected:
+            inner = (*path, str(key))
+            if key in actual and key in expected:
+                yield from _differences(actual[key], expected[key], inner, extra_keys=extra_keys)
+            else:
+                yield f"'{write_key(inner)}' is {'missing' if key in expected else 'extra'}."
+    elif path and not equal(actual, expected):
+        yield f"'{write_key(path)}' is {_shown(actual)}, not {_shown(expected)}."

@@ -1,0 +1,93 @@
+"""Finds the distance function that a condition names."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from evalign.cases.distances import exact, semantic
+from evalign.cases.distances.base import Distance
+from evalign.cases.distances.custom import custom
+from evalign.cases.distances.expression import expression
+from evalign.cases.schema import Condition
+from evalign.core.errors import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from evalign.evaluators.specs import ColumnSpec
+
+Builder = Callable[[Any, Mapping[str, Any]], Distance]
+
+BUILT_IN: Mapping[str, Builder] = {
+    "cosine_dist": semantic.cosine,
+    "chat_eval": semantic.chat,
+    "eq": exact.equals,
+    "any": exact.anything,
+    "eval": expression,
+    "regex": exact.regex,
+    "contains": exact.contains,
+    "subset": exact.subset,
+    "json_schema": exact.json_schema,
+    "close": exact.close,
+}
+
+
+class UnknownFunctionError(InputError):
+    pass
+
+
+class Functions:
+    """A name means the user's function, else a built-in one, else an evaluator."""
+
+    def __init__(
+        self,
+        eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+        default_func: str | None = None,
+        specs: "Iterable[ColumnSpec]" = (),
+    ) -> None:
+        if not isinstance(eval_funcs or {}, Mapping):
+            raise InputError("eval_funcs must map names to functions, such as {'near': near}.")
+        self._own = dict(eval_funcs or {})
+        for name, function in self._own.items():
+            if not callable(function):
+                raise InputError(f"eval_funcs['{name}'] must be a function f(out, expected).")
+        self._specs = {spec.name: spec for spec in specs if hasattr(spec, "passes")}
+        self._distances: dict[tuple[str, str], Distance] = {}
+        self.default = "cosine_dist" if default_func is None else default_func
+        if not isinstance(self.default, str):
+            raise InputError("default_func must be a function's name. Pass it in eval_funcs too.")
+        try:
+            self._builder(self.default)
+        except UnknownFunctionError as error:
+            raise InputError(f"default_func: {error}") from None
+
+    def name_of(self, condition: Condition) -> str:
+        return self.default if condition.func is None else condition.func
+
+    def needs_value(self, condition: Condition) -> bool:
+        name = self.name_of(condition)
+        return name in BUILT_IN and name not in self._own and name not in ("any", "chat_eval")
+
+    def distance_of(self, condition: Condition) -> Distance:
+        """Raise InputError for a bad name, value or option. Equal conditions share one object."""
+        name = self.name_of(condition)
+        key = name, repr((condition.value, condition.kwargs))
+        if key not in self._distances:
+            self._distances[key] = self._builder(name)(condition.value, condition.kwargs)
+        return self._distances[key]
+
+    def _builder(self, name: str) -> Builder:
+        if name in self._own:
+            return partial(custom, self._own[name])
+        if name in BUILT_IN:
+            return BUILT_IN[name]
+        from evalign.cases.distances.evaluated import evaluated
+        from evalign.evaluators.system import system_evaluators
+
+        evaluators: dict[str, Any] = {each: each for each in system_evaluators()} | self._specs
+        if name in evaluators:
+            return partial(evaluated, evaluators[name])
+        hint = did_you_mean(name, [*self._own, *BUILT_IN, *evaluators]) or (
+            f" The functions are {', '.join([*BUILT_IN, *self._own])} and any evaluator's name."
+        )
+        raise UnknownFunctionError(
+            f"unknown function '{name}'.{hint} Pass your own with --funcs or eval_funcs."
+        )

@@ -1,0 +1,45 @@
+"""Pays for each distinct value once, even when several cases ask for it at the same time."""
+
+import asyncio
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from evalign.cases.distances.base import Measure, Measured
+
+
+def remembering(measure: Measure) -> Measure:
+    known: dict[Hashable, Measured] = {}
+    under_way: dict[Hashable, asyncio.Event] = {}
+
+    async def measure_new(values: dict[Hashable, Any]) -> None:
+        done = asyncio.Event()
+        under_way.update(dict.fromkeys(values, done))
+        try:
+            known.update(zip(values, await measure(list(values.values())), strict=True))
+        finally:
+            for key in values:
+                del under_way[key]
+            done.set()
+
+    async def measure_once(values: Sequence[Any]) -> list[Measured]:
+        keys = list(map(_identity, values))
+        wanted = dict(zip(keys, values, strict=True))
+        while wanted := {key: value for key, value in wanted.items() if key not in known}:
+            if new := {key: value for key, value in wanted.items() if key not in under_way}:
+                await measure_new(new)
+            else:
+                await under_way[next(iter(wanted))].wait()
+        return [known[key] for key in keys]
+
+    return measure_once
+
+
+def _identity(value: Any) -> Hashable:
+    """Tell true from 1 and "1", but not one order of keys from another."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return frozenset([(key, _identity(item)) for key, item in value.items()])
+    if isinstance(value, list):
+        return (list, *map(_identity, value))
+    return type(value), value if isinstance(value, Hashable) else repr(value)
