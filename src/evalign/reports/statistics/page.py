@@ -7,6 +7,8 @@ from pathlib import Path
 from evalign.reports.statistics.wording import VERDICT_STYLES
 from evalign.stats import Interval, Verdict
 
+_PROSE_WIDTH = 30  # longer cells are prose, which wraps well
+
 
 @dataclass(frozen=True, slots=True)
 class Toned:
@@ -67,13 +69,26 @@ def print_page(page: Page) -> None:
         out.print()
         if section.title:
             out.print(text(section.title, "bold"))
-        if section.rows:
-            out.print(table(section.headings, ([*map(styled, row)] for row in section.rows)))
+        rows = [[*map(styled, row)] for row in section.rows]
+        if _is_cramped(section, out.width):
+            for first, *rest in rows:
+                out.print(first)
+                for heading, cell in zip(section.headings[1:], rest, strict=True):
+                    out.print(text(f"  {heading}: ", "dim") + cell)
+        elif rows:
+            out.print(table(section.headings, rows))
         for line in section.lines:
             out.print(text(line))
     out.print()
     for note in page.notes:
         out.print(text(note, "dim"))
+
+
+def _is_cramped(section: Section, width: int) -> bool:
+    """Tell whether a table would break its figures over lines, and is better listed row by row."""
+    columns = zip(section.headings, *section.rows, strict=True)
+    widths = [max(len(c if isinstance(c, str) else c.text) for c in column) for column in columns]
+    return sum(min(own, _PROSE_WIDTH) + 3 for own in widths) - 3 > width
 
 
 def page_html(page: Page, *, whole: bool = True) -> str:
