@@ -15,8 +15,7 @@ from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numb
 from evalign.stats.intervals import Interval
 from evalign.stats.paired import Floats, PassTest, ScoreTest, score_test
 from evalign.stats.quantiles import ALPHA
-
-Verdict = Literal["better", "worse", "cannot_tell"]
+from evalign.stats.words import Verdict
 
 _POWER = 0.8
 

@@ -1,8 +1,11 @@
 """Numbers as people read them. Rounding never turns "nearly" into "none" or "all"."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from evalign.stats.intervals import Interval
+
+Verdict = Literal["better", "worse", "cannot_tell"]
 
 NOTHING = "n/a"
 

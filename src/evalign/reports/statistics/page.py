@@ -64,7 +64,7 @@ def print_page(page: Page) -> None:
 
     out = console()
     out.print(text(page.title, "dim"))
-    out.print(styled(page.headline, "bold"))
+    out.print(styled(page.headline, "bold"), soft_wrap=True)
     for section in page.sections:
         out.print()
         if section.title:
@@ -78,10 +78,10 @@ def print_page(page: Page) -> None:
         elif rows:
             out.print(table(section.headings, rows))
         for line in section.lines:
-            out.print(text(line))
+            out.print(text(line), soft_wrap=True)
     out.print()
     for note in page.notes:
-        out.print(text(note, "dim"))
+        out.print(text(note, "dim"), soft_wrap=True)
 
 
 def _is_cramped(section: Section, width: int) -> bool:
