@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalign.cases.checking import Checker
-from evalign.cases.functions import Functions
+from evalign.cases.functions import BUILT_IN, Functions
 from evalign.cases.loading import load_case
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import write_text
@@ -23,7 +23,7 @@ from evalign.store.cache import StoredCalls
 from evalign.store.database import Store, open_store
 from evalign.store.engines import home_folder, make_home
 from evalign.store.saved_evaluators import saved_specs
-from evalign.traces.agents import Agent
+from evalign.traces.agents import Agent, load_module
 from evalign.traces.logs import dump_log
 
 StrPath = str | os.PathLike[str]
@@ -152,3 +152,19 @@ def nearby(path: Path) -> Path:
     """Shorten a path to one below the current folder, where it is."""
     whole, here = path.resolve(), Path.cwd().resolve()
     return whole.relative_to(here) if here in whole.parents else whole
+
+
+def load_functions(module: str | None) -> dict[str, Callable[..., Any]] | None:
+    """Read `--funcs`: the module's `eval_funcs` mapping, or else its public functions."""
+    if not module:
+        return None
+    loaded = load_module(module)
+    found = vars(loaded).get("eval_funcs") or {
+        name: value
+        for name, value in vars(loaded).items()
+        # What it only imports must not shadow a built-in function, such as `eq` from operator.
+        if callable(value)
+        and not name.startswith("_")
+        and (getattr(value, "__module__", None) == loaded.__name__ or name not in BUILT_IN)
+    }
+    return dict(found)

@@ -52,7 +52,8 @@ def make_agent(folder: Path) -> Callable[[str], str]:
     @evalign.step
     def quote(question: str, article: str) -> str:
         sentences: list[str] = re.split(r"(?<=\.)\s+", articles[article]["text"].strip())
-        return max(sentences, key=lambda text: relevance(question, Counter(terms(text))))
+        best = max(sentences, key=lambda text: relevance(question, Counter(terms(text))))
+        return " ".join(best.split()[: settings["max_words"]])
 
     def help_desk(question: str) -> str:
         hits = search(question)

@@ -74,9 +74,8 @@ def run_tests(
     as_json: AsJson = False,
 ) -> None:
     """Test versions of an agent against YAML cases, and compare them."""
-    from evalign.api.suites import Judging
+    from evalign.api.suites import Judging, load_functions
     from evalign.api.testing import evaluate
-    from evalign.api.validation import load_functions
     from evalign.core.files import write_text
     from evalign.core.sync import run_sync
     from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
@@ -88,10 +87,8 @@ def run_tests(
         force=force,
     )
     with _stdout_kept_clean():
-        eval_funcs, default_func = load_functions(funcs)
         judging = Judging(
-            eval_funcs=eval_funcs,
-            default_func=default_func,
+            eval_funcs=load_functions(funcs),
             config=config,
             model=model,
             base_url=base_url,

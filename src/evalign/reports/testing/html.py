@@ -8,7 +8,6 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evalign import __version__
 from evalign.reports.testing import wording
 from evalign.reports.testing.panels import case_view
 from evalign.runs.testing.overviews import CaseOverview
@@ -36,7 +35,6 @@ def html_report(run: TestRun, *, verbose: bool = True) -> str:
         overviews=run.overviews if verbose else [],
         cases=_drawn_cases(run, run.by_urgency if verbose else []),
         made=wording.moment(time.time()),
-        version=__version__,
     )
 
 

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from textwrap import wrap
 from typing import Any
 
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from evalign.cases.results import ConditionResult, Match
 from evalign.core.jsontext import to_json
-from evalign.core.text import counted, shorten
+from evalign.core.text import counted, printable, shorten
 from evalign.reports.statistics.wording import VERDICT_STYLES
 from evalign.reports.terminal import console, table, text
 from evalign.reports.testing import wording
@@ -33,6 +32,7 @@ _CHANGES = {
 }
 _VALUE_WIDTH = 400
 _NAMES_SHOWN = 12
+_LEAST_ROOM = 30
 
 
 def format_value(value: object) -> str:
@@ -62,7 +62,8 @@ def print_report(
         if verbose:
             lines += _changed_cases(run, comparison.other, most_cases and _NAMES_SHOWN)
         out.print(text(wording.headline(comparison), VERDICT_STYLES[comparison.verdict]))
-        out.print(_listing(lines, indent=2), "")
+        _print_listing(out, lines, indent=2)
+        out.print()
     for note in wording.notes(run.summary):
         out.print(text(note, "dim"))
 
@@ -100,8 +101,8 @@ def _print_case(
 ) -> None:
     out.print(text(case.datapoint, "bold"))
     for heading, lines in _conditions(case, formatter, whole=whole):
-        out.print(Padding(text(heading), (0, 0, 0, 2), expand=False))
-        out.print(_listing(lines, indent=4))
+        _print_listing(out, [[heading]], indent=2)
+        _print_listing(out, lines, indent=4)
     for name, attempts in case.versions.items():
         attempt, change = attempts.worst, run.changes[case.datapoint].get(name)
         remarks = [change.score_change_type] if change and change.score_change_type else []
@@ -110,7 +111,7 @@ def _print_case(
         line = ("  ", text(status, _STATUS_STYLES[attempts.status]), "  ", text(log, "dim"))
         out.print(Text.assemble(*line), soft_wrap=True)
         if attempts.status in ("failed", "error"):
-            out.print(Padding(text(wording.explanation(attempts)), (0, 0, 0, 4), expand=False))
+            _print_listing(out, [[wording.explanation(attempts)]], indent=4)
     out.print()
 
 
@@ -141,11 +142,15 @@ def _conditions(
         yield f"{match.node_label}: {wording.condition_text(condition)}", list(lines)
 
 
-def _listing(lines: Sequence[Sequence[str]], indent: int) -> Padding:
-    grid = Table.grid(padding=(0, 2))
-    for _ in lines[0][:-1]:
-        grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row(*map(text, line))
-    return Padding(grid, (0, 0, 0, indent), expand=False)
+def _print_listing(out: Console, lines: Sequence[Sequence[str]], indent: int) -> None:
+    """Print dim columns and a last one that wraps. A Rich table would pad each line to its end."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for *labels, value in lines:
+        lead = " " * indent + "".join(
+            f"{label:{width}}  " for label, width in zip(labels, widths, strict=False)
+        )
+        room = max(out.width - len(lead), _LEAST_ROOM)
+        for paragraph in printable(value).splitlines() or [""]:
+            for part in wrap(paragraph, room, break_on_hyphens=False) or [""]:
+                out.print(Text.assemble(text(lead, "dim"), part), soft_wrap=True)
+                lead = " " * len(lead)

@@ -153,8 +153,8 @@ def reuse(summary: RunSummary, remedy: str = "--force (force_run=True)") -> str:
 
 
 def _usage(summary: RunSummary) -> str:
-    calls, cached, cost = (summary.usage.get(key) for key in ("calls", "cached_calls", "cost"))
-    if not calls and not cached:
+    if not summary.usage["calls"] and not summary.usage["cached_calls"]:
         return ""
-    price = "an unknown price" if cost is None else f"${cost:.4f}"
-    return f"Judges: {counted(calls or 0, 'call')} at {price}, and {cached or 0:,} from the cache."
+    from evalign.reports.scores import usage_text
+
+    return usage_text(summary.usage)

@@ -108,8 +108,7 @@ class Engine:
         jobs = []
         seen: Counter[tuple[str, str]] = Counter()
         for case in cases:
-            judged_by = self._checker.fingerprint(case.case)
-            check_key = judged_by and digest(judged_by, case.case_json)
+            check_key = self._checker.fingerprint(case.case)
             inputs = to_document(case.case.inputs)
             for name, agent in agents.items():
                 case.versions[name] = Attempts()

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from evalign import stats
@@ -46,8 +46,8 @@ class RunSummary:
     """The versions whose results decide the exit code."""
     versions: dict[str, VersionSummary]
     comparisons: list[VersionComparison]
-    usage: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    usage: dict[str, Any]
+    notes: list[str]
 
     @property
     def exit_code(self) -> int:

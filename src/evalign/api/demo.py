@@ -1,0 +1,59 @@
+"""The example that `evalign demo` leaves for the user, tests and scores."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from evalign.api.eval_result import EvalResult
+from evalign.api.score_result import ScoreResult
+from evalign.api.scoring import score
+from evalign.api.suites import Judging
+from evalign.api.testing import evaluate
+from evalign.core.errors import InputError
+from evalign.runs.testing.engine import Schedule
+from evalign.traces.agents import load_agent
+
+EXAMPLE = Path(__file__).parent.with_name("demo_example")
+FOLDER = Path("evalign-demo")
+
+_CASES, _REPLIES, _CHECKS = FOLDER / "cases", FOLDER / "replies.csv", FOLDER / "checks.yaml"
+_AGENTS = {name: f"{FOLDER / 'agent.py'}:{name}" for name in ("v1", "v2", "v3")}
+_BASE = "v1"
+
+TEST_COMMAND = [
+    f"evalign test {_CASES} --base {_BASE} --html report.html",
+    *(f"--agent {name}={reference}" for name, reference in _AGENTS.items()),
+]
+"""The parts of the command that repeats `run_tests`."""
+SCORE_COMMAND = f"evalign score {_REPLIES} --config {_CHECKS}"
+
+
+def leave_example() -> bool:
+    """Copy the example here, whole or not at all. Return False if it is here already."""
+    if FOLDER.exists():
+        return False
+    try:
+        with tempfile.TemporaryDirectory(dir=".", prefix=".evalign-demo") as scratch:
+            # File by file, so that a read-only installation still gives a copy to edit.
+            for file in EXAMPLE.rglob("*"):
+                if file.is_file() and file.parent.name != "__pycache__":
+                    copy = scratch / FOLDER / file.relative_to(EXAMPLE)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy)
+            (scratch / FOLDER).rename(FOLDER)
+    except OSError as error:
+        raise InputError(
+            f"{FOLDER}: cannot be written: {error.strerror}. Run the demo in another folder."
+        ) from None
+    return True
+
+
+async def run_tests() -> EvalResult:
+    agents = {name: load_agent(reference) for name, reference in _AGENTS.items()}
+    return await evaluate(
+        _CASES, agents, base=_BASE, out_dir=None, judging=Judging(), schedule=Schedule()
+    )
+
+
+async def score_replies() -> ScoreResult:
+    return await score(_REPLIES, config=_CHECKS)

@@ -1,0 +1,85 @@
+import json
+import shlex
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def statuses(cli, example, agent):
+    folder = EXAMPLES / example
+    ended = cli("test", folder / "cases", f"--agent=v={folder / 'agent.py'}:{agent}", "--json")
+    return {row["datapoint"]: row["status"] for row in ended.json["results"]}
+
+
+def test_the_tool_using_agent(cli):
+    assert set(statuses(cli, "tools", "shop_assistant").values()) == {"passed"}
+    assert statuses(cli, "tools", "hasty_assistant")["helmet"] == "failed"
+
+
+def test_the_mixture_of_experts(cli):
+    assert statuses(cli, "experts", "panel") == {
+        "in-order": "failed",
+        "parallel": "passed",
+        "before-after": "passed",
+    }
+
+
+def test_the_demo_runs_keeps_edits_and_prints_commands_that_work(cli):
+    first = cli("demo")
+    assert first.code == 0
+    assert "v2 is better than v1" in first.out
+    assert "v3 is worse than v1" in first.out
+    assert first.out.rstrip().endswith("evalign studio")
+    assert len(first.out.splitlines()) < 100
+
+    lines = first.out.replace("\\\n", "").splitlines()
+    test, score, _ = (shlex.split(line)[1:] for line in lines if line.startswith("  evalign "))
+    again = cli(*test)
+    assert (again.code, "Reused 108 of 108" in again.out) == (1, True)
+    assert cli(*score).code == 0
+
+    settings = Path("evalign-demo/versions/v3/settings.toml")
+    settings.write_text("# mine\n" + settings.read_text())
+    Path("evalign-demo/cases/bikes/motor.yaml").unlink()
+    assert "35 cases" in cli("demo").out
+    assert settings.read_text().startswith("# mine")
+
+
+def test_tau_bench_passes_exactly_the_runs_that_hold_every_expected_call(cli, reference):
+    recordings = reference / "data/traces/taubench_airline.jsonl"
+    runs = [json.loads(line) for line in recordings.read_text().splitlines()]
+
+    def counted(calls):
+        return Counter((name, json.dumps(arguments, sort_keys=True)) for name, arguments in calls)
+
+    holds_all = set()
+    Path("cases").mkdir()
+    for run in runs:
+        expected = [(action["name"], action["kwargs"]) for action in run["expected_actions"]]
+        made = [
+            (call["function"]["name"], json.loads(call["function"]["arguments"]))
+            for message in run["messages"]
+            for call in message.get("tool_calls") or ()
+        ]
+        if counted(expected) <= counted(made):
+            holds_all.add(run["id"])
+        nodes = [
+            {
+                "name": f"^{name}$",
+                "parallel": position > 0,
+                "conditions": [{"of": "input", "func": "eq", "value": arguments}],
+            }
+            for position, (name, arguments) in enumerate(expected)
+        ]
+        Path(f"cases/{run['id']}.yaml").write_text(json.dumps({"test_nodes": nodes}))
+
+    ended = cli("test", "cases", f"--traces=gpt-4o={recordings}", "--json")
+    found = {row["datapoint"]: row["status"] for row in ended.json["results"]}
+    assert found == {run["id"]: "passed" if run["id"] in holds_all else "failed" for run in runs}
+    assert (ended.code, len(found), len(holds_all)) == (1, 100, 39)
+    assert sum(not run["expected_actions"] for run in runs if run["id"] in holds_all) == 12

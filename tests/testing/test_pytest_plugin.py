@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+
+
+def run_pytest(*arguments):
+    plugins = ("-p", "evalign.pytest_plugin", "-p", "no:cacheprovider")
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", *plugins, "-rsfE", *arguments],
+        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+    ).stdout
+
+
+def test_cases_become_tests_even_outside_testpaths(project):
+    project.cases(2)
+    project.case("deep/measured", 2, "{func: eval, value: '0.5'}")
+    project.write("cases/raises.yaml", "inputs: [[]]\ntest_nodes: []")
+    project.write("mine.py", "from doublers import slips\ndef agent(n): return slips(n + 0)")
+    project.write("tests/test_other.py", "def test_other(): pass")
+    project.write(
+        "pytest.ini",
+        "[pytest]\ntestpaths = tests\nevalign_cases = cases\nevalign_agent = mine.py:agent",
+    )
+    printed = run_pytest()
+    assert "1 failed, 2 passed, 1 skipped, 1 error" in printed
+    assert "No alignment" in printed
+    assert "no limit to pass or fail it by" in printed
+    assert project.take_calls() == [0, 1, 2]
+
+    assert "Reused 1 of 1 trace" in run_pytest("cases/c00.yaml")
+    assert "1 passed" in run_pytest("-k", "c00", "--evalign-force")
+    assert project.take_calls() == [0]
+
+
+def test_unused_it_imports_nothing_else(project):
+    project.cases(1)
+    project.write(
+        "test_modules.py",
+        """
+        import sys
+        def test_modules():
+            assert [m for m in sys.modules if m.startswith("evalign.")] == ["evalign.pytest_plugin"]
+        """,
+    )
+    assert "collected 1 item" in (printed := run_pytest())
+    assert "1 passed" in printed
