@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,12 +73,13 @@ class Channel:
         timeout = (limits and limits.timeout) or TIMEOUT
         stated = filter(None, (concurrency, limits and limits.concurrency))
         self.limiter = Limiter(min(stated, default=None), limits, timeout)
-        run.on_stop.append(self.limiter.close)
+        run.on_stop.append(self.limiter.dismiss)
         self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_TIMEOUT)
         self._headers = endpoint.headers
         self._proxy = proxy_for(endpoint.url)
         self._outages = Outages(endpoint, self.limiter, proxied=bool(self._proxy))
         self._price_wanted = False
+        self._recalls = 0
 
     @cached_property
     def price(self) -> Price | None:
@@ -95,6 +95,11 @@ class Channel:
         query = self.endpoint.query
         return URL(self.endpoint.url + path + (f"?{query}" if query else ""))
 
+    def recall(self) -> None:
+        """Hand back the requests that have not left yet, since they are known to be refused."""
+        self._recalls += 1
+        self.limiter.dismiss()
+
     async def send(
         self, url: URL, body: Json, parse: Callable[[Any], R], most_output: int, *, urgent: bool
     ) -> Answer[R]:
@@ -107,41 +112,31 @@ class Channel:
             # The price list is slow to load, so that happens while the first answers are awaited.
             self._price_wanted = True
             asyncio.get_running_loop().call_later(0.05, lambda: self._run.stopped or self.price)
-        met: Counter[str] | None = None
+        run, recalls = self._run, self._recalls
+        met: list[str] = []
         while True:
-            outcome, ticket = await self._attempt(url, data, parse, most_output, urgent)
-            if not isinstance(outcome, Failure):
-                return outcome
-            met, urgent = met or Counter(), True
-            met[outcome.kind] += 1
-            await self._recover(outcome, ticket, met)
-
-    async def _attempt(
-        self, url: URL, data: bytes, parse: Callable[[Any], R], most_output: int, urgent: bool
-    ) -> tuple[Answer[R] | Failure, Ticket]:
-        run, reserved, spent = self._run, 0.0, 0.0
-        if run.budget:
-            reserved = await self._reserve(len(data), most_output)
-        try:
-            ticket = await self._turn(len(data) // 4 + most_output, urgent)
-            if ticket is not None:
+            reserved = await self._reserve(len(data), most_output) if run.budget else 0.0
+            spent = 0.0
+            try:
+                tokens = len(data) // 4 + most_output
+                ticket = await self._turn(tokens, recalls, urgent or bool(met))
+                if ticket is None:
+                    break
                 spent = reserved  # Until the server says otherwise: a lost answer may be billed.
-                run.in_flight += 1
-                try:
-                    content = await self._post(url, data, parse, ticket)
-                finally:
-                    self.limiter.release()
-                    run.request_ended()
-                if isinstance(content, Failure):
-                    spent = reserved if content.kind in _MAYBE_BILLED else 0.0
-                    return content, ticket
-                cost = self._account(content.tokens, reserved)
-                spent = reserved if cost is None else cost
-                return Answer(content, cost, ticket), ticket
-        finally:
-            if run.budget:
-                run.budget.settle(reserved, spent)
-        return await run.stop()
+                content = await self._post(url, data, parse, ticket)
+                if not isinstance(content, Failure):
+                    cost = self._account(content.tokens, reserved)
+                    spent = reserved if cost is None else cost
+                    return Answer(content, cost, ticket)
+                spent = reserved if content.kind in _MAYBE_BILLED else 0.0
+            finally:
+                if run.budget:
+                    run.budget.settle(reserved, spent)
+            met.append(content.kind)
+            await self._recover(content, ticket, met)
+        if run.stopped:
+            await run.stop()
+        raise MeasurementError("recalled", "The request was withdrawn before it was sent.")
 
     async def _reserve(self, request_bytes: int, most_output: int) -> float:
         assert self._run.budget
@@ -156,9 +151,11 @@ class Channel:
             await self._run.stop(reason)
         return worst
 
-    async def _turn(self, tokens: int, urgent: bool) -> Ticket | None:
+    async def _turn(self, tokens: int, recalls: int, urgent: bool) -> Ticket | None:
         run = self._run
-        ticket = None if run.stopped else await self.limiter.acquire(tokens, urgent=urgent)
+        if run.stopped or recalls != self._recalls:
+            return None
+        ticket = await self.limiter.acquire(tokens, urgent=urgent)
         if ticket and run.gate:
             try:
                 await run.gate.enter(self.endpoint.identity, tokens, self.endpoint.limits)
@@ -166,11 +163,15 @@ class Channel:
                 self.limiter.release()
                 raise
             ticket.sent = monotonic()
-        return None if run.stopped else ticket
+        if ticket and (run.stopped or recalls != self._recalls):
+            self.limiter.release()
+            return None
+        return ticket
 
     async def _post(
         self, url: URL, data: bytes, parse: Callable[[Any], R], ticket: Ticket
     ) -> R | Failure:
+        self._run.in_flight += 1
         try:
             async with self._run.session.post(
                 url,
@@ -185,6 +186,9 @@ class Channel:
                     raw = await _read_rest(response.content, raw)
         except (aiohttp.ClientError, OSError) as error:
             return _network_failure(error)
+        finally:
+            self.limiter.release()
+            self._run.request_ended()
         if len(raw) > MAX_RESPONSE_BYTES:
             return Failure("rejected", f"over the response limit of {MAX_RESPONSE_BYTES >> 20} MB")
         self.limiter.observe(ticket, response.headers)
@@ -212,7 +216,7 @@ class Channel:
             self._run.halt(RunStoppedError("cost_cap", message))
         return cost
 
-    async def _recover(self, failure: Failure, ticket: Ticket, met: Counter[str]) -> None:
+    async def _recover(self, failure: Failure, ticket: Ticket, met: list[str]) -> None:
         """Return when the request should be sent again; otherwise raise."""
         kind, endpoint, run = failure.kind, self.endpoint, self._run
         said = f" ({shorten(endpoint.hide_secrets(failure.detail), 400)})"
@@ -221,11 +225,11 @@ class Channel:
         if kind in _ATTEMPTS or kind == "unreachable":
             if failure.wait and run.gate:
                 run.gate.pause(endpoint.identity, failure.wait)
-            if verdict := self._outages.record(failure, ticket, first=met.total() == 1):
+            if verdict := self._outages.record(failure, ticket, first=len(met) == 1):
                 await run.stop(RunStoppedError(verdict.kind, f"{verdict}{said}"))
-            if kind == "unreachable" or met[kind] < _ATTEMPTS[kind]:
+            if kind == "unreachable" or met.count(kind) < _ATTEMPTS[kind]:
                 if not failure.wait:
-                    delay = FIRST_RETRY_DELAY * 2 ** min(met[kind] - 1, 10)
+                    delay = FIRST_RETRY_DELAY * 2 ** min(met.count(kind) - 1, 10)
                     await run.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))
                 return
         message = _ERRORS.get(kind, "{name} rejected the request.").format(name=endpoint.name)

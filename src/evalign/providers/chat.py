@@ -11,8 +11,9 @@ from evalign.core.jsontext import digest, to_json
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.channel import Answer, Channel
 from evalign.providers.context import RunContext
-from evalign.providers.lengths import fewest_tokens, likely_tokens, was_cut
+from evalign.providers.lengths import fewest_tokens, fills_a_context, likely_tokens, was_cut
 from evalign.providers.settings import Settings
+from evalign.providers.standings import Standings
 from evalign.providers.usage import Estimate
 from evalign.providers.wire import Dialect, Json, Reply, Tokens, sampling
 
@@ -21,12 +22,8 @@ T = TypeVar("T")
 ATTEMPTS = 6
 LIKELY_OUTPUT_TOKENS = 150
 CAPPED_OUTPUT_TOKENS, REQUIRED_OUTPUT_TOKENS, MOST_OUTPUT_TOKENS = 1024, 4096, 16384
-GIVE_UP_LEAD = 12
-"""The run stops when a judge has failed on this many more rows than it has scored."""
-MOST_CREDIT = 500
-"""Bounds what past successes count for, so that a judge that breaks late is noticed too."""
+PROBE_OUTPUT_TOKENS = 16
 
-_ROW_FAULTS = ("too_long", "filtered")
 _FLAWS = {
     "truncated": "The reply was cut off at the token limit. Raise max_tokens in the settings.",
     "refused": "The model declined to answer.",
@@ -50,7 +47,8 @@ class ChatModel:
         if run.budget:
             self._own_limit = CAPPED_OUTPUT_TOKENS
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
-        self._standing: dict[str, int] = {}
+        self._standings = Standings()
+        self._context = endpoint.limits.context_tokens if endpoint.limits else None
 
     async def ask(
         self,
@@ -83,23 +81,22 @@ class ChatModel:
             shared = calls[-1]
         except MeasurementError as error:
             shared = error
-            self._record_failure(prompt, error)
+            if self._standings.failed(prompt.system, error):
+                self._give_up(error)
             raise
         finally:
             for follower in self._under_way.pop(key) if leading else ():
                 if not follower.done():
                     follower.set_result(shared)
-        self._standing[prompt.system] = min(self._standing.get(prompt.system, 0) + 1, MOST_CREDIT)
-        if len(self._standing) > 1000:  # Callers whose shared text differs by row.
-            self._standing.clear()
+        self._standings.succeeded(prompt.system)
         return value
 
     async def estimate(self, prompt: Prompt, schema: Json | None, settings: Settings) -> Estimate:
         """Guess at one call from its length, without making it."""
         read = likely_tokens(prompt.system + prompt.user + (to_json(schema) if schema else ""))
         written = min(LIKELY_OUTPUT_TOKENS, settings.max_tokens or LIKELY_OUTPUT_TOKENS)
-        if await self._cached(self._key(prompt, schema, settings, 0)):
-            return Estimate(read, written, 0.0, cached=True)
+        if known := await self._cached(self._key(prompt, schema, settings, 0)):
+            return Estimate(read, written, 0.0, cached=True, reply=known.reply)
         price = self._channel.price
         return Estimate(read, written, price and price.cost(Tokens(read, written)), cached=False)
 
@@ -139,11 +136,13 @@ class ChatModel:
             reply, call = answer.content, self._call_of(key, sent, answer)
             calls.append(call)
             try:
-                self._check_reply(sent, reply)
+                if reply.tokens and self._may_be_cut(sent, reply.tokens.input):
+                    await self._check_for_cut(sent, reply.tokens.input, schema, calls)
+                if reply.flaw:
+                    raise MeasurementError(reply.flaw, _FLAWS[reply.flaw])
                 value = read(call.reply)
             except MeasurementError as error:
-                call.key = os.urandom(16).hex()  # Kept for inspection, where no question finds it.
-                self._run.cache.put(call)
+                self._set_aside(call)
                 problem = error
             else:
                 self._run.cache.put(call)
@@ -185,6 +184,8 @@ class ChatModel:
                     self._url, body, self._wire.reply, limit, urgent=urgent
                 )
             except MeasurementError as error:
+                if error.kind == "recalled":
+                    continue
                 if error.kind not in ("schema", "token_parameter"):
                     raise
                 # Of the many requests that meet the same error, only the first changes anything.
@@ -202,7 +203,10 @@ class ChatModel:
             was_old = dialect.token_parameter == "max_tokens"
             other = "max_completion_tokens" if was_old else "max_tokens"
             self._dialect = replace(dialect, token_parameter=other, token_parameter_changed=True)
-        return self._dialect is not dialect
+        else:
+            return False
+        self._channel.recall()
+        return True
 
     def _call_of(self, key: str, sent: Prompt, answer: Answer[Reply]) -> Call:
         tokens = answer.content.tokens
@@ -216,34 +220,46 @@ class ChatModel:
             cost=answer.cost,
         )
 
+    def _set_aside(self, call: Call) -> None:
+        """Keep a call for inspection, under a key that no question has."""
+        call.key = os.urandom(16).hex()
+        self._run.cache.put(call)
+
     def _check_length(self, prompt: Prompt) -> None:
-        context = self._endpoint.limits and self._endpoint.limits.context_tokens
-        if context and (fewest := fewest_tokens(prompt)) > context:
-            raise MeasurementError(
-                "too_long",
-                f"The prompt has at least {fewest:,} tokens, and context_tokens of {self.name} "
-                f"is {context:,}. Shorten the text, or use a model that takes more.",
-            )
+        if self._context and (fewest := fewest_tokens(prompt)) > self._context:
+            raise self._too_long(f"The prompt has at least {fewest:,} tokens", self._context)
 
-    def _check_reply(self, sent: Prompt, reply: Reply) -> None:
-        if reply.tokens and was_cut(sent, reply.tokens.input):
-            raise MeasurementError(
-                "too_long",
-                f"{self.name} read only {reply.tokens.input:,} tokens of a prompt of about "
-                f"{likely_tokens(sent.system + sent.user):,}, so the server cut it. Give the "
-                "model a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",
-            )
-        if reply.flaw:
-            raise MeasurementError(reply.flaw, _FLAWS[reply.flaw])
+    def _may_be_cut(self, sent: Prompt, reported: int) -> bool:
+        return (
+            reported == self._context or fills_a_context(sent, reported) or was_cut(sent, reported)
+        )
 
-    def _record_failure(self, prompt: Prompt, error: MeasurementError) -> None:
-        """Keep each judge's standing; judges are told apart by their shared text."""
-        if error.kind in _ROW_FAULTS:
-            return
-        standing = self._standing[prompt.system] = self._standing.get(prompt.system, 0) - 1
-        if standing <= -GIVE_UP_LEAD:
-            message = (
-                f"{self.name} fails on most rows, so the run stopped early. Try another model, or "
-                f"check the prompt and the settings. The last failure: {error}"
+    async def _check_for_cut(
+        self, sent: Prompt, reported: int, schema: Json | None, calls: list[Call]
+    ) -> None:
+        if reported != self._context and not was_cut(sent, reported):
+            # The round number may be chance. It is not if a longer prompt counts the same.
+            longer = Prompt(sent.system, sent.user + " ." * 8)
+            probed, answer = await self._send(
+                longer, schema, Settings(), PROBE_OUTPUT_TOKENS, urgent=True
             )
-            self._run.halt(RunStoppedError("judge_failing", message))
+            calls.insert(-1, self._call_of("", probed, answer))
+            self._set_aside(calls[-2])
+            if answer.content.tokens is None or answer.content.tokens.input != reported:
+                return
+            self._context = reported
+        raise self._too_long("The server cut the prompt", reported)
+
+    def _too_long(self, finding: str, most: int) -> MeasurementError:
+        return MeasurementError(
+            "too_long",
+            f"{finding}: {self.name} reads only {most:,} tokens. Shorten the text, or give the "
+            "model a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",
+        )
+
+    def _give_up(self, error: MeasurementError) -> None:
+        message = (
+            f"{self.name} fails on most rows, so the run stopped early. Try another model, or "
+            f"check the prompt and the settings. The last failure: {error}"
+        )
+        self._run.halt(RunStoppedError("judge_failing", message))

@@ -20,6 +20,7 @@ from evalign.providers.quotas import Quota
 MOST_IN_FLIGHT = 256
 FIRST_WINDOW = 8
 FASTEST_GROWTH = 3.0
+REGROWTH_SECONDS, REGROWTH_ROUNDS = 2.0, 10
 STRAINED = 0.4
 """The share of recent requests that must fail before failures are read as overload."""
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
@@ -60,17 +61,14 @@ class Limiter:
             self._quotas.append(Quota("tokens", limits.tokens_per_minute))
         self._waiting: deque[tuple[int, asyncio.Future[Ticket | None]]] = deque()
         self._wake: asyncio.Handle | None = None
-        self._closed = False
         self._in_flight = self._requests_sent = self._tokens_sent = self._answers = 0
         self._newest_observed = 0
-        self._answers_since_cut = math.inf
+        self._calm_since = self._latency = self._next_start = 0.0
         self._cut_at = self._floor = self._strain = self._paused_until = 0.0
         self._pause = FIRST_PAUSE
 
     async def acquire(self, tokens: int, *, urgent: bool) -> Ticket | None:
-        """Wait for a turn; None once closed. Repeats are `urgent`, so that begun rows end first."""
-        if self._closed:
-            return None
+        """Wait for a turn; None if dismissed. Repeats are `urgent`, so begun rows end first."""
         if self._in_flight + 1 <= self.window and (urgent or not self._waiting):
             now = monotonic()
             if self._delay(tokens, now) <= 0:
@@ -89,12 +87,13 @@ class Limiter:
         self._in_flight -= 1
         self._admit_soon()
 
-    def close(self) -> None:
-        self._closed = True
+    def dismiss(self) -> None:
+        """Send everyone who waits away without a ticket."""
         if self._wake:
             self._wake.cancel()
+            self._wake = None
         while self._waiting:
-            if not (turn := self._waiting.pop()[1]).done():
+            if not (turn := self._waiting.popleft()[1]).done():
                 turn.set_result(None)
 
     def observe(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
@@ -113,7 +112,6 @@ class Limiter:
 
     def answered(self) -> None:
         self._answers += 1
-        self._answers_since_cut += 1
         self._strain *= 0.9
         self._pause = FIRST_PAUSE
 
@@ -121,22 +119,30 @@ class Limiter:
         """Follows a useful answer only, so that a judge that writes nonsense gets little work."""
         took = max(monotonic() - ticket.sent, 1e-6)
         self._fastest = min(self._fastest, took)
+        self._latency += (took - self._latency) / 8 if self._latency else took
         bearable = (self._answers - ticket.answers) / took * self._horizon
         if took > 2 * max(self._horizon, self._fastest):
             self.window = max(1.0, self.window - 1)
         elif self.window < bearable and self.window <= FIRST_WINDOW + 4 * self._in_flight:
-            growth = min(FASTEST_GROWTH, self._answers_since_cut / self.window / 100)
-            self.window = min(self.window + growth, bearable, self._most)
+            self.window = min(self.window + self._growth(), bearable, self._most)
+
+    def _growth(self) -> float:
+        """After a cut, grow the faster the longer it has been calm."""
+        if not self._cut_at:
+            return FASTEST_GROWTH
+        calm = max(0.0, monotonic() - self._calm_since)
+        scale = max(REGROWTH_SECONDS, REGROWTH_ROUNDS * self._latency)
+        return min(FASTEST_GROWTH, self._latency * calm / scale**2)
 
     def refused(self, ticket: Ticket, wait: float | None) -> None:
         """The server said that this is too much, and perhaps how long to wait."""
         fresh = ticket.sent >= self._cut_at
         self._strain += (1 - self._strain) / 10
-        self._narrow(ticket)
         if wait:
             self.hold(wait)
         elif fresh and (self._strain > STRAINED or not self._in_flight):
             self.back_off()
+        self._narrow(ticket)
 
     def failed(self, ticket: Ticket) -> None:
         """A request failed. Now and then that is chance; often, it is overload."""
@@ -164,10 +170,10 @@ class Limiter:
             self.window = min(self.window, self._in_flight + 1.0)
             self._floor = max(1.0, self.window / 2)
         self.window = max(self._floor, self.window - 1)
-        self._answers_since_cut = 0
+        self._calm_since = max(monotonic(), self._paused_until)
 
     def _delay(self, tokens: int, now: float) -> float:
-        delay = self._paused_until - now
+        delay = max(self._paused_until, self._next_start) - now
         for quota in self._quotas:
             delay = max(delay, quota.delay(tokens if quota.counts_tokens else 1, now))
         return delay
@@ -176,6 +182,9 @@ class Limiter:
         self._in_flight += 1
         self._requests_sent += 1
         self._tokens_sent += tokens
+        if self._cut_at and not self._quotas:  # Spread a window over its round, not in one burst.
+            spacing = 0.8 * self._latency / self.window
+            self._next_start = max(self._next_start, now - 0.02) + spacing
         for quota in self._quotas:
             quota.take(tokens if quota.counts_tokens else 1)
         return Ticket(tokens, now, self._requests_sent, self._tokens_sent, self._answers)

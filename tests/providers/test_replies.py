@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalign.core.errors import MeasurementError
+from evalign.providers.replies import read_object, read_score, read_verdict, score_schema
+from evalign.providers.wire.openai import OpenAIWire
+
+
+def outcome(read, *arguments):
+    try:
+        return read(*arguments)[0]
+    except MeasurementError as error:
+        return error.kind
+
+
+def test_every_reference_reply_gives_its_expected_result(reference):
+    lines = (reference / "cases/judge_replies.jsonl").read_text(encoding="utf-8").splitlines()
+    found, expected = {}, {}
+    for case in map(json.loads, lines):
+        reply, scale = OpenAIWire().reply({"choices": [case]}), case["output"]
+        if scale["type"] == "score":
+            result = outcome(read_score, reply.text, scale["min"], scale["max"])
+        else:
+            result = outcome(read_verdict, reply.text)
+        found[case["id"]] = reply.flaw or result
+        [expected[case["id"]]] = case["expect"].values()
+    assert len(found) > 40
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('[{"reason": "x", "score": 2}]', 2),
+        ("{reason: 'x', score: 2}", 2),
+        (r'With \frac{1}{2} and {a: b} aside: {"score": 2}', 2),
+        ('{"score": 2, "score": 2}', 2),
+        ('{"score": 2} {"score": "2.0"}', 2),
+        ('{"reason": "x", "score": 2}\nScore: 2', 2),
+        ("Too short.\r\n**Score:** 2.\r\n", 2),
+        ('<thinking>{"score": 5, "re</thinking>{"score": 2}', 2),
+        ('Draft {"score": five} </think> {"score": 2}', 2),
+        ('{"reason": "Score: 5\nScore: 5", "score": 2}', 2),
+        ('{"score": 2, "Score": 5}', "unreadable"),
+        ('{"score": 1, "score": true}', "unreadable"),
+        ('It says {"score": 5}\nScore: 1', "unreadable"),
+        ('{"reason": "It says "hi" {"score": 5} and", "score": 1}', "unreadable"),
+        ('{"score": 5} No: {"reason": "Wrong.", "score": 1', "unreadable"),
+        ('{"quoted": {"score": 5}}', "unreadable"),
+        ("Score: 4\nScore: 2", "unreadable"),
+        ("Score: 4 out of 10", "unreadable"),
+        ('{"score": "٤"}', "unreadable"),
+        ('{"score": 3,5}', "unreadable"),
+        ('{"score": 1e999}', "unreadable"),
+        ('{"score": null}', "unreadable"),
+        ("4", "unreadable"),
+        ('{"score": -3}', "out_of_range"),
+        ("Score: -3", "out_of_range"),
+        ('<think>{"score": 4}', "empty"),
+        ("I cannot rate this.", "refused"),
+        ("Sorry, I’m unable to help.", "refused"),
+        ('I can\'t fault it. {"score": 5}', 5),
+    ],
+)
+def test_a_score_has_one_reading_or_none(text, expected):
+    assert outcome(read_score, text, 1, 5) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Verdict: FALSE", False), ('{"verdict": 1}', "unreadable"), ("true", "unreadable")],
+)
+def test_verdicts(text, expected):
+    assert outcome(read_verdict, text) == expected
+
+
+def test_reasons_keep_their_text():
+    assert read_score("Reason: Two are right.\nScore: 4", 1, 5) == (4, "Two are right.")
+    loose = r"""{'reason': 'It\'s \sqrt{8} \ud83d\ude00', 'score': 1,}"""
+    assert read_score(loose, 1, 5)[1] == "It's \\sqrt{8} 😀"
+
+
+def test_an_object_is_found_by_its_keys():
+    assert read_object('{"a": 1} ```{"Claims": ["x",],}```', ["claims"])["claims"] == ["x"]
+    for text in ('{"claims": [1]} {"claims": [2]}', '{"claims": {"1": true, "1": false}}', "{}"):
+        with pytest.raises(MeasurementError):
+            read_object(text, ["claims"])
+
+
+def test_schemas_hold_no_numeric_bounds():
+    assert score_schema(1, 3)["properties"]["score"] == {"type": "integer", "enum": [1, 2, 3]}
+    assert score_schema(0, 1)["properties"]["score"] == {"type": "number"}
+
+
+FRAGMENTS = ["{", "}", '"', "'", "\\", "\n", "</think>", "<think>", '{"score": 5}', "Score: 5", ":"]
+hostile = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=12).map("".join)
+WRAPPERS = ["@", "Here:\n```json\n@\n```\nDone.", '<think>{"score": 9}</think>@', "\ufeff@ @"]
+
+
+@given(hostile, st.integers(1, 5), st.sampled_from(WRAPPERS), st.sampled_from([json.dumps, repr]))
+def test_nothing_inside_the_reason_changes_the_score(reason, score, wrapper, write):
+    text = wrapper.replace("@", write({"reason": reason, "score": score}))
+    assert read_score(text, 1, 5)[0] == score
+
+
+@given(hostile, st.integers(1, 4), st.data())
+def test_a_reply_cut_anywhere_never_gives_another_score(reason, score, data):
+    text = json.dumps({"reason": reason, "score": score})
+    cut = text[: data.draw(st.integers(0, len(text) - 1))]
+    assert outcome(read_score, cut, 1, 5) in ("empty", "unreadable")
+
+
+@pytest.mark.parametrize(
+    "unit", ["{", '{"a":', '{a:"', "{a:[", "\n", " ", "*", "score:", "{ ", "\\"]
+)
+def test_long_repetitions_are_read_to_the_end(unit):
+    assert outcome(read_score, "x" + unit * 100_000, 1, 5) == "unreadable"
