@@ -150,18 +150,18 @@ def test_users_text_stays_text_in_the_terminal_and_the_page(cli):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "scored"),
+    ("name", "rows"),
     [
-        ("ragas_v01_results_report.csv", 10, 10),
-        ("ragas_v01_results_helpdesk.csv", 10, 9),
-        ("ragas_v01_testset_helpdesk.csv", 10, 9),
-        ("ragas_v02_results_books.csv", 4, 4),
-        ("agent_results_french.xlsx", 25, 25),
+        ("ragas_v01_results_report.csv", 10),
+        ("ragas_v01_results_helpdesk.csv", 10),
+        ("ragas_v01_testset_helpdesk.csv", 10),
+        ("ragas_v02_results_books.csv", 4),
+        ("agent_results_french.xlsx", 25),
     ],
 )
-def test_published_tables_are_scored_as_they_are(cli, server, reference, name, rows, scored):
+def test_published_tables_are_scored_as_they_are(cli, server, reference, name, rows):
     evaluators = ["-e", "coherence", "-e", "ground_truth_relevance"]
     ran = cli("score", reference / "data/tables" / name, *evaluators, *server.options, "--json")
     assert ran.code == 0
     assert ran.json["evaluators"]["coherence"]["scored"] == rows
-    assert ran.json["evaluators"]["ground_truth_relevance"]["scored"] == scored
+    assert ran.json["evaluators"]["ground_truth_relevance"]["scored"] == rows

@@ -115,7 +115,8 @@ class ScoreResult(StatisticsResult):
 
     def cell(self, row: int, name: str) -> Outcome | None:
         """One result with its exact prompts, replies, tokens and cost. Rows count from 0."""
-        computed = {column.name: column.id for column in self._columns if column.is_computed}
+        ids = {column.name: column.id for column in self._columns}
+        computed = {n: ids[column.name] for n, column in (self.generated | self.evaluators).items()}
         if name not in computed:
             raise InputError(f"This run has no column '{name}'.{did_you_mean(name, computed)}")
         with self._open() as store, store.read() as connection:

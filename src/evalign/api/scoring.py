@@ -114,11 +114,12 @@ class Scoring:
             )
             for c in plan.columns
         ]
+        given = {column.name: column.given_name for column in self.columns}
         return ScoreResult(
             name=self.rows.table.name,
             row_count=self.rows.count,
-            evaluators={column.name: column for column in summaries if column.scale},
-            generated={column.name: column for column in summaries if not column.scale},
+            evaluators={given[column.name]: column for column in summaries if column.scale},
+            generated={given[column.name]: column for column in summaries if not column.scale},
             notes=[*self.notes, *self.models.notes],
             by=self.by,
             _run=run,

@@ -59,7 +59,8 @@ def alembic_config(connection: Connection) -> "Config":
 def _stored_version(connection: Connection) -> str | None:
     if not inspect(connection).has_table(version_table.name):
         return None
-    return connection.scalar(select(version_table.c.version_num))
+    version: str | None = connection.scalar(select(version_table.c.version_num))
+    return version
 
 
 def _create(connection: Connection, version: str) -> None:

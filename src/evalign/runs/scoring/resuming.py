@@ -46,7 +46,7 @@ def _earlier_evaluation(
         if not has_source_like(connection, rows.table.name, rows.count):
             return None
         evaluation = evaluation_of_source(connection, digest(rows.identify(), definitions))
-        last = evaluation and latest_run(connection, evaluation.id)
+        last = latest_run(connection, evaluation.id) if evaluation else None
     if evaluation is None or last is None:
         return None
     if last.status != "finished":

@@ -67,6 +67,7 @@ class ColumnSummary:
             "errors": self.errors,
         }
         about = {
+            "column": self.name,
             "error_kinds": {example.kind: example.count for example in self.error_kinds},
             "mapping": self.mapping,
             "model": self.model,
@@ -97,7 +98,8 @@ def summarize_column(
     """`groups` and `by` hold a label for every row."""
     spec, counted = parse_spec(column.spec), tally(connection, column.id)
     scale, threshold = scale_of(spec), threshold_of(spec)
-    statistics, parts = stats.Summary(total=row_count, scored=counted.scored), {}
+    statistics = stats.Summary(total=row_count, scored=counted.scored)
+    parts: dict[Hashable, stats.Summary] = {}
     if scale and threshold:
         statistics = tally_statistics(counted, row_count, scale, threshold)
         if groups is not None or by is not None:
