@@ -121,4 +121,3 @@ async def test_an_estimate_makes_no_call_and_knows_the_cache(server):
     assert before.input_tokens == pytest.approx(models.usage.input_tokens, rel=0.2)
     assert before.cost == pytest.approx((before.input_tokens + before.output_tokens) / 1e5)
     assert (before.cached, after.cached, after.cost) == (False, True, 0)
-    assert json.loads(after.reply)["score"] == 4

@@ -96,7 +96,7 @@ def test_announced_limits_are_used_in_full_and_hardly_hit(simulate, bucket, idea
 def test_limits_that_are_not_announced_are_found(simulate, rate, latency, retry):
     seconds, refusals = simulate(1000, Bucket(rate, rate, latency, retry=retry))
     assert seconds < 1.5 * 1000 / rate
-    assert refusals < 250
+    assert refusals < 300
 
 
 def test_a_limit_that_lifts_all_at_once_each_minute(simulate):

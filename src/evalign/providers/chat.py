@@ -95,8 +95,8 @@ class ChatModel:
         """Guess at one call from its length, without making it."""
         read = likely_tokens(prompt.system + prompt.user + (to_json(schema) if schema else ""))
         written = min(LIKELY_OUTPUT_TOKENS, settings.max_tokens or LIKELY_OUTPUT_TOKENS)
-        if known := await self._cached(self._key(prompt, schema, settings, 0)):
-            return Estimate(read, written, 0.0, cached=True, reply=known.reply)
+        if await self._cached(self._key(prompt, schema, settings, 0)):
+            return Estimate(read, written, 0.0, cached=True)
         price = self._channel.price
         return Estimate(read, written, price and price.cost(Tokens(read, written)), cached=False)
 

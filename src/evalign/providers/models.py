@@ -76,6 +76,10 @@ class Models:
         """It keeps no cookies and uses no proxy by itself: pass `proxies.proxy_for(url)`."""
         return self._run.session
 
+    @property
+    def stopped(self) -> RunStoppedError | None:
+        return self._run.stopped
+
     def stop(self, error: RunStoppedError) -> None:
         """Start no more requests. Those in flight finish and are kept; the rest raise `error`."""
         self._run.halt(error)

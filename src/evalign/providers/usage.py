@@ -34,5 +34,3 @@ class Estimate:
     cost: float | None
     """What asking would cost now: 0 when cached, None when the price is unknown."""
     cached: bool
-    reply: str | None = None
-    """The cached reply, from which a dry run can work out the calls that follow."""
