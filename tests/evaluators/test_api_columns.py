@@ -171,3 +171,10 @@ async def test_an_api_that_refuses_every_row_stops_the_run(models, server):
         assert (await column.compute({})).error == "unauthorized"
     with pytest.raises(RunStoppedError, match="401"):
         await column.compute({})
+
+
+async def test_nothing_is_sent_once_the_run_has_stopped(call, models, server):
+    models.stop(RunStoppedError("stopped", "Stopped by the user."))
+    with pytest.raises(RunStoppedError, match="by the user"):
+        await call()
+    assert not server.requests

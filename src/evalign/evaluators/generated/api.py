@@ -51,7 +51,6 @@ class ApiCaller:
         self._path = parse_path(spec.path)
         self._slots = asyncio.Semaphore(spec.concurrency)
         self._dead_rows = 0
-        self._given_up: RunStoppedError | None = None
         origin = self._template.origin
         if not policy.allows(origin.host or "", origin.port or 0):
             raise InputError(
@@ -78,8 +77,7 @@ class ApiCaller:
             self._dead_rows = self._dead_rows + 1 if error.kind in _DEAD_KINDS else 0
             if self._dead_rows >= DEAD_AFTER:
                 message = f"{self._spec.name} failed on {DEAD_AFTER} rows in a row. {reason}"
-                self._given_up = RunStoppedError(error.kind, message)
-                raise self._given_up from None
+                raise RunStoppedError(error.kind, message) from None
             return Outcome(status="error", error=error.kind, reason=reason, details=details)
         self._dead_rows = 0
         return Outcome(status="scored", content=content, details=details)
@@ -111,8 +109,8 @@ class ApiCaller:
         return await self._send(request)
 
     async def _send(self, request: Request) -> _Reply:
-        if self._given_up:
-            raise self._given_up
+        if stopped := self._models.stopped:  # many rows wait for a slot
+            raise RunStoppedError(stopped.kind, str(stopped))
         origin = self._template.origin
         try:
             async with asyncio.timeout(self._spec.timeout):
