@@ -136,7 +136,7 @@ def _solve_entangled(
     costs = [
         row
         if order.parents[node] or order.children[node]
-        else {slot: row[slot] for slot in nsmallest(len(costs), row, lambda s: round(row[s], 11))}
+        else dict(nsmallest(len(costs), row.items(), lambda pair: round(pair[1], 11)))
         for node, row in enumerate(costs)
     ]
     board = Board(costs, order)

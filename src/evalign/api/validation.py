@@ -1,30 +1,102 @@
-"""Checking a case file without running anything."""
+"""Checking case files without running anything."""
 
+import inspect
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evalign.cases.functions import Functions
-from evalign.cases.loading import SUFFIXES, load_case, parse_case
+from evalign.cases.functions import BUILT_IN, Functions
+from evalign.cases.loading import SUFFIXES, find_cases, load_case, parse_case
 from evalign.cases.schema import TestCase
+from evalign.core.errors import InputError
+
+if TYPE_CHECKING:
+    from evalign.evaluators.specs import ColumnSpec
+
+EvalFuncs = Mapping[str, Callable[..., Any]]
+StrPath = str | os.PathLike[str]
 
 
 def validate_test_case(
-    case: str | os.PathLike[str],
-    eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+    case: StrPath,
+    eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
+    *,
+    config: StrPath | None = None,
 ) -> TestCase:
     """Read a case from a file or from YAML text, with its labels filled in.
 
     Raises InputError, naming the line and the nearest valid spelling of each fault.
     """
-    functions = Functions(eval_funcs, default_func)
+    functions = known_functions(eval_funcs, default_func, config)
     if isinstance(case, str) and not _is_path(case):
         return parse_case(case, "The case", functions)
     return load_case(Path(case), functions)
 
 
+def known_functions(
+    eval_funcs: EvalFuncs | None, default_func: str | None, config: StrPath | None
+) -> Functions:
+    """Gather what a case may name. The store is opened only if a name could be a saved one."""
+    configured: list[ColumnSpec] = []
+    if config:
+        from evalign.evaluators.specs import load_config
+
+        configured = load_config(Path(config))
+    return Functions(eval_funcs, default_func, chain(_saved_specs(), configured))
+
+
+def faults_by_path(paths: Iterable[Path], functions: Functions) -> dict[str, str | None]:
+    """Check every case in these files and folders. One that is valid maps to None."""
+    faults: dict[str, str | None] = {}
+    for path in paths:
+        try:
+            files = list(find_cases(path).values())
+        except InputError as error:
+            faults[str(path)], files = str(error), []
+        for file in files:
+            try:
+                load_case(file, functions)
+                faults[str(file)] = None
+            except InputError as error:
+                faults[str(file)] = str(error)
+    return faults
+
+
+def load_functions(module: StrPath | None) -> tuple[EvalFuncs | None, str | None]:
+    """Read --funcs: a module's EVAL_FUNCS, or else its public functions, and its DEFAULT_FUNC."""
+    if module is None:
+        return None, None
+    from evalign.traces.agents import load_module
+
+    names = vars(load_module(module))
+    public = {
+        name: value
+        for name, value in names.items()
+        if callable(value)
+        and not name.startswith("_")
+        and not inspect.isclass(value)
+        # `from operator import eq` is no wish to replace ours.
+        and (name not in BUILT_IN or getattr(value, "__module__", None) == names["__name__"])
+    }
+    listed = names.get("EVAL_FUNCS", names.get("eval_funcs", public))
+    return listed, names.get("DEFAULT_FUNC", names.get("default_func"))
+
+
+def _saved_specs() -> "Iterator[ColumnSpec]":
+    from evalign.store.database import open_store
+    from evalign.store.engines import home_folder
+    from evalign.store.saved_evaluators import saved_specs
+
+    if os.environ.get("EVALIGN_DATABASE_URL") or home_folder().is_dir():
+        with open_store() as store, store.read() as connection:
+            yield from saved_specs(connection)
+
+
 def _is_path(text: str) -> bool:
-    return text.lower().endswith(SUFFIXES) or not re.search(r":\s|[\n{]|^$", text)
+    if "\n" in text or not text:
+        return False
+    return text.lower().endswith(SUFFIXES) or not re.search(r":(\s|$)|^\s*\{", text)

@@ -13,7 +13,7 @@ from evalign.alignment.slots import Costs
 from evalign.alignment.solving import align, align_most, usable_steps, within_order
 from evalign.cases.candidates import Candidates, StepIndex
 from evalign.cases.distances.base import Distance, Meter, Price
-from evalign.cases.explaining import explain, partial_costs, title, unmeasured
+from evalign.cases.explaining import explain, partial_costs, step_title, title, unmeasured
 from evalign.cases.functions import Functions
 from evalign.cases.keys import parse_key
 from evalign.cases.probes import Probe, exceeds
@@ -220,7 +220,7 @@ async def _forbidden_steps(row: Candidates) -> list[Problem]:
     problems = [
         Problem(
             kind="forbidden",
-            message=f"Step {step} ({row.steps[step].name}) matches the forbidden node {title(row)}.",
+            message=f"The forbidden node {title(row)} matches {step_title(row, step)}.",
             trace_idx=step,
         )
         for step in row.open

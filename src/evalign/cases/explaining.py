@@ -31,7 +31,7 @@ def unmeasured(row: Candidates, step: int) -> str:
     probe, unknown = row.unknown[step]
     return (
         f"Node {title(row)}: {probe.func} could not measure {_subject(probe)} of "
-        f"{_step(row, step)}. {unknown.reason}"
+        f"{step_title(row, step)}. {unknown.reason}"
     )
 
 
@@ -70,7 +70,7 @@ def explain(
     if matching:
         nearest = min(matching, key=remoteness)
         does = "matches" if row.is_settled(nearest) else "could match"
-        message = f"{_step(row, nearest)} {does}, but "
+        message = f"{step_title(row, nearest)} {does}, but "
         if nearest in owners and not remoteness(nearest)[0]:
             cause = "taken"
             message += f"node {title(owners[nearest])} has it, and each node needs its own step."
@@ -99,7 +99,7 @@ def explain(
     )
 
 
-def _step(row: Candidates, step: int) -> str:
+def step_title(row: Candidates, step: int) -> str:
     return f"step {step} ({shorten(row.steps[step].name, 60)})"
 
 
@@ -136,11 +136,11 @@ def _missing_key(row: Candidates, step: int) -> str:
     probe = _lacking(row, step)[0]
     of, key = probe.condition.of, shorten(probe.condition.key)
     if not probe.path:
-        return f"{_step(row, step)} has no {of}."
+        return f"{step_title(row, step)} has no {of}."
     found = why_missing(getattr(row.steps[step], of), probe.path, of)
     if of == "output" and look_up(row.steps[step].input, probe.path) is not MISSING:
         found += " Its input has that key: add `of: input` if that is meant."
-    return f"{_step(row, step)} has no key '{key}' in its {of}. {found}"
+    return f"{step_title(row, step)} has no key '{key}' in its {of}. {found}"
 
 
 def _most_alike(row: Candidates, steps: list[int], owners: Mapping[int, object]) -> int:
@@ -171,7 +171,7 @@ def _failures(row: Candidates, step: int) -> str:
     if len(failed) > _MOST_DESCRIBED:
         described += f" It fails {counted(len(failed) - _MOST_DESCRIBED, 'more condition')}."
     nearest = f", the nearest of {len(row.named)}," * (len(row.named) > 1)
-    return f"{_step(row, step)}{nearest} fails {described}"
+    return f"{step_title(row, step)}{nearest} fails {described}"
 
 
 def _failure(row: Candidates, probe: Probe, step: int) -> str:

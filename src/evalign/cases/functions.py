@@ -1,7 +1,7 @@
 """Finds the distance function that a condition names."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from evalign.cases.distances import exact, semantic
@@ -12,7 +12,7 @@ from evalign.cases.schema import Condition
 from evalign.core.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from evalign.evaluators.specs import ColumnSpec
+    from evalign.evaluators.specs import ColumnSpec, Judge, SystemSpec
 
 Builder = Callable[[Any, Mapping[str, Any]], Distance]
 
@@ -49,7 +49,7 @@ class Functions:
         for name, function in self._own.items():
             if not callable(function):
                 raise InputError(f"eval_funcs['{name}'] must be a function f(out, expected).")
-        self._specs = {spec.name: spec for spec in specs if hasattr(spec, "passes")}
+        self._specs = specs
         self._distances: dict[tuple[str, str], Distance] = {}
         self.default = "cosine_dist" if default_func is None else default_func
         if not isinstance(self.default, str):
@@ -74,15 +74,22 @@ class Functions:
             self._distances[key] = self._builder(name)(condition.value, condition.kwargs)
         return self._distances[key]
 
+    @cached_property
+    def _evaluators(self) -> "dict[str, str | SystemSpec | Judge]":
+        from evalign.evaluators.specs import Judge, SystemSpec
+        from evalign.evaluators.system import system_evaluators
+
+        own = {spec.name: spec for spec in self._specs if isinstance(spec, SystemSpec | Judge)}
+        return {**{name: name for name in system_evaluators()}, **own}
+
     def _builder(self, name: str) -> Builder:
         if name in self._own:
             return partial(custom, self._own[name])
         if name in BUILT_IN:
             return BUILT_IN[name]
         from evalign.cases.distances.evaluated import evaluated
-        from evalign.evaluators.system import system_evaluators
 
-        evaluators: dict[str, Any] = {each: each for each in system_evaluators()} | self._specs
+        evaluators = self._evaluators
         if name in evaluators:
             return partial(evaluated, evaluators[name])
         hint = did_you_mean(name, [*self._own, *BUILT_IN, *evaluators]) or (

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.jsontext import to_json
 from evalign.core.text import counted, shorten
 
 KeyPath = tuple[str | None, ...]
@@ -103,4 +104,4 @@ def why_missing(value: Any, path: KeyPath, whole: str) -> str:
         return f"{where} has: {shorten(', '.join(names), 160)}.{hint}"
     if isinstance(found, list | tuple):
         return f"{where} is a list of {counted(len(found), 'item')}."
-    return f"{where} is {'text' if isinstance(found, str) else shorten(json.dumps(found, default=str))}."
+    return f"{where} is {'the text ' * isinstance(found, str)}{shorten(to_json(found), 60)}."

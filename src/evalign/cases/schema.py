@@ -26,6 +26,7 @@ def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+_MAY_BE_BLANK = BeforeValidator(_as_list)
 _Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | int)]
 _Labels = Annotated[
     list[_Text], BeforeValidator(_as_labels, json_schema_input_type=list[_Text] | _Text | None)
@@ -43,7 +44,8 @@ class Condition(_Strict):
     """How far one value of a step is from what was expected."""
 
     of: Part = Field("output", description="The part of the step to look at.")
-    key: _Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
+    key: _MAY_BE_BLANK = BeforeValidator(_as_list)
+_Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
     func: str | None = Field(
         None,
         description="cosine_dist (the default), eq, any, eval, chat_eval, regex, contains, "
@@ -60,9 +62,10 @@ class Condition(_Strict):
 class TestNode(_Strict):
     """One step that should occur."""
 
-    name: _Text = Field(description="A regular expression, searched for in the step's name.")
+    name: _MAY_BE_BLANK = BeforeValidator(_as_list)
+_Text = Field(description="A regular expression, searched for in the step's name.")
     label: _Text | None = Field(None, description="Its name in this case. Default: its position.")
-    conditions: Annotated[list[Condition], BeforeValidator(_as_list)] = Field(default_factory=list)
+    conditions: Annotated[list[Condition], _MAY_BE_BLANK] = Field(default_factory=list)
     before: _Labels = Field(default_factory=list, description="Labels of nodes that come later.")
     after: _Labels = Field(default_factory=list, description="Labels of nodes that come earlier.")
     parallel: Annotated[bool, BeforeValidator(lambda value: False if value is None else value)] = (
@@ -73,13 +76,13 @@ class TestNode(_Strict):
 class TestCase(_Strict):
     """What an agent is asked, and which steps it should take in what order."""
 
-    inputs: Annotated[list[Any], BeforeValidator(_as_list)] = Field(
+    inputs: Annotated[list[Any], _MAY_BE_BLANK] = Field(
         default_factory=list, description="Fed in turn until the agent finishes or they run out."
     )
-    test_nodes: Annotated[list[TestNode], BeforeValidator(_as_list)] = Field(
+    test_nodes: Annotated[list[TestNode], _MAY_BE_BLANK] = Field(
         description="Each needs a step of its own."
     )
-    forbidden: Annotated[list[TestNode], BeforeValidator(_as_list)] = Field(
+    forbidden: Annotated[list[TestNode], _MAY_BE_BLANK] = Field(
         default_factory=list, description="Nodes that no step may match."
     )
     max_steps: _Count | None = Field(None, description="The most steps that the run may take.")

@@ -29,10 +29,11 @@ MEMORY_MB = 256
 _MATH = "acos asin atan atan2 ceil cos degrees exp floor log radians sin sqrt tan".split()  # noqa: SIM905
 # These exceptions mean that the program cannot handle an output; any other is its own fault.
 _DRIVER = """
+UNFIT = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 def attempt(arguments):
     try:
         result = measure(*arguments)
-    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as e:
+    except UNFIT as e:
         return 'It raised ' + type(e).__name__ + ': ' + str(e)[:300]
     if isinstance(result, (bool, int, float)):
         return result

@@ -35,7 +35,8 @@ _SYSTEM = (
     "user's message describes. Whatever form of answer it asks for, use the one given here.\n\n"
     f"{FENCE_RULE}\n\n"
     'Answer with one JSON object and nothing else. First write "reason": the evidence, in one to '
-    'three sentences. Then write "score": a number from 0 to {high:g}, following from that reason.\n'
+    'three sentences. Then write "score": a number from 0 to {high:g}, following from '
+    "that reason.\n"
     '{{"reason": "...", "score": ...}}'
 )
 _DEFAULT_PROMPT = """\

@@ -1,0 +1,114 @@
+"""Writes a first case from a good run: its tool calls and final answer, or else its steps."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from evalign.cases.keys import write_key
+from evalign.core.errors import InputError
+from evalign.core.jsontext import as_text
+from evalign.core.text import counted, shorten
+from evalign.core.yamltext import dump_yaml
+from evalign.traces.steps import Step, Trace
+
+MOST_NODES = 200
+_MOST_ARGUMENTS = 12
+_MOST_OUTPUTS = 3
+_LONGEST_VALUE = 4000
+_PROSE_WORDS = 8
+_PROSE_LIMIT = 0.3
+_ANSWER_KEYS = ("content", "answer", "output", "text", "result")
+# Ids and times that are made afresh in each run.
+_CHANGING = re.compile(
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}"
+    r"|(call|toolu|msg|resp|chatcmpl)[-_]\w{16,}"
+    r"|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.\d+\S*",
+    re.IGNORECASE,
+)
+_HEADING = """\
+# Drafted from one run. Delete what does not matter, and add `parallel: true` to a node
+# that may swap places with the one above it. cosine_dist accepts other wording.
+"""
+
+
+def draft_case(trace: Trace) -> str:
+    """Return YAML that this trace passes."""
+    if trace.error is not None:
+        raise InputError(
+            f"The run '{trace.id}' ended in an error: {shorten(trace.error, 200)} "
+            "Draft from a good run."
+        )
+    if not trace.steps:
+        raise InputError(f"The run '{trace.id}' has no steps. Draft from a run that has some.")
+    steps, seen = _telling_steps(trace.steps), Counter[str]()
+    nodes = [_node(step, seen) for step in steps[:MOST_NODES]]
+    inputs = {} if trace.input is None else {"inputs": [trace.input]}
+    notes = [
+        "# To run an agent, add `inputs:` with what to ask it.\n" * (not inputs),
+        f"# Only the first {MOST_NODES} steps are listed.\n" * (len(steps) > MOST_NODES),
+        f"# The run took {counted(len(trace.steps), 'step')}; max_steps sets a limit.\n",
+    ]
+    return _HEADING + dump_yaml({**inputs, "test_nodes": nodes}) + "".join(notes)
+
+
+def _telling_steps(steps: list[Step]) -> list[Step]:
+    """Model calls, wrappers and small talk change from run to run without meaning much."""
+    actions = [at for at, step in enumerate(steps) if step.kind in ("tool", "retriever")]
+    messages = [at for at, step in enumerate(steps) if step.kind == "message"]
+    if not actions and not messages:
+        return [step for step in steps if step.kind != "llm"] or steps
+    return [steps[at] for at in sorted({*actions, *(messages[-1:] or [len(steps) - 1])})]
+
+
+def _node(step: Step, seen: Counter[str]) -> dict[str, Any]:
+    stem = re.sub(r"[\W_]+", "_", step.name).strip("_")[:40] or "step"
+    label = stem
+    while seen[label]:
+        seen[stem] += 1
+        label = f"{stem}_{seen[stem]}"
+    seen[label] += 1
+    escaped = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", step.name)
+    node: dict[str, Any] = {"name": f"^{escaped}$", "label": label}
+    if step.kind in ("tool", "retriever") and step.input is not None:
+        conditions = [{"of": "input", **condition} for condition in _arguments(step.input)]
+    else:
+        conditions = list(islice(_outputs(step.output, ()), _MOST_OUTPUTS))
+    return node | ({"conditions": conditions} if conditions else {})
+
+
+def _arguments(arguments: Any) -> list[dict[str, Any]]:
+    if not isinstance(arguments, dict):
+        return [_condition((), arguments)]
+    return [_condition((key,), item) for key, item in islice(arguments.items(), _MOST_ARGUMENTS)]
+
+
+def _outputs(value: Any, path: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        for key in sorted(value, key=lambda key: key not in _ANSWER_KEYS):
+            yield from _outputs(value[key], (*path, key))
+    elif isinstance(value, list) and value and (isinstance(value[0], dict) or _is_prose(value[0])):
+        yield from _outputs(value[0], (*path, "0"))
+    elif value is not None and (condition := _condition(path, value))["func"] != "any":
+        yield condition
+
+
+def _condition(path: tuple[str, ...], value: Any) -> dict[str, Any]:
+    key = {"key": write_key(path)} if path else {}
+    text = as_text(value)
+    if len(text) > _LONGEST_VALUE or _CHANGING.fullmatch(text) or _holds_nan(value):
+        return {**key, "func": "any"}
+    if _is_prose(value):
+        return {**key, "func": "cosine_dist", "value": value, "max_distance": _PROSE_LIMIT}
+    return {**key, "func": "eq", "value": value}
+
+
+def _is_prose(value: Any) -> bool:
+    return isinstance(value, str) and len(value.split()) >= _PROSE_WORDS
+
+
+def _holds_nan(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_nan, value.values() if isinstance(value, dict) else value))
+    return bool(value != value)
