@@ -44,8 +44,7 @@ class Condition(_Strict):
     """How far one value of a step is from what was expected."""
 
     of: Part = Field("output", description="The part of the step to look at.")
-    key: _MAY_BE_BLANK = BeforeValidator(_as_list)
-_Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
+    key: _Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
     func: str | None = Field(
         None,
         description="cosine_dist (the default), eq, any, eval, chat_eval, regex, contains, "
@@ -62,8 +61,7 @@ _Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all 
 class TestNode(_Strict):
     """One step that should occur."""
 
-    name: _MAY_BE_BLANK = BeforeValidator(_as_list)
-_Text = Field(description="A regular expression, searched for in the step's name.")
+    name: _Text = Field(description="A regular expression, searched for in the step's name.")
     label: _Text | None = Field(None, description="Its name in this case. Default: its position.")
     conditions: Annotated[list[Condition], _MAY_BE_BLANK] = Field(default_factory=list)
     before: _Labels = Field(default_factory=list, description="Labels of nodes that come later.")
