@@ -24,7 +24,7 @@ def greeter(greeting):
 
 
 with Define("Expert") as Expert:
-    V("chemistry", lambda question: question.upper(), inputs=["Start"], outputs=["End"])
+    V("chemistry", lambda question: question.upper(), inputs=["Start(**)"], outputs=["End"])
 
 with Define("Panel") as Panel:
     V("experts", Expert, inputs=["Start(question=.)"], for_each=["question"], outputs=["End"])

@@ -101,6 +101,7 @@ def test_arrays_environment_variables_and_files_it_names_count(monkeypatch, tmp_
         ("cases/refund.log.yaml", "name: a", False),
         ("out/anything.txt", "x", False),
         ("earlier/run_summaries.csv", "x", False),
+        ("result.json", '{\n "generator": "evalign test"}', False),
         ("junit.xml", "<?xml?><testsuites>", False),
         ("env/lib/package.py", "x = 1", False),
         (".evalign/evalign.db", "x", False),
@@ -109,6 +110,7 @@ def test_arrays_environment_variables_and_files_it_names_count(monkeypatch, tmp_
 )
 def test_which_project_files_count(path, text, counts):
     write("env/pyvenv.cfg", "")
+    write("earlier/.evalign-files.json", "[]")
     agent = defined("def agent(q): return q")
     exclude = [Path("out"), Path()]
     before = fingerprint_of(agent, exclude)

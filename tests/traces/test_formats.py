@@ -284,6 +284,8 @@ def test_json_cut_at_any_point_is_refused_as_cut_short():
         ('{"resourceSpans": [7]}', "cannot be read as OTLP JSON"),
         (json.dumps([USER, "text"]), "message 2 has no role"),
         (json.dumps({"messages": OPENAI}) + '\n{"other": 1}', "record 2 is not of the same form"),
+        (json.dumps([{**ANSWER, "role": "critic"}]), "message 1 has the role 'critic'"),
+        (json.dumps([{**ASKS, "tool_calls": [call(name="")]}]), "calls a tool without naming"),
         ("[" * 200 + "]" * 200, "limit of 110 levels"),
         ("[" * 100_000, "limit of 110 levels"),
     ],
@@ -297,10 +299,11 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(text, message, cli):
 
 
 def test_the_command_shows_steps_and_keys_or_lists_many_traces(cli):
-    hits = [{"name": "search\x1b[2J", "output": {"hits": [{"text": "[red]a"}]}}]
+    hits = [{"name": "search\x1b[2J", "output": {"hits": [{"text": "[red]a", "a.b": 1}]}}]
     read([{"id": f"run-{number}", "steps": hits} for number in range(5)])
     assert "5 traces" in cli("trace", "run.json").out
     shown = cli("trace", "run.json", "--id", "run-3").out
     assert "0  search\\x1b[2J" in shown
-    assert 'output  hits[].text  "[red]a"' in shown
+    assert 'output  hits[].text   "[red]a"' in shown
+    assert 'output  hits[]."a.b"  1' in shown
     assert "Did you mean 'run-3'" in cli("trace", "run.json", "--id", "run3").err

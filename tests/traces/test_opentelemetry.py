@@ -5,6 +5,8 @@ import sys
 
 import pytest
 from google.protobuf.json_format import MessageToJson
+from hypothesis import given
+from hypothesis import strategies as st
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -13,6 +15,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from evalign import InputError, step
 from evalign.traces.otlp import Span, decode_request, traces_from_spans
 from evalign.traces.reading import parse_traces
+from evalign.traces.rows import trace_row
 
 
 @pytest.fixture
@@ -144,3 +147,84 @@ def test_hex_ids_are_not_misread_as_base64():
 def test_a_broken_request_is_an_input_error(body, content_type):
     with pytest.raises(InputError):
         decode_request(body, content_type)
+
+
+NAMES = st.sampled_from(
+    [
+        "role",
+        "content",
+        "parts",
+        "type",
+        "text",
+        "name",
+        "id",
+        "tool_calls",
+        "tool_call_id",
+        "function",
+        "arguments",
+        "messages",
+        "lc",
+        "kwargs",
+        "data",
+        "choices",
+        "args",
+        "tool_string",
+        "calling",
+        "output",
+        "value",
+        "additional_kwargs",
+        "function_call",
+        "assistant",
+        "tool",
+        "user",
+        "tool_call",
+        "tool_result",
+        "human",
+        "documents",
+    ]
+)
+ODD_VALUES = st.recursive(
+    st.none() | st.integers(0, 1) | NAMES,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=4),
+    max_leaves=8,
+)
+KNOWN_KEYS = st.sampled_from(
+    [
+        "input.value",
+        "output.value",
+        "tool.name",
+        "gen_ai.input.messages",
+        "gen_ai.output.messages",
+        "crew_key",
+        "ai.response.toolCalls",
+        "ai.response.text",
+        "llm.output_messages.0",
+        "llm.output_messages.0.message.role",
+        "llm.output_messages.0.message.tool_calls.0",
+        "llm.input_messages.0",
+        "retrieval.documents.0",
+        "a",
+        "a.0",
+    ]
+)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["LLM", "TOOL", "RETRIEVER", "AGENT", "CHAIN"]),
+            st.dictionaries(KNOWN_KEYS, ODD_VALUES, max_size=4),
+            st.sampled_from([None, "0", "1", "2"]),
+            st.integers(0, 2),
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_whatever_an_application_sends_becomes_a_row(sent):
+    spans = [
+        Span("t", str(n), parent, "s", 0, end, {"openinference.span.kind": kind, **attributes})
+        for n, (kind, attributes, parent, end) in enumerate(sent)
+    ]
+    (trace,) = traces_from_spans(spans)
+    assert trace_row(trace)["steps"] == len(trace.steps)

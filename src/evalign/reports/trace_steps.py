@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.console import Console
 
+from evalign.cases.keys import KeyPath, write_key
 from evalign.core.jsontext import to_json
 from evalign.core.text import counted, shorten
 from evalign.reports.terminal import table, text
@@ -32,21 +33,21 @@ def print_traces(console: Console, traces: Sequence[Trace], *, all_keys: bool = 
     )
 
 
-def key_paths(value: Any) -> dict[str, Any]:
+def _key_paths(value: Any) -> dict[str, Any]:
     """Map each key that a condition could use to the first value found there."""
-    paths: dict[str, Any] = {}
-    for path, leaf in _leaves(value, ""):
-        paths.setdefault(path or ".", leaf)
-    return paths
+    paths: dict[KeyPath, Any] = {}
+    for path, leaf in _leaves(value, ()):
+        paths.setdefault(path, leaf)
+    return {write_key(path): leaf for path, leaf in paths.items()}
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _leaves(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
     if isinstance(value, dict) and value:
         for key, part in value.items():
-            yield from _leaves(part, f"{path}.{key}" if path else key)
+            yield from _leaves(part, (*path, key))
     elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
         for item in value:
-            yield from _leaves(item, f"{path or '.'}[]")
+            yield from _leaves(item, (*path, None))
     else:
         yield path, value
 
@@ -75,7 +76,7 @@ def _print_trace(console: Console, trace: Trace, all_keys: bool) -> None:
 def _keys(step: Step, all_keys: bool) -> Iterator[tuple[str, str, str]]:
     sides = [("input", step.input)] if step.input is not None else []
     for of, value in (*sides, ("output", step.output)):
-        paths = list(key_paths(value).items())
+        paths = list(_key_paths(value).items())
         shown = paths if all_keys else paths[:_MAX_KEYS]
         for path, leaf in shown:
             yield of, path, to_json(leaf)

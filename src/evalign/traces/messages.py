@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from evalign.core.jsontext import as_text
-from evalign.traces.steps import Step, Trace
 from evalign.traces.values import parsed
 
 
@@ -33,10 +32,15 @@ class Returned(NamedTuple):
 
 Event = Said | Called | Returned
 
-_ROLES = {
+ROLES = ("system", "user", "assistant", "tool")
+
+_SYNONYMS = {
     "human": "user",
     "ai": "assistant",
     "model": "assistant",
+    "agent": "assistant",
+    "bot": "assistant",
+    "customer": "user",
     "response": "assistant",
     "request": "user",
     "developer": "system",
@@ -48,6 +52,7 @@ _BODY_KEYS = ("content", "contents", "parts", "tool_calls", "function_call", "re
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal", "user-prompt")
 _CALL_ENDINGS = ("_call", "-call", "tool_use")
 _RESULT_ENDINGS = ("_call_output", "tool_result", "tool-result", "tool-return", "call_response")
+_HOSTED_CALL = re.compile(r"(?!function|tool)(\w+)_call")  # such as web_search_call
 _CALL_WRAPPERS = ("function_call", "functionCall", "toolUse")
 _RESULT_WRAPPERS = ("function_response", "functionResponse", "toolResult")
 _CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "id")
@@ -67,7 +72,7 @@ def is_message(item: object) -> bool:
         return False
     item = _unwrapped(item)
     if role := _role(item):
-        return role in _ROLES.values() or not item.keys().isdisjoint(_BODY_KEYS)
+        return role in ROLES or not item.keys().isdisjoint(_BODY_KEYS)
     kind = _type_of(item) or ""
     return kind == "reasoning" or kind.endswith(("_call", "_call_output"))
 
@@ -99,43 +104,9 @@ def events_of(messages: Iterable[Any]) -> Iterator[Event]:
             yield from _message_events(_unwrapped(message))
 
 
-def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
-    """Make a step of each assistant text and tool call. A call ends when its result comes.
-
-    The trace's output is the last assistant text, and its input the user's text that it answers.
-    """
-    trace = Trace(trace_id)
-    steps: dict[int, Step] = {}
-    waiting: list[tuple[int, Called, Step]] = []
-    asked = None
-    for number, message in enumerate(messages):
-        for event in events_of([message]):
-            if isinstance(event, Called):
-                step = Step(event.name, input=event.arguments, kind="tool")
-                waiting.append((number, event, step))
-            elif isinstance(event, Returned):
-                step = _take_call(waiting, event) or Step(event.name or "tool", kind="tool")
-                step.output, step.error = event.result, event.error
-                steps.pop(id(step), None)
-            elif event.role == "assistant":
-                step = assistant_step(event.text)
-                trace.input, trace.output = asked, event.text
-            else:
-                asked = event.text if event.role == "user" else asked
-                continue
-            steps[id(step)] = step
-    trace.input = trace.input or asked
-    trace.steps = list(steps.values())
-    return trace
-
-
 def last_said(role: str, messages: Iterable[Any]) -> str | None:
     texts = [e.text for e in events_of(messages) if isinstance(e, Said) and e.role == role]
     return texts[-1] if texts else None
-
-
-def assistant_step(text: str) -> Step:
-    return Step("assistant", {"content": text}, kind="message")
 
 
 def tool_result(value: Any) -> Any:
@@ -152,20 +123,6 @@ def as_tool_message(value: object) -> Returned | None:
     if isinstance(value, dict) and "tool_call_id" in (message := _unwrapped(value)):
         return _returned(message)
     return None
-
-
-def _take_call(waiting: list[tuple[int, Called, Step]], result: Returned) -> Step | None:
-    fits = [entry for entry in waiting if result.id and entry[1].id == result.id] or [
-        entry
-        for entry in waiting
-        if not (result.id and entry[1].id) and result.name in (None, entry[1].name)
-    ]
-    if not fits:
-        return None
-    # Some models reuse ids, so the latest message that made such a call is the one answered.
-    chosen = max(fits, key=lambda entry: entry[0])
-    waiting[:] = [entry for entry in waiting if entry is not chosen]
-    return chosen[2]
 
 
 def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
@@ -188,7 +145,8 @@ def _role(message: dict[str, Any]) -> str | None:
         role = message["type"]
     elif role is None and "parts" in message:
         role = message.get("kind")
-    return _ROLES.get(role.lower(), role.lower()) if isinstance(role, str) else None
+    role = role.strip().lower() if isinstance(role, str) else None
+    return _SYNONYMS.get(role, role) if role else None
 
 
 def _message_events(message: dict[str, Any]) -> Iterator[Event]:
@@ -268,7 +226,8 @@ def _part_events(part: object) -> Iterator[Event]:
 def _called(call: dict[str, Any]) -> Called:
     inner = first(call, "function", "custom")
     details = inner if isinstance(inner, dict) else call
-    name = first(details, *_TOOL_NAMES) or (_type_of(call) or "tool").removesuffix("_call")
+    hosted = _HOSTED_CALL.fullmatch(_type_of(call) or "")
+    name = first(details, *_TOOL_NAMES) or (hosted[1] if hosted else "")
     arguments = first(details, "arguments", "input", "args", "action", "queries", "code")
     return Called(_id_of(call), str(name), {} if arguments in (None, "") else parsed(arguments))
 

@@ -14,7 +14,9 @@ from typing import Any
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import read_text
+from evalign.core.text import shorten
 from evalign.traces import formats
+from evalign.traces.logs import HEADER
 from evalign.traces.steps import Trace
 from evalign.traces.values import nested_deeper
 
@@ -77,19 +79,12 @@ def read_traces(path: str | PathLike[str], trace_id: str | None = None) -> list[
 def parse_traces(text: str, name: str) -> list[Trace]:
     if not text.strip():
         raise InputError(f"{name}: the file is empty. Record the trace again.")
-    is_json = text.lstrip().startswith(("{", "[")) and not name.endswith((".yaml", ".yml"))
-    if is_json:
-        documents = _json_documents(text, name)
-    else:
-        from evalign.core.yamltext import load_yaml_documents
-
-        documents = [found for found in load_yaml_documents(text, name) if found is not None]
+    documents = _documents(text, name)
     if nested_deeper(documents, MAX_NESTING + 1):
         raise _too_deep(name)
     traces = recognise(Source(text, documents), name)
     if traces is None:
-        known = "; ".join(module.NAME for module in _formats())
-        raise UnknownFormatError(f"{name}: not a known trace format. Evalign reads: {known}.")
+        raise _unknown(name)
     if not traces:
         raise InputError(f"{name}: holds no traces. Export them again.")
     return traces
@@ -114,6 +109,23 @@ def _formats() -> list[ModuleType]:
     found = pkgutil.iter_modules(formats.__path__)
     modules = [import_module(f"{formats.__name__}.{module.name}") for module in found]
     return sorted(modules, key=lambda module: getattr(module, "LOOSE", False))
+
+
+def _documents(text: str, name: str) -> list[Any]:
+    start, is_yaml = text.lstrip(), name.lower().endswith((".yaml", ".yml"))
+    if start.startswith(("{", "[")) and not is_yaml:
+        return _json_documents(text, name)
+    if not is_yaml and not start.startswith((HEADER, "---", "name:")):
+        raise _unknown(name, f" (it starts with '{shorten(start, 20)}', not with JSON)")
+
+    from evalign.core.yamltext import load_yaml_documents
+
+    return [found for found in load_yaml_documents(text, name) if found is not None]
+
+
+def _unknown(name: str, cause: str = "") -> UnknownFormatError:
+    known = "; ".join(module.NAME for module in _formats())
+    return UnknownFormatError(f"{name}: not a known trace format{cause}. Evalign reads: {known}.")
 
 
 def _json_documents(text: str, name: str) -> list[Any]:

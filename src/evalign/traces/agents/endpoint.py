@@ -20,7 +20,8 @@ from evalign.traces.agents.base import (
     question,
     timed_out,
 )
-from evalign.traces.messages import first, messages_in, trace_from_messages
+from evalign.traces.conversations import trace_from_messages
+from evalign.traces.messages import first, messages_in
 from evalign.traces.reading import MAX_NESTING, Source, recognise
 from evalign.traces.steps import Step, Trace
 from evalign.traces.values import describe_error, nested_deeper, parsed, plain
@@ -90,8 +91,10 @@ class Endpoint(Agent):
         try:
             async with asyncio.timeout(timeout):
                 await self._converse(inputs, trace)
-        except (_ReplyError, InputError) as error:
+        except _ReplyError as error:
             trace.error = str(error)
+        except InputError as error:
+            trace.error = f"{self.url}: {error}"
         except (aiohttp.ClientError, ValueError, RecursionError) as error:
             trace.error = f"{self.url}: {describe_error(error)}".replace(self._target, self.url)
         except TimeoutError:
@@ -124,7 +127,7 @@ class Endpoint(Agent):
 
     def _turn(self, reply: Any, whole: Step) -> Trace:
         answer = first(reply, *_ANSWER_KEYS) if isinstance(reply, dict) else None
-        found = recognise(Source("", [reply]), f"The reply of {self.url}")
+        found = recognise(Source("", [reply]), "its reply")
         if not found:
             return Trace("", [whole], output=reply if answer is None else answer)
         steps = [step for trace in found for step in trace.steps]

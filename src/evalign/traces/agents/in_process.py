@@ -48,14 +48,11 @@ class InProcess(Agent):
         live_spans.capture_spans()
         if not _running:  # a running agent may have redirected the output for itself
             hooks.route_prints()
-        while True:
-            attempt = _Attempt(on_callers_loop=self._needs_callers_loop)
-            await attempt.run(self.target, inputs, timeout)
-            if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
-                # It holds something, such as an open session, that the caller's loop owns.
-                self._needs_callers_loop = True
-            elif not attempt.stranded:
-                break
+        attempt = await self._attempt(inputs, timeout, self._needs_callers_loop)
+        if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
+            # It may hold something, such as an open session, that the caller's loop owns.
+            attempt = await self._attempt(inputs, timeout, on_callers_loop=True)
+            self._needs_callers_loop |= attempt.error is None
         recording = attempt.recording
         trace = Trace(
             case_id,
@@ -65,6 +62,15 @@ class InProcess(Agent):
             attempt.error or recording.fault,
         )
         return hide_secrets(trace, environment_secrets())
+
+    async def _attempt(
+        self, inputs: list[Any], timeout: float | None, on_callers_loop: bool
+    ) -> "_Attempt":
+        while True:
+            attempt = _Attempt(on_callers_loop=on_callers_loop)
+            await attempt.run(self.target, inputs, timeout)
+            if not attempt.stranded:
+                return attempt
 
 
 class _Attempt:

@@ -76,25 +76,31 @@ class Recorded(Agent):
         for file in self._folders[place.parent].get(place.name, ()):
             try:
                 readable[file] = read_traces(file)
-            except UnknownFormatError as error:  # such as the case itself, in the same folder
-                unknown = error
+            except InputError as error:
+                if file.suffix.lower() in SUFFIXES and not isinstance(error, UnknownFormatError):
+                    raise
+                unknown = error  # a note or a picture, or the case itself
         if len(readable) > 1:
             raise InputError(f"{' and '.join(map(str, readable))} both fit '{case_id}'. Keep one.")
-        if unknown and not readable:
+        if unknown and not readable and case_id not in self._all_by_id():
             raise unknown
         return next((_choose(case_id, *found) for found in readable.items()), [])
 
-    def _from_shared(self, case_id: str) -> list[Trace]:
+    def _all_by_id(self) -> dict[str, list[Trace]]:
         if self._shared is None:
             self._shared = _by_id(self._read_all())
-        if case_id not in self._shared:
-            expected = "" if self.path.is_file() else f"no file {self.path / case_id}.* and "
-            hint = did_you_mean(case_id, self._shared) if len(self._shared) < 1000 else ""
+        return self._shared
+
+    def _from_shared(self, case_id: str) -> list[Trace]:
+        shared = self._all_by_id()
+        if case_id not in shared:
+            expected = "" if self.path.is_file() else f"no file {self.path / case_id}.EXT and "
+            hint = did_you_mean(case_id, shared) if len(shared) < 1000 else ""
             raise InputError(
                 f"No trace for '{case_id}': {expected}no trace with that id in {self.path}.{hint}"
                 + "".join(f" Not read: {problem}" for problem in self._problems[:3])
             )
-        return self._shared[case_id]
+        return shared[case_id]
 
     def _read_all(self) -> list[Trace]:
         if self.path.is_file():

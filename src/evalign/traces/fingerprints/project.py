@@ -15,7 +15,7 @@ _MAX_FILE_READ = 1 << 20  # larger files, and all past the total, go by size and
 _MAX_TOTAL_READ = 64 << 20
 _ROOT_MARKS = ("pyproject.toml", "setup.py", ".git")
 _FOREIGN_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
-_OUTPUT_FOLDER_MARK = "run_summaries.csv"
+_OUTPUT_FOLDER_MARK = ".evalign-files.json"
 _IGNORED = re.compile(
     r"\.(git|hg|svn|evalign|hypothesis|tox|nox|idea|vscode|ipynb_checkpoints|DS_Store|coverage)"
     r"|__pycache__|node_modules|site-packages|htmlcov|nohup\.out|\.\w*_cache|\.cache"
@@ -24,7 +24,7 @@ _IGNORED = re.compile(
 _CASE = re.compile(rb"""^["']?test_nodes["']?\s*:""", re.MULTILINE)
 _OUTPUT = re.compile(
     re.escape(HEADER.encode())
-    + rb'|<testsuites?[ >]|name="generator" content="Evalign|<!-- evalign|"trace_log_path"'
+    + rb'|<testsuites?[ >]|name="generator" content="Evalign|<!-- evalign|"generator": "evalign'
 )
 
 

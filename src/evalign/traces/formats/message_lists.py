@@ -3,12 +3,12 @@
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.traces.conversations import trace_from_messages
 from evalign.traces.messages import (
     first,
     is_message,
     is_message_list,
     messages_in,
-    trace_from_messages,
 )
 from evalign.traces.reading import Source
 from evalign.traces.steps import Trace

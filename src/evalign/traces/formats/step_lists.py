@@ -22,7 +22,7 @@ def read(source: Source) -> list[Trace] | None:
     if text.startswith(HEADER):
         if FOOTER not in map(str.strip, text[-2000:].splitlines()):
             raise InputError(f"the log is cut short (its last line, '{FOOTER}', is missing)")
-        run = json.loads(text.partition("\n")[0].removeprefix(HEADER))
+        run = json.loads(re.split("[\r\n]", text, maxsplit=1)[0].removeprefix(HEADER))
         return [_trace({**run, "steps": source.documents})]
     if runs := source.records(_is_run):
         return [_trace(run) for run in runs]

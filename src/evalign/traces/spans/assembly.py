@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from evalign.traces.conversations import assistant_step
 from evalign.traces.messages import (
     Called,
     Said,
-    assistant_step,
     events_of,
     last_said,
     messages_in,
@@ -137,4 +137,4 @@ def _steps(seen: Observation, unrun: list[Request]) -> Iterator[Step]:
     for request in unrun:
         call, result = request.call, request.result
         output, error = (result.result, result.error) if result else (None, None)
-        yield Step(call.name, output, call.arguments, "tool", error=error)
+        yield Step(call.name or "tool", output, call.arguments, "tool", error=error)

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.traces.messages import Called, Returned, Said, as_tool_message, events_of, tool_result
+from evalign.traces.messages import (
+    Called,
+    Returned,
+    Said,
+    as_tool_message,
+    events_of,
+    messages_in,
+    tool_result,
+)
 from evalign.traces.spans.span import Observation
 
 # smolagents hands a result back to the model as a user's message, after one that names the call.
@@ -38,7 +46,19 @@ def join_calls(observations: list[Observation]) -> list[Request]:
                 if found:
                     candidates.remove(found)
                     _complete(found, request)
+    _name_lone_arguments(observations)
     return [request for request in requests if request.ran_as is None]
+
+
+def _name_lone_arguments(observations: list[Observation]) -> None:
+    """Where no model's span has the call, look for it in the state given to the tool's caller."""
+    by_id = {seen.id: seen for seen in observations}
+    for seen in observations:
+        caller = by_id.get(seen.parent_id or "")
+        if caller and seen.call_id and not isinstance(seen.input, dict):
+            for event in events_of(messages_in(caller.input)):
+                if isinstance(event, Called) and event.id == seen.call_id:
+                    seen.input = event.arguments
 
 
 def _unwrap(seen: Observation) -> None:
