@@ -49,7 +49,8 @@ def _passages(output: Any) -> list[str]:
     passages = []
     for document in output if isinstance(output, list) else [output]:
         if isinstance(document, dict):  # without text it is only an id and a score
-            document = first(document.get("kwargs") or document, *_PASSAGE_KEYS)
+            fields = document.get("kwargs")  # LangChain's serialised form
+            document = first(fields if isinstance(fields, dict) else document, *_PASSAGE_KEYS)
         if document:
             passages.append(as_text(document))
     return passages
