@@ -105,6 +105,7 @@ class Cases:
         from evalign.api.suites import Judging, Suite, load_functions
         from evalign.core.sync import run_sync
         from evalign.runs.testing.engine import Schedule
+        from evalign.store.database import open_store
 
         config = self._setting("config")
         judging = Judging(
@@ -117,7 +118,8 @@ class Cases:
         suite = Suite(
             source=self.folder, paths=paths, agents=agents, judging=judging, schedule=schedule
         )
-        return run_sync(suite.run())
+        with open_store() as store:
+            return run_sync(suite.run(store))
 
     def _agent(self) -> "Agent":
         from evalign.traces.agents import Recorded, load_agent
@@ -182,5 +184,7 @@ class CaseItem(pytest.Item):
         from evalign.core.text import printable
         from evalign.reports.testing.wording import explanation
 
-        log = write_log(*self._cases.outcome(self), in_home("logs"))
+        run, case = self._cases.outcome(self)
+        with run.store:
+            log = write_log(run, case, in_home("logs"))
         return printable(f"{explanation(self._attempts())}\nTrace: {log}")

@@ -20,7 +20,7 @@ from evalign.runs.testing.records import CaseRecord
 from evalign.runs.testing.stored import TestRun, save_run
 from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
-from evalign.store.database import Store, open_store
+from evalign.store.database import Store
 from evalign.store.engines import home_folder, make_home
 from evalign.store.saved_evaluators import saved_specs
 from evalign.traces.agents import Agent, load_module
@@ -77,26 +77,24 @@ class Suite:
         if (timeout := self.schedule.timeout) is not None and not 0 < timeout < math.inf:
             raise InputError(f"timeout is {timeout}. Give a number of seconds above 0.")
 
-    async def run(self, progress: Progress | None = None) -> TestRun:
+    async def run(self, store: Store, progress: Progress | None = None) -> TestRun:
         """Validate every case before anything runs, then run and store the lot."""
-        judging = self.judging
-        with open_store() as store:
-            functions, cache = judging.functions(store), StoredCalls(store)
-            models = Models(
-                default=judging.model,
-                base_url=judging.base_url,
-                api_key_env=judging.api_key_env,
-                cache=cache,
-            )
-            async with cache, models:
-                checker = Checker(functions, models)
-                cases = self._load(functions, checker)
-                engine = Engine(store, cache.writer, checker, self.schedule)
-                await engine.run(cases, self.agents, self._identities(store), progress)
-            name, usage = str(nearby(self.source)), models.usage.to_dict()
-            summary = summarize_run(name, cases, self.base, usage=usage, notes=list(models.notes))
-            run = TestRun(summary, self.source, cases, store)
-            await store.writing(save_run, run)
+        functions, cache = self.judging.functions(store), StoredCalls(store)
+        models = Models(
+            default=self.judging.model,
+            base_url=self.judging.base_url,
+            api_key_env=self.judging.api_key_env,
+            cache=cache,
+        )
+        async with cache, models:
+            checker = Checker(functions, models)
+            cases = self._load(functions, checker)
+            engine = Engine(store, cache.writer, checker, self.schedule)
+            await engine.run(cases, self.agents, self._identities(store), progress)
+        name, usage = str(nearby(self.source)), models.usage.to_dict()
+        summary = summarize_run(name, cases, self.base, usage=usage, notes=list(models.notes))
+        run = TestRun(summary, self.source, cases, store)
+        await store.writing(save_run, run)
         return run
 
     def _load(self, functions: Functions, checker: Checker) -> list[CaseRecord]:
@@ -137,8 +135,7 @@ class Suite:
 def write_log(run: TestRun, case: CaseRecord, folder: Path) -> Path:
     """Write the trace of a case that one agent ran, outside any output folder."""
     (attempts,) = case.versions.values()
-    with run.store:
-        (trace,) = run.traces([(case, attempts.worst)])
+    (trace,) = run.traces([(case, attempts.worst)])
     path = folder / f"{case.datapoint}.log.yaml"
     write_text(path, dump_log(trace))
     return path

@@ -20,6 +20,7 @@ from evalign.reports.testing.frames import CONDITION_COLUMNS, Frame, condition_r
 from evalign.reports.testing.layout import MANIFEST, Layout
 from evalign.reports.testing.terminal import Formatter, format_value
 from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+from evalign.store.database import open_store
 from evalign.traces.agents import Agent, Recorded, as_agent
 
 if TYPE_CHECKING:
@@ -110,16 +111,18 @@ async def eval_single(
         base_url=base_url,
         api_key_env=api_key_env,
     )
-    run = await Suite(
+    suite = Suite(
         source=source,
         paths=paths,
         agents={"agent": as_agent(agent)},
         judging=judging,
         schedule=Schedule(timeout=timeout, force=True),
         reusable=False,
-    ).run()
-    (case,) = run.cases
-    log_path, result = write_log(run, case, folder), case.versions["agent"].worst.result
+    )
+    with open_store() as store:
+        run = await suite.run(store)
+        (case,) = run.cases
+        log_path, result = write_log(run, case, folder), case.versions["agent"].worst.result
     if result.status in ("failed", "error"):
         _log.warning("%s: %s. %s", source, result.status, printable(result.explanation))
     if result.alignment is None:
@@ -161,9 +164,9 @@ async def evaluate(
     recordings = [agent.path for agent in agents.values() if isinstance(agent, Recorded)]
     inputs = [*paths.values(), *recordings, *([Path(judging.config)] if judging.config else [])]
     _check_outputs(layout, reports, inputs)
-    with progress_bar("Testing", "runs") if show_progress else nullcontext() as progress:
-        run = await suite.run(progress)
-    with run.store:
+    with open_store() as store:
+        with progress_bar("Testing", "runs") if show_progress else nullcontext() as progress:
+            run = await suite.run(store, progress)
         write_folder(run, layout, keep=recordings)
     return EvalResult(run, layout, verbose=verbose, formatter=formatter)
 

@@ -6,7 +6,7 @@ from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
 from evalign.core.text import counted, shorten
 from evalign.reports.testing.pairings import pairings
-from evalign.reports.testing.wording import MARKS
+from evalign.reports.testing.wording import MARKS, node_text
 from evalign.traces.steps import Trace
 
 WIDTH = 56
@@ -55,7 +55,7 @@ def draw(case: TestCase, result: CaseResult, trace: Trace) -> Drawing:
     nodes = []
     for position, node in enumerate(case.test_nodes):
         tone = node_tones.get(position, "plain")
-        name = node.name if node.label == str(position) else str(node.label)
+        name = node_text(position, node.label, node.name)
         text = shorten(f"∥ {name}" if node.parallel else name, _NAME_WIDTH)
         nodes.append(Box(tone, MARKS.get(tone, ""), text))
 

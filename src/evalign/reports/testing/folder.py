@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from evalign.core.files import write_text
-from evalign.core.jsontext import to_json
+from evalign.core.jsontext import digest, to_json
 from evalign.reports.testing import frames
 from evalign.reports.testing.frames import Frame
 from evalign.reports.testing.layout import MANIFEST, Layout
@@ -54,6 +54,16 @@ class _Folder:
             self._entries[name] = (source, checksum)
             self._current.add(name)
 
+    def write_split(
+        self, frame: Frame, whole: str, column: str, parts: dict[str, str], source: str = ""
+    ) -> None:
+        """Write a file for each version's rows and one with them all, encoding each row once."""
+        header = _csv(Frame(frame.columns, []))
+        texts = {file: _csv(frame.where(column, version)) for version, file in parts.items()}
+        for file, text in texts.items():
+            self.write(file, text, source)
+        self.write(whole, header + "".join(t.removeprefix(header) for t in texts.values()), source)
+
     def remove_stale(self, keep: Sequence[Path]) -> None:
         root = self._root.resolve()
         for name in sorted(self._entries.keys() - self._current):
@@ -75,17 +85,31 @@ class _Folder:
 def _write_tables(run: TestRun, layout: Layout, folder: _Folder) -> None:
     versions = {name: layout.version(name) for name in run.summary.versions}
     pairs = {c.other: layout.comparison(c.base, c.other) for c in run.summary.comparisons}
-    for table, frame, column, places, file in (
-        ("run_summaries", frames.run_summaries(run, layout), "agent", versions, "summary"),
-        ("run_details", frames.run_details(run), "agent", versions, "details"),
-        ("comp_summaries", frames.comp_summaries(run), "to_agent", pairs, "summary"),
-        ("comp_details", frames.comp_details(run), "to_agent", pairs, "details"),
+    results = [
+        (case.datapoint, {name: [a.result_id for a in v.each] for name, v in case.versions.items()})
+        for case in run.cases
+    ]
+    # The bulk of the output follows from this alone, so an unchanged run need not build it.
+    source = digest(str(layout.root), frames.DETAIL_COLUMNS, results)
+
+    summaries = frames.run_summaries(run, layout)
+    folder.write_split(summaries, "run_summaries.csv", "agent", _files(versions, "summary.csv"))
+    details = _files(versions, "details.csv")
+    if not all(folder.holds(file, source) for file in ("run_details.csv", *details.values())):
+        folder.write_split(frames.run_details(run), "run_details.csv", "agent", details, source)
+    for frame, whole, part in (
+        (frames.comp_summaries(run), "comp_summaries.csv", "summary.csv"),
+        (frames.comp_details(run), "comp_details.csv", "details.csv"),
     ):
-        parts = {version: f"{place}/{file}.csv" for version, place in places.items()}
-        _write_split(folder, frame, f"{table}.csv", column, parts)
+        folder.write_split(frame, whole, "to_agent", _files(pairs, part))
     for version, place in versions.items():
-        folder.write(f"{place}/debug.json", to_json(_debug(run, layout, version), indent=True))
+        if not folder.holds(debug := f"{place}/debug.json", source):
+            folder.write(debug, to_json(_debug(run, layout, version), indent=True), source)
         folder.write(f"{place}/test_cases_loc.txt", f"{run.source.resolve()}\n")
+
+
+def _files(places: dict[str, str], name: str) -> dict[str, str]:
+    return {version: f"{place}/{name}" for version, place in places.items()}
 
 
 def _write_logs(run: TestRun, layout: Layout, folder: _Folder) -> None:
@@ -101,17 +125,6 @@ def _write_logs(run: TestRun, layout: Layout, folder: _Folder) -> None:
     wanted = list(missing.values())
     for name, (_, attempt), trace in zip(missing, wanted, run.traces(wanted), strict=True):
         folder.write(name, dump_log(trace), attempt.trace_id)
-
-
-def _write_split(
-    folder: _Folder, frame: Frame, whole: str, column: str, parts: dict[str, str]
-) -> None:
-    """Write a file for each version's rows, and one with all of them, encoding each row once."""
-    header = _csv(Frame(frame.columns, []))
-    texts = {file: _csv(frame.where(column, version)) for version, file in parts.items()}
-    for file, text in texts.items():
-        folder.write(file, text)
-    folder.write(whole, header + "".join(text.removeprefix(header) for text in texts.values()))
 
 
 def _csv(frame: Frame) -> str:

@@ -1,6 +1,6 @@
 """Which step each node stands beside, whether or not the case aligned."""
 
-from evalign.cases.results import CaseResult, Match
+from evalign.cases.results import CaseResult, ConditionResult, Match
 
 
 def pairings(result: CaseResult) -> list[tuple[Match, bool]]:
@@ -8,3 +8,8 @@ def pairings(result: CaseResult) -> list[tuple[Match, bool]]:
     found = [(match, True) for match in result.matches or result.partial]
     found += [(miss.nearest, False) for miss in result.misses if miss.nearest]
     return sorted(found, key=lambda pair: pair[0].node_idx)
+
+
+def has_value(condition: ConditionResult) -> bool:
+    """Tell an actual None from a key that the nearest step does not have."""
+    return condition.actual is not None or condition.distance is not None

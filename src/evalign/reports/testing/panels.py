@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from evalign.cases.results import ConditionResult
+from evalign.cases.results import ConditionResult, Match
 from evalign.core.jsontext import to_json
 from evalign.core.text import printable
 from evalign.reports.testing import wording
 from evalign.reports.testing.differences import Piece, mark_differences
 from evalign.reports.testing.drawing import Drawing, draw
-from evalign.reports.testing.pairings import pairings
+from evalign.reports.testing.pairings import has_value, pairings
 from evalign.runs.testing.changes import is_mismatch
 from evalign.runs.testing.overviews import VersionOverview
 from evalign.runs.testing.stored import CaseDetail
@@ -80,7 +80,7 @@ def case_view(detail: CaseDetail, depth: Depth = "whole") -> CaseView:
             _text(explanation, limit * 4) if explanation else "",
             drawing,
             [
-                _condition(match.node_label, condition, limit)
+                _condition(match, condition, limit)
                 for match, _ in pairings(result)
                 for condition in match.conditions
             ],
@@ -90,28 +90,29 @@ def case_view(detail: CaseDetail, depth: Depth = "whole") -> CaseView:
     return CaseView([_text(given, limit) for given in case.inputs], list(panels.values()))
 
 
-def _condition(node: str, condition: ConditionResult, limit: int) -> ConditionView:
+def _condition(match: Match, condition: ConditionResult, limit: int) -> ConditionView:
     expected, actual = _text(condition.expected, limit), _text(condition.actual, limit)
-    if condition.func == "eq" and type(condition.expected) is not type(condition.actual):
-        # Without their quotes, "12" and 12 would look alike.
+    if expected == actual and type(condition.expected) is not type(condition.actual):
+        # Without their quotes, "12" and 12 look alike.
         expected, actual = (
             _text(to_json(value), limit) for value in (condition.expected, condition.actual)
         )
     pieces = [(expected, False)], [(actual, False)]
     if condition.distance and condition.func not in _NOT_A_LIKENESS:
         pieces = mark_differences(expected, actual)
+    same = expected == actual and condition.distance == 0
     tone = "failed" if is_mismatch(condition) else "passed"
     if condition.distance is None:
         tone = "plain"
     elif tone == "passed" and condition.distance > 0 and condition.max_distance is None:
         tone = "aligned"
     return ConditionView(
-        node,
+        wording.node_text(match.node_idx, match.node_label, match.node_name),
         wording.condition_text(condition),
         tone,
         wording.distance_text(condition.distance),
-        [] if condition.expected is None and condition.func != "eq" else pieces[0],
-        pieces[1],
+        [] if same or (condition.expected is None and condition.func != "eq") else pieces[0],
+        pieces[1] if has_value(condition) else [("(no value)", False)],
         _text(condition.reason, limit) if condition.reason else "",
     )
 

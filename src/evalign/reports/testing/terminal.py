@@ -15,7 +15,7 @@ from evalign.reports.statistics.wording import VERDICT_STYLES
 from evalign.reports.terminal import console, table, text
 from evalign.reports.testing import wording
 from evalign.reports.testing.layout import Layout
-from evalign.reports.testing.pairings import pairings
+from evalign.reports.testing.pairings import has_value, pairings
 from evalign.runs.testing.changes import is_mismatch
 from evalign.runs.testing.records import CaseRecord
 from evalign.runs.testing.stored import TestRun
@@ -31,7 +31,6 @@ _CHANGES = {
     None: "Other steps",
 }
 _VALUE_WIDTH = 400
-_NAMES_SHOWN = 12
 _LEAST_ROOM = 30
 
 
@@ -60,7 +59,7 @@ def print_report(
     for comparison in run.summary.comparisons:
         lines = wording.findings(run.summary, comparison)
         if verbose:
-            lines += _changed_cases(run, comparison.other, most_cases and _NAMES_SHOWN)
+            lines += _changed_cases(run, comparison.other, most_cases and most_cases + 2)
         out.print(text(wording.headline(comparison), VERDICT_STYLES[comparison.verdict]))
         _print_listing(out, lines, indent=2)
         out.print()
@@ -76,7 +75,18 @@ def _print_statistics(out: Console, summary: RunSummary) -> None:
     out.print(Text.assemble(text(summary.name, "bold"), f": {wording.title(summary)}"))
     statistics, folders = wording.statistics(summary), wording.by_folder(summary)
     rows = statistics.rows[:1] + [[f"  {label}", *rates] for label, *rates in folders.rows]
-    out.print(table(statistics.headings, rows + statistics.rows[1:]), "")
+    rows += statistics.rows[1:]
+    if sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) > out.width:
+        rows = [[label, *map(_compact, cells)] for label, *cells in rows]
+    built = table(statistics.headings, rows)
+    built.padding = (0, 1, 0, 0)
+    out.print(built, "")
+
+
+def _compact(figure: str) -> str:
+    """Shorten a figure's interval, for a narrow terminal."""
+    value, bracket, interval = figure.partition(" (")
+    return value + bracket + interval.replace("%", "").replace(" to ", "–")
 
 
 def _changed_cases(run: TestRun, version: str, most: int | None) -> Iterator[tuple[str, str]]:
@@ -135,11 +145,12 @@ def _conditions(
                 name,
                 f"step {m.trace_idx} {shorten(m.trace_name, 30)}",
                 "mismatch" if is_mismatch(c) else wording.distance_text(c.distance),
-                str(formatter(c.actual)),
+                str(formatter(c.actual)) if has_value(c) else "(no value)",
             )
             for name, (m, c) in versions.items()
         ]
-        yield f"{match.node_label}: {wording.condition_text(condition)}", list(lines)
+        node = wording.node_text(match.node_idx, match.node_label, match.node_name)
+        yield f"{node}: {wording.condition_text(condition)}", list(lines)
 
 
 def _print_listing(out: Console, lines: Sequence[Sequence[str]], indent: int) -> None:

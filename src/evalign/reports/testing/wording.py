@@ -47,7 +47,7 @@ def statistics(summary: RunSummary) -> Grid:
     rows = [[rate_name(summary), *(rate(version.not_failed) for version in versions)]]
     for heading, counts in (
         ("Passed", [version.passed for version in versions]),
-        ("Aligned, no limit set", [version.aligned for version in versions]),
+        ("No limit (aligned)", [version.aligned for version in versions]),
         ("Failed", [version.failed for version in versions]),
         ("Errors", [version.errors for version in versions]),
         ("Flaky", [version.flaky for version in versions]),
@@ -113,6 +113,11 @@ def distance_text(distance: float | None) -> str:
     if distance is None:
         return "not measured"
     return "mismatch" if distance == inf else number(distance) if distance else "0"
+
+
+def node_text(position: int, label: str | None, name: str) -> str:
+    """A node goes by its label, or by its name where the label is only its position."""
+    return name if label is None or label == str(position) else label
 
 
 def condition_text(condition: ConditionResult) -> str:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from math import copysign, inf
+from math import inf
 from statistics import fmean
 from typing import Any, Literal
 
+from evalign.cases.probes import exceeds
 from evalign.cases.results import ConditionResult
 from evalign.runs.testing.records import Attempts
 
@@ -48,11 +49,8 @@ def change_between(base: Attempts, other: Attempts) -> Change | None:
     if base.distance is not None and other.distance is not None:
         total = base.distance - other.distance
         details = _moved_nodes(base, other) + _changed_conditions(base, other)
-    elif {bool(base.aligns), bool(other.aligns)} == {True, False} and None not in (
-        base.aligns,
-        other.aligns,
-    ):
-        total = copysign(inf, 1 if other.aligns else -1)
+    elif (base.aligns and other.aligns == 0) or (other.aligns and base.aligns == 0):
+        total = inf if other.aligns else -inf
         details = _mismatched_conditions(base, other, total)
 
     moved = total in (inf, -inf) or any(d.change_type == "alignment_change" for d in details)
@@ -146,4 +144,4 @@ def _mismatched_conditions(base: Attempts, other: Attempts, gain: float) -> list
 
 def is_mismatch(condition: ConditionResult) -> bool:
     distance, limit = condition.distance, condition.max_distance
-    return distance is not None and (distance == inf or (limit is not None and distance > limit))
+    return distance is not None and (distance == inf or exceeds(distance, limit))
