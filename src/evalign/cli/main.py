@@ -1,5 +1,6 @@
 """The `evalign` command: finds the subcommands and turns failures into exit codes."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -47,6 +48,10 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe gets UTF-8 whatever the locale, as JSON requires.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="evalign")
     except EvalignError as error:

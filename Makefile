@@ -1,0 +1,54 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint everything wheel stringdale peers benchmarks
+
+demo: $(VENV)/.core
+	$(BIN)/evalign demo
+
+test: $(VENV)/.test
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_OPTIONS)
+
+lint: everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Adds the local models and the agent frameworks, whose tests skip without them.
+everything: $(VENV)/.everything
+
+benchmarks: $(VENV)/.test
+	$(BIN)/python -m benchmarks $(NAMES)
+
+peers: .tools/ragas/.installed .tools/stringdale/.installed
+
+stringdale: .tools/stringdale/.installed
+	.tools/stringdale/bin/python -m pytest tests/frameworks/test_stringdale.py
+
+$(VENV)/.core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) 'pip>=25.1'
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.test: $(VENV)/.core
+	$(INSTALL) --editable '.[parquet,postgres]' --group test
+	touch $@
+
+$(VENV)/.everything: $(VENV)/.test
+	$(INSTALL) --editable '.[local]' --group lint --group frameworks
+	touch $@
+
+# Each peer needs versions that clash with the agent frameworks', so it has its own environment.
+.tools/ragas/.installed: benchmarks/peers/ragas-requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+.tools/stringdale/.installed: tests/frameworks/stringdale-requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $< --editable .
+	touch $@
