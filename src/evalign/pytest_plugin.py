@@ -102,14 +102,17 @@ class Cases:
             raise pytest.UsageError(f"evalign_cases: {error}") from None
 
     def _run(self, paths: dict[str, Path]) -> "TestRun":
-        from evalign.api.suites import Judging, Suite, load_functions
+        from evalign.api.suites import Judging, Suite
+        from evalign.api.validation import load_functions
         from evalign.core.sync import run_sync
         from evalign.runs.testing.engine import Schedule
         from evalign.store.database import open_store
 
         config = self._setting("config")
+        eval_funcs, default_func = load_functions(self._module(self._setting("funcs")) or None)
         judging = Judging(
-            eval_funcs=load_functions(self._module(self._setting("funcs"))),
+            eval_funcs=eval_funcs,
+            default_func=default_func,
             config=config and self._config.rootpath / config,
             model=self._setting("model") or None,
         )

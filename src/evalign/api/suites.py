@@ -1,19 +1,17 @@
 """Checks a suite of cases and runs it: what `eval`, `eval_single` and the pytest plugin share."""
 
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from evalign.api.validation import EvalFuncs, StrPath, known_functions
 from evalign.cases.checking import Checker
-from evalign.cases.functions import BUILT_IN, Functions
+from evalign.cases.functions import Functions
 from evalign.cases.loading import load_case
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import write_text
 from evalign.core.text import counted
-from evalign.evaluators.specs import load_config
 from evalign.providers.models import Models
 from evalign.runs.testing.engine import Engine, Schedule
 from evalign.runs.testing.records import CaseRecord
@@ -22,11 +20,9 @@ from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
 from evalign.store.engines import home_folder, make_home
-from evalign.store.saved_evaluators import saved_specs
-from evalign.traces.agents import Agent, load_module
+from evalign.traces.agents import Agent
 from evalign.traces.logs import dump_log
 
-StrPath = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 
 _FAULTS_SHOWN = 10
@@ -36,19 +32,12 @@ _FAULTS_SHOWN = 10
 class Judging:
     """Everything beside the case itself that decides how a trace is measured."""
 
-    eval_funcs: Mapping[str, Callable[..., Any]] | None = None
+    eval_funcs: EvalFuncs | None = None
     default_func: str | None = None
     config: StrPath | None = None
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
-
-    def functions(self, store: Store) -> Functions:
-        with store.read() as connection:
-            specs = {spec.name: spec for spec in saved_specs(connection)}
-        if self.config:
-            specs |= {spec.name: spec for spec in load_config(os.fspath(self.config))}
-        return Functions(self.eval_funcs, self.default_func, list(specs.values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,11 +68,12 @@ class Suite:
 
     async def run(self, store: Store, progress: Progress | None = None) -> TestRun:
         """Validate every case before anything runs, then run and store the lot."""
-        functions, cache = self.judging.functions(store), StoredCalls(store)
+        judging, cache = self.judging, StoredCalls(store)
+        functions = known_functions(judging.eval_funcs, judging.default_func, judging.config)
         models = Models(
-            default=self.judging.model,
-            base_url=self.judging.base_url,
-            api_key_env=self.judging.api_key_env,
+            default=judging.model,
+            base_url=judging.base_url,
+            api_key_env=judging.api_key_env,
             cache=cache,
         )
         async with cache, models:
@@ -149,19 +139,3 @@ def nearby(path: Path) -> Path:
     """Shorten a path to one below the current folder, where it is."""
     whole, here = path.resolve(), Path.cwd().resolve()
     return whole.relative_to(here) if here in whole.parents else whole
-
-
-def load_functions(module: str | None) -> dict[str, Callable[..., Any]] | None:
-    """Read `--funcs`: the module's `eval_funcs` mapping, or else its public functions."""
-    if not module:
-        return None
-    loaded = load_module(module)
-    found = vars(loaded).get("eval_funcs") or {
-        name: value
-        for name, value in vars(loaded).items()
-        # What it only imports must not shadow a built-in function, such as `eq` from operator.
-        if callable(value)
-        and not name.startswith("_")
-        and (getattr(value, "__module__", None) == loaded.__name__ or name not in BUILT_IN)
-    }
-    return dict(found)

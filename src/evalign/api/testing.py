@@ -1,13 +1,14 @@
 """`eval` and `eval_single`."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalign.api.eval_result import EvalResult, data_frame
-from evalign.api.suites import Judging, StrPath, Suite, in_home, write_log
+from evalign.api.suites import Judging, Suite, in_home, write_log
+from evalign.api.validation import EvalFuncs, StrPath
 from evalign.cases.loading import find_cases
 from evalign.core.errors import InputError
 from evalign.core.files import check_writable
@@ -41,7 +42,7 @@ async def eval(  # noqa: A001
     repeats: int = 1,
     concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float | None = DEFAULT_TIMEOUT,
-    eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+    eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
     config: StrPath | None = None,
     model: str | None = None,
@@ -85,7 +86,7 @@ async def eval_single(
     log_dir: StrPath | None = None,
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
-    eval_funcs: Mapping[str, Callable[..., Any]] | None = None,
+    eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
     config: StrPath | None = None,
     model: str | None = None,

@@ -72,7 +72,7 @@ def read_documents(connection: Connection, ids: Iterable[str]) -> dict[str, str]
 def find_reusable(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str, float]]:
     """Give each key's document id, and when it was made."""
     rows = _rows_by_key(connection, _REUSABLE, keys)
-    return {key: (document_id, saved_at) for key, document_id, saved_at in rows}
+    return {row.key: (row.document_id, row.saved_at) for row in rows}
 
 
 def save_run(

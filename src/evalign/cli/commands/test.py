@@ -74,8 +74,9 @@ def run_tests(
     as_json: AsJson = False,
 ) -> None:
     """Test versions of an agent against YAML cases, and compare them."""
-    from evalign.api.suites import Judging, load_functions
+    from evalign.api.suites import Judging
     from evalign.api.testing import evaluate
+    from evalign.api.validation import load_functions
     from evalign.core.files import write_text
     from evalign.core.sync import run_sync
     from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
@@ -87,8 +88,10 @@ def run_tests(
         force=force,
     )
     with _stdout_kept_clean():
+        eval_funcs, default_func = load_functions(funcs)
         judging = Judging(
-            eval_funcs=load_functions(funcs),
+            eval_funcs=eval_funcs,
+            default_func=default_func,
             config=config,
             model=model,
             base_url=base_url,
