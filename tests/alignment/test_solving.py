@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from evalign.alignment import downsets, solving
+from evalign.alignment import downsets, search, solving
 from evalign.alignment.order import order_of
 from evalign.alignment.solving import align, align_most, usable_steps
 from evalign.core.errors import MeasurementError
@@ -71,19 +71,23 @@ def brute_force(costs, order):
     return next((list(each.values()) for each in ties), None)
 
 
-@pytest.fixture(params=["as chosen", "down-sets", "search", "search with no guesses"])
+@pytest.fixture(
+    params=["as chosen", "down-sets", "sweeps", "cramped sweeps", "branching", "blind branching"]
+)
 def solver(request, monkeypatch):
+    def only_when_forced(self, allowed, scores):
+        return allowed.argmax(axis=1).tolist() if allowed.sum() == len(allowed) else None
+
     if request.param != "as chosen":
         monkeypatch.setattr(solving, "_each_at_its_best", lambda *problem: None)
-    if request.param.startswith("search"):
+    if request.param.endswith(("sweeps", "branching")):
         monkeypatch.setattr(downsets, "moves_of", lambda order, most: None)
-    if request.param.endswith("no guesses"):
-        from evalign.alignment.search import _Search
-
-        def only_when_forced(self, allowed, scores):
-            return allowed.argmax(axis=1).tolist() if allowed.sum() == len(allowed) else None
-
-        monkeypatch.setattr(_Search, "place_greedily", only_when_forced)
+    if request.param.endswith("branching"):
+        monkeypatch.setattr(search, "can_sweep", lambda board: False)
+    if request.param == "cramped sweeps":
+        monkeypatch.setattr(search, "_SWEEP_ROOMS", (1, 2))
+    if request.param in ("cramped sweeps", "blind branching"):
+        monkeypatch.setattr(search._Search, "place_greedily", only_when_forced)
 
 
 @pytest.mark.usefixtures("solver")
@@ -120,21 +124,24 @@ def test_usable_steps_are_those_of_some_alignment():
         assert usable_steps([list(row) for row in costs], order) == (used if found else None), seed
 
 
-def test_the_two_solvers_agree_where_brute_force_cannot_follow(monkeypatch):
+def test_the_solvers_agree_where_brute_force_cannot_follow(monkeypatch):
     problems = []
-    for seed in range(30):
+    for seed in range(40):
         draw = random.Random(seed)
         cost, share = draw.choice(COSTS), draw.choice([0.2, 0.5, 1])
+        pull = draw.choice([0, 1])  # towards steps that defy the order, which loosens the bounds
         costs = [
-            {step: float(cost(draw)) for step in range(24) if draw.random() < share}
-            for _ in range(12)
+            {s: float(cost(draw) + pull * abs(s - aim)) for s in range(24) if draw.random() < share}
+            for aim in draw.choices(range(24), k=12)
         ]
         problems.append((costs, random_order(draw, 12, 0.3)))
     monkeypatch.setattr(solving, "_FEW_DOWNSETS", 1 << 12)
     by_downsets = [align(*problem) for problem in problems]
+    assert sum(found is not None for found in by_downsets) > 20
     monkeypatch.setattr(downsets, "moves_of", lambda order, most: None)
-    assert [align(*problem) for problem in problems] == by_downsets
-    assert sum(found is not None for found in by_downsets) > 15
+    for rooms in ((4, 1000), (3,), ()):
+        monkeypatch.setattr(search, "_SWEEP_ROOMS", rooms)
+        assert [align(*problem) for problem in problems] == by_downsets
 
 
 def test_a_fan_costs_what_scipy_assigns():

@@ -31,7 +31,7 @@ JUDGED = {"func": "chat_eval", "value": "good", "max_distance": 0.5}
 
 def test_the_cheapest_alignment_with_its_figures(check):
     nodes = [node("a", ITSELF, {"func": "any"}), node("b", ITSELF, label="last")]
-    result = check(nodes, [("a", 3), ("b", 0), ("a", 1), ("xbx", 2), ("b", 2)])
+    result = check(nodes, [("a", 4), ("b", 0), ("a", 1), ("xbx", 2), ("b", 2)])
     assert result.alignment == {"0": 2, "last": 3}
     assert (result.distance, result.avg_distance, result.coverage) == (3, 1, 0.4)
     ids = [(c.per_node_comp_id, c.comp_id) for match in result.matches for c in match.conditions]

@@ -34,6 +34,20 @@ class Relaxed:
     """What using each cell adds to the bound, at least."""
 
 
+@dataclass(slots=True)
+class Prices:
+    """An alignment's cost as `bound` plus charges that are never negative."""
+
+    bound: float
+    cells: Floats
+    idle: Floats
+    """For leaving a column unused."""
+    earlier: Floats
+    later: Floats
+    """A column in which an earlier node is placed and its later one is not yet has a charge. It is
+    split into one for each node placed before the column, less one for each placed by its end."""
+
+
 class Relaxation:
     def __init__(self, board: Board, allowed: Mask, deadline: Deadline) -> None:
         self._board, self._deadline = board, deadline
@@ -50,8 +64,9 @@ class Relaxation:
         self._costs = np.minimum(board.costs[allowed], _LARGEST_COST)
         self._nudges = _nudges(board)[allowed]
         self._add_rows(list(self._variable), at_least=1)
-        contested = board.exclusive & (allowed.sum(axis=0) > 1)
-        self._add_rows(list(self._variable.T[contested]))
+        self._contested = np.flatnonzero(board.exclusive & (allowed.sum(axis=0) > 1))
+        self._add_rows(list(self._variable.T[self._contested]))
+        self._order_rows: list[tuple[int, int]] = []
 
     def solve(self, allowed: Mask, limit: float) -> Relaxed | None:
         """Return None where no alignment within `allowed` can cost `limit` or less."""
@@ -63,6 +78,17 @@ class Relaxation:
         # Among many ties the solution would dodge each new row. Nudged, it settles at once; the
         # second pass then seldom moves, and gives the bound at its full strength.
         return self._settle(self._nudges, limit) and self._settle(0 * self._nudges, limit)
+
+    def prices(self, relaxed: Relaxed) -> Prices:
+        """Read them off the solution that `solve` has just returned."""
+        nodes, width = self._cells.shape
+        charges = -np.array(self._highs.getSolution().row_dual[nodes:])
+        idle, earlier, later = np.zeros(width), np.zeros((nodes, width)), np.zeros((nodes, width))
+        idle[self._contested], charges = np.split(charges, [len(self._contested)])
+        edges, columns = np.array(self._order_rows, int).reshape(-1, 2).T
+        np.add.at(earlier, (self._earlier[edges], columns), charges)
+        np.add.at(later, (self._later[edges], columns), charges)
+        return Prices(relaxed.bound, relaxed.penalties, idle, earlier, later)
 
     def _settle(self, nudges: Floats, limit: float) -> Relaxed | None:
         self._highs.changeColsCost(len(nudges), self._variable[self._cells], self._costs + nudges)
@@ -103,6 +129,7 @@ class Relaxation:
             too_early = self._variable[self._later[edge], : column + 1]
             too_late = self._variable[self._earlier[edge], ends[column] :]
             rows.append(np.concatenate((too_early, too_late)))
+            self._order_rows.append((edge, column))
         self._add_rows(rows)
         return bool(rows)
 

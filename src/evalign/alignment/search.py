@@ -8,18 +8,22 @@ import numpy as np
 from evalign.alignment.board import Board, Floats, Mask
 from evalign.alignment.relaxation import Relaxation
 from evalign.alignment.slots import Deadline, tolerance
+from evalign.alignment.sweep import can_sweep, sweep
 
 _ANY_TOTAL = sys.float_info.max
+_SWEEP_ROOMS = (200, 2_000, 15_000, 100_000)
 
 
 def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list[int] | None:
     """Find a cheapest alignment and, if asked, the earliest of those."""
     search = _Search(board, deadline)
     allowed = np.isfinite(board.costs)
-    found = list(search.ever_cheaper(allowed, _ANY_TOTAL))
-    if not found:
-        return None
-    return search.earliest_tie(allowed, found[-1]) if earliest else found[-1]
+    best, is_final = search.by_sweeps(allowed) if can_sweep(board) else (None, False)
+    if is_final:
+        return best
+    for columns in search.ever_cheaper(allowed, search.below(best) if best else _ANY_TOTAL):
+        best = columns
+    return search.earliest_tie(allowed, best) if best and earliest else best
 
 
 class _Search:
@@ -29,6 +33,28 @@ class _Search:
         self.universe = np.isfinite(board.costs)
         finite = board.costs[self.universe]
         self.whole_costs = bool((finite == np.round(finite)).all())
+
+    def by_sweeps(self, allowed: Mask) -> tuple[list[int] | None, bool]:
+        """Return the best alignment found, and whether it is proven the cheapest and earliest."""
+        board = self.board
+        if not self.propagate(allowed, _ANY_TOTAL):
+            return None, True
+        best = self.place_greedily(allowed, board.costs)
+        if best and board.total(best) == 0:
+            return best, False
+        relaxed = self.relaxed().solve(allowed, _ANY_TOTAL)
+        if relaxed is None:
+            return None, True
+        prices = self.relaxed().prices(relaxed)
+        best = self.place_greedily(allowed, relaxed.penalties - relaxed.shares) or best
+        for room in _SWEEP_ROOMS:
+            swept = sweep(board, prices, self.well_above(best), room, self.deadline)
+            best = swept.columns or best
+            if swept.unexplored > self.well_above(best):
+                return best, True
+            if not best or self.below(best) < swept.unexplored:
+                break  # only ties are left, or a lack of any alignment: branching is better at both
+        return best, False
 
     def ever_cheaper(self, allowed: Mask, limit: float) -> Iterator[list[int]]:
         """Yield alignments that cost `limit` at most, each less than the last, until none does."""
@@ -82,6 +108,10 @@ class _Search:
         if self.relaxation is None:
             self.relaxation = Relaxation(self.board, self.universe, self.deadline)
         return self.relaxation
+
+    def well_above(self, columns: list[int] | None) -> float:
+        """Leave ample room for the rounding in prices, so that no tie is lost to it."""
+        return self.board.total(columns) * (1 + 1e-6) + 1e-6 if columns else _ANY_TOTAL
 
     def below(self, columns: list[int]) -> float:
         total = self.board.total(columns)

@@ -15,10 +15,13 @@ from evalign.core.errors import MeasurementError
 Costs = Sequence[dict[int, float]]
 """For each node, the finite cost of each place open to it, in ascending order of place."""
 
+ABSOLUTE_TIE = 1e-9
+RELATIVE_TIE = 1e-13
+
 
 def tolerance(total: float) -> float:
     """Sums this close to `total` tie with it: the rest is rounding."""
-    return 1e-9 + 1e-13 * abs(total)
+    return ABSOLUTE_TIE + RELATIVE_TIE * abs(total)
 
 
 class Deadline:

@@ -13,7 +13,8 @@ TIME_LIMIT = 30.0
 _FEW_DOWNSETS = 256
 _MOST_CELLS = 20_000_000
 _FEW_NODES = 8
-_PRUNING_SECONDS = 2.0
+_NICETY_SECONDS = 3.0
+"""For searches on which no status or distance depends."""
 
 
 def align(costs: Costs, order: Order) -> list[int] | None:
@@ -27,15 +28,16 @@ def align(costs: Costs, order: Order) -> list[int] | None:
 
 def align_most(costs: Costs, order: Order) -> dict[int, int]:
     """Align as many nodes as can be, keeping the order among them. Return their steps."""
-    deadline = Deadline(TIME_LIMIT)
-    rows = _with_gaps(costs, order)
-    places = _solve(rows, order, deadline, earliest=False)
+    places = _solve(_with_gaps(costs, order), order, Deadline(TIME_LIMIT), earliest=False)
     assert places is not None  # every node can be left out
     nodes = [node for node, slot in enumerate(places) if slot % 2]
     kept = _in_slots([costs[node] for node in nodes])
-    cheapest = _solve(kept, order.among(nodes), deadline, earliest=True)
-    assert cheapest is not None
-    return {node: slot // 2 for node, slot in zip(nodes, cheapest, strict=True)}
+    places = [places[node] for node in nodes]
+    with suppress(MeasurementError):  # it is the largest already; the cheapest is a nicety
+        places = (
+            _solve(kept, order.among(nodes), Deadline(_NICETY_SECONDS), earliest=True) or places
+        )
+    return {node: slot // 2 for node, slot in zip(nodes, places, strict=True)}
 
 
 def within_order(steps: list[list[int]], order: Order) -> list[list[int]] | None:
@@ -51,7 +53,7 @@ def usable_steps(steps: list[list[int]], order: Order) -> list[list[int]] | None
         return kept
     # A pair earns a point until it is seen in an alignment, so each round finds new ones or ends.
     rows = [{2 * step + 1: -1.0 for step in row} for row in kept]
-    deadline = Deadline(_PRUNING_SECONDS)
+    deadline = Deadline(_NICETY_SECONDS)
     with suppress(MeasurementError):  # pruning saves calls; the result never depends on it
         while deadline.remaining() and (places := _solve(rows, order, deadline, earliest=False)):
             if not any(row[slot] for row, slot in zip(rows, places, strict=True)):

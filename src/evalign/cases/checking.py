@@ -81,7 +81,7 @@ class Checker:
             )
             result.problems.append(Problem(kind="max_steps", message=message))
         # What could not be measured does not matter once the case has failed for another reason.
-        if result.misses or any(problem.kind != "error" for problem in result.problems):
+        if result.status == "failed" or any(problem.kind != "error" for problem in result.problems):
             result.status = "failed"
         elif result.problems:
             result.status = "error"
@@ -204,7 +204,12 @@ async def _best_case(rows: list[Candidates], order: Order) -> list[int] | None:
 
 async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) -> CaseResult:
     result = CaseResult(status="failed", distance=math.inf, avg_distance=math.inf, coverage=0.0)
-    placed = await _search(align_most, partial_costs(rows), order)
+    try:
+        placed = await _search(align_most, partial_costs(rows), order)
+    except MeasurementError:
+        message = "No alignment exists. The search for the largest partial one ran out of time."
+        result.problems.append(Problem(kind="error", message=message))
+        return result
     result.partial = [rows[node].match(step) for node, step in placed.items()]
     for row in rows:
         if row.position not in placed:

@@ -1,0 +1,89 @@
+"""Walks through the steps, keeping the down-sets that the relaxation's prices make promising.
+
+Where many nodes crowd around the same steps the relaxation is loose, and branching tries them in
+every order. Here all orders of one down-set merge into the best of them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalign.alignment.board import Board, Floats
+from evalign.alignment.relaxation import Prices
+from evalign.alignment.slots import ABSOLUTE_TIE, RELATIVE_TIE, Deadline
+
+
+@dataclass(slots=True)
+class Swept:
+    columns: list[int] | None
+    """The best of the alignments that were followed, and the earliest of its ties."""
+    unexplored: float
+    """Every alignment that was dropped for lack of room costs this much at least."""
+
+
+def can_sweep(board: Board) -> bool:
+    """A down-set has to fit 64 bits, and a column 16."""
+    nodes, columns = board.costs.shape
+    return nodes <= 64 and columns < 1 << 16 and bool(board.exclusive.all())
+
+
+def sweep(board: Board, prices: Prices, limit: float, room: int, deadline: Deadline) -> Swept:
+    """Follow the alignments that may cost `limit` or less, `room` down-sets at a time."""
+    count, width = board.costs.shape
+    bits = np.uint64(1) << np.arange(count, dtype=np.uint64)
+    ancestors = np.array(board.order.ancestors, dtype=np.uint64)
+    # What a node that is still waiting after each column is bound to add.
+    ahead = np.minimum.accumulate(prices.cells[:, :0:-1], axis=1)[:, ::-1]
+    ahead = np.pad(ahead, ((0, 0), (0, 1)), constant_values=np.inf)
+
+    sets = np.zeros(1, np.uint64)
+    places = np.zeros((1, count), ">u2")  # column + 1; in this byte order, rows sort as text does
+    costs, bounds, unexplored = np.zeros(1), np.full(1, prices.bound), np.inf
+    for column in range(width):
+        deadline.remaining()
+        placed = places > 0
+        due = np.isinf(ahead[:, column])
+        waiting = np.where(due, 0, ahead[:, column])
+        carried = bounds + placed @ (prices.earlier[:, column] - prices.later[:, column])
+        outlook = carried + ~placed @ waiting
+        # A move gives this column to a node, or to none, which is the last choice.
+        nodes = np.flatnonzero(np.isfinite(prices.cells[:, column]))
+        gained = np.append(bits[nodes], np.uint64(0))
+        needed = np.append(ancestors[nodes], np.uint64(0))
+        price = np.append(
+            (prices.cells[:, column] - prices.later[:, column])[nodes], prices.idle[column]
+        )
+        hopes = outlook[:, None] + (price - np.append(waiting[nodes], 0))
+        possible = (sets[:, None] & (gained | needed)) == needed
+        possible &= (~(sets[:, None] | gained) & bits[due].sum()) == 0
+        source, move = np.nonzero(possible & (hopes <= limit))
+        if not len(source):
+            return Swept(None, unexplored)
+
+        sets = sets[source] | gained[move]
+        costs = costs[source] + np.append(board.costs[nodes, column], 0)[move]
+        kept = _cheapest_of_each(sets, costs)
+        source, move, sets, costs = source[kept], move[kept], sets[kept], costs[kept]
+        places, moved = places[source], np.flatnonzero(move < len(nodes))
+        places[moved, nodes[move[moved]]] = column + 1
+        kept = _earliest_of_each(sets, places)
+        if len(kept) > room:
+            ranked = kept[np.argpartition(hopes[source[kept], move[kept]], room)]
+            kept, dropped = ranked[:room], ranked[room]
+            unexplored = min(unexplored, float(hopes[source[dropped], move[dropped]]))
+        bounds = carried[source[kept]] + price[move[kept]]
+        sets, places, costs = sets[kept], places[kept], costs[kept]
+    return Swept((places[0].astype(int) - 1).tolist(), unexplored)
+
+
+def _cheapest_of_each(sets: NDArray[np.uint64], costs: Floats) -> NDArray[np.intp]:
+    distinct, group = np.unique(sets, return_inverse=True)
+    least = np.full(len(distinct), np.inf)
+    np.minimum.at(least, group, costs)
+    return np.flatnonzero(costs <= (least + ABSOLUTE_TIE + RELATIVE_TIE * least)[group])
+
+
+def _earliest_of_each(sets: NDArray[np.uint64], places: NDArray[np.uint16]) -> NDArray[np.intp]:
+    ranked = np.argsort(places.view(f"S{2 * places.shape[1]}").ravel(), kind="stable")
+    return ranked[np.unique(sets[ranked], return_index=True)[1]]
