@@ -7,7 +7,7 @@ from evalign.core.errors import MeasurementError
 from evalign.providers.connections import Connection
 from evalign.providers.context import RecentCalls
 from evalign.providers.models import Models
-from tests.support.asking import GOOD, ask, ask_many, error, in_turn, served
+from tests.support.asking import GOOD, RUBRIC, ask, ask_many, error, in_turn, served
 from tests.support.model_server import completion, prompt_of
 
 PROSE = "The committee met on Monday and agreed to build another bridge. "
@@ -165,3 +165,18 @@ async def test_half_an_emoji_survives_both_ways(server):
     server.script = lambda body: '{"reason": "\ud83d", "score": 3}'
     async with served(server) as models:
         assert await ask(models, "Cut \ud83d") == 3
+
+
+async def test_a_count_that_is_round_by_chance_is_checked_only_once(server):
+    async with served(server) as models:
+        for letter in "abc":
+            assert await ask(models, "word" * 2041 + letter * 2) == 4
+    assert len(server.bodies) == 4
+
+
+async def test_a_model_with_no_system_role_gets_the_rubric_first_all_the_same(server):
+    refusal = "System role not supported"
+    server.script = lambda body: error(400, refusal) if body["messages"][1:] else GOOD
+    async with served(server) as models:
+        assert await ask(models, "Text.") == 4
+    assert server.bodies[1]["messages"] == [{"role": "user", "content": f"{RUBRIC}\n\nText."}]

@@ -51,6 +51,8 @@ def impatient(monkeypatch):
         (400, {"message": "output_config: Extra inputs are not permitted"}, "schema"),
         (400, {"message": "Unsupported value", "param": "temperature"}, "settings"),
         (400, {"message": "Odd."}, "rejected"),
+        (400, {"message": "max_tokens is too large: it supports at most 9"}, "rejected"),
+        (400, {"message": "response_format is unsupported in {max_tokens: 9}"}, "schema"),
         (408, {}, "timeout"),
         (409, {}, "server_error"),
         (500, {"message": "The schema service crashed"}, "server_error"),

@@ -49,9 +49,12 @@ def simulate(monkeypatch):
             limiter.refused(ticket, retry_after(headers))
             await asyncio.sleep(0.1)
 
-    async def run(count, serve, concurrency=None, limits=None):
-        limiter = Limiter(concurrency, limits, 300)
-        refusals = await asyncio.gather(*(request(limiter, serve) for _ in range(count)))
+    async def run(count, serve, concurrency=None, limits=None, processes=1):
+        limiters = [Limiter(concurrency, limits, 300) for _ in range(processes)]
+        for limiter in limiters:
+            limiter.sharers = processes
+        requests = (request(limiters[number % processes], serve) for number in range(count))
+        refusals = await asyncio.gather(*requests)
         return loop.time() - 1000, sum(refusals)
 
     yield lambda *arguments, **options: loop.run_until_complete(run(*arguments, **options))
@@ -116,9 +119,17 @@ def test_a_limit_that_lifts_all_at_once_each_minute(simulate):
     assert refusals < 100
 
 
-def test_a_stated_limit_is_never_passed(simulate):
+def test_processes_share_an_announced_limit(simulate):
+    bucket = Bucket(100, 100, 0.2, names="x-ratelimit-{}-requests")
+    seconds, refusals = simulate(1000, bucket, processes=4)
+    assert seconds < 9.2 * 1.3
+    assert refusals < 100
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_stated_limit_is_never_passed(simulate, processes):
     limits = Limits(requests_per_minute=600)
-    seconds, refusals = simulate(200, Bucket(10, 11, 0.2), limits=limits)
+    seconds, refusals = simulate(200, Bucket(10, 11, 0.2), limits=limits, processes=processes)
     assert (round(seconds), refusals) == (19, 0)
 
 
@@ -191,8 +202,14 @@ async def test_a_shared_gate_sees_every_request_and_wait(server):
     seen = []
 
     class Gate:
-        async def enter(self, identity, tokens, limits):
+        async def enter(self, identity, limits):
             seen.append(identity)
+
+        def leave(self, identity):
+            seen.append("left")
+
+        def sharers(self, identity):
+            return 1
 
         def pause(self, identity, seconds):
             seen.append(seconds)
@@ -200,4 +217,4 @@ async def test_a_shared_gate_sees_every_request_and_wait(server):
     server.script = lambda body: GOOD if seen[1:] else error(429, headers={"Retry-After": "0.01"})
     async with served(server, gate=Gate()) as models:
         await ask_many(models, 1)
-    assert seen == [f"{server.url} scripted", 0.01, f"{server.url} scripted"]
+    assert seen == [f"{server.url} scripted", "left", 0.01, f"{server.url} scripted", "left"]

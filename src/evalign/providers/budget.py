@@ -18,8 +18,8 @@ class Budget(Protocol):
 def cap_reached(cap: float, spent: float, needed: float) -> RunStoppedError:
     return RunStoppedError(
         "cost_cap",
-        f"Stopped at the cost cap of ${cap:g}: up to ${spent:.4g} is spent and the next call "
-        f"could cost ${needed:.4g}. Run again, or raise --max-cost, to go on.",
+        f"The cost cap of ${cap:g} is reached: up to ${spent:.4g} is spent, and the next call "
+        f"could cost ${needed:.4g}. The cap is for one run; --max-cost changes it.",
     )
 
 

@@ -17,7 +17,7 @@ from evalign.core.jsontext import from_json, to_json
 from evalign.core.text import shorten
 from evalign.providers.context import RunContext
 from evalign.providers.endpoints import Endpoint
-from evalign.providers.failures import Failure, failure_of
+from evalign.providers.failures import Failure, failure_of, network_failure
 from evalign.providers.limiter import Limiter, Ticket
 from evalign.providers.outages import Outages
 from evalign.providers.prices import Price, price_of
@@ -35,7 +35,7 @@ _ATTEMPTS = {"server_error": 8, "connection": 8, "timeout": 3, "rate_limited": 6
 _MAYBE_BILLED = ("connection", "timeout")
 _STOPS = {
     "bad_key": "{name} refused the request's key. {key_advice}",
-    "quota": "The account behind {name} is out of quota or credit. Add some, then run again.",
+    "quota": "The account behind {name} is out of quota or credit.",
     "unknown_model": "{url} does not serve '{model}'. Check the model's name and the base URL.",
     "redirected": "{url} redirects, and keys do not follow redirects. Use the final address.",
     "settings": "{name} refuses a sampling setting. Remove it from the settings.",
@@ -71,7 +71,7 @@ class Channel:
         self.endpoint, self._run = endpoint, run
         limits = endpoint.limits
         timeout = (limits and limits.timeout) or TIMEOUT
-        stated = filter(None, (concurrency, limits and limits.concurrency))
+        stated = filter(None, (concurrency, limits.concurrency if limits else None))
         self.limiter = Limiter(min(stated, default=None), limits, timeout)
         run.on_stop.append(self.limiter.dismiss)
         self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_TIMEOUT)
@@ -158,15 +158,21 @@ class Channel:
         ticket = await self.limiter.acquire(tokens, urgent=urgent)
         if ticket and run.gate:
             try:
-                await run.gate.enter(self.endpoint.identity, tokens, self.endpoint.limits)
+                await run.gate.enter(self.endpoint.identity, self.endpoint.limits)
             except BaseException:
                 self.limiter.release()
                 raise
             ticket.sent = monotonic()
+            self.limiter.sharers = max(1, run.gate.sharers(self.endpoint.identity))
         if ticket and (run.stopped or recalls != self._recalls):
-            self.limiter.release()
+            self._end_turn()
             return None
         return ticket
+
+    def _end_turn(self) -> None:
+        self.limiter.release()
+        if self._run.gate:
+            self._run.gate.leave(self.endpoint.identity)
 
     async def _post(
         self, url: URL, data: bytes, parse: Callable[[Any], R], ticket: Ticket
@@ -185,9 +191,9 @@ class Channel:
                 if not response.content.at_eof():
                     raw = await _read_rest(response.content, raw)
         except (aiohttp.ClientError, OSError) as error:
-            return _network_failure(error)
+            return network_failure(error)
         finally:
-            self.limiter.release()
+            self._end_turn()
             self._run.request_ended()
         if len(raw) > MAX_RESPONSE_BYTES:
             return Failure("rejected", f"over the response limit of {MAX_RESPONSE_BYTES >> 20} MB")
@@ -252,18 +258,3 @@ def _parse_body(raw: bytes) -> Any:
         return from_json(text)  # It accepts half an emoji, which a token limit can leave.
     except (ValueError, RecursionError):
         return text
-
-
-def _network_failure(error: Exception) -> Failure:
-    """Describe it without the library's own text where that would show a proxy's password."""
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return Failure("certificate", str(error.certificate_error))
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        return Failure("unreachable", f"the proxy answered HTTP {error.status}")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        return Failure("unreachable", str(error.os_error))
-    if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
-        return Failure("unreachable", "no connection could be made")
-    if isinstance(error, TimeoutError):
-        return Failure("timeout", "timed out")
-    return Failure("connection", type(error).__name__)

@@ -11,7 +11,7 @@ from evalign.core.jsontext import digest, to_json
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.channel import Answer, Channel
 from evalign.providers.context import RunContext
-from evalign.providers.lengths import fewest_tokens, fills_a_context, likely_tokens, was_cut
+from evalign.providers.lengths import ContextWatch, fewest_tokens, likely_tokens
 from evalign.providers.settings import Settings
 from evalign.providers.standings import Standings
 from evalign.providers.usage import Estimate
@@ -48,7 +48,7 @@ class ChatModel:
             self._own_limit = CAPPED_OUTPUT_TOKENS
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
         self._standings = Standings()
-        self._context = endpoint.limits.context_tokens if endpoint.limits else None
+        self._context = ContextWatch(endpoint.limits.context_tokens if endpoint.limits else None)
 
     async def ask(
         self,
@@ -98,7 +98,8 @@ class ChatModel:
         if await self._cached(self._key(prompt, schema, settings, 0)):
             return Estimate(read, written, 0.0, cached=True)
         price = self._channel.price
-        return Estimate(read, written, price and price.cost(Tokens(read, written)), cached=False)
+        cost = price.cost(Tokens(read, written)) if price else None
+        return Estimate(read, written, cost, cached=False)
 
     def _key(self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int) -> str:
         """The question as the user set it: a dialect or a cap's token limit changes no answer."""
@@ -136,7 +137,7 @@ class ChatModel:
             reply, call = answer.content, self._call_of(key, sent, answer)
             calls.append(call)
             try:
-                if reply.tokens and self._may_be_cut(sent, reply.tokens.input):
+                if reply.tokens:
                     await self._check_for_cut(sent, reply.tokens.input, schema, calls)
                 if reply.flaw:
                     raise MeasurementError(reply.flaw, _FLAWS[reply.flaw])
@@ -171,6 +172,8 @@ class ChatModel:
             if schema and dialect.structure != "schema":
                 form = f"Reply with one JSON object that fits this json_schema: {to_json(schema)}"
                 sent = Prompt(f"{prompt.system}\n\n{form}".lstrip(), prompt.user)
+            if not dialect.system_role:
+                sent = Prompt("", f"{sent.system}\n\n{sent.user}".lstrip())
             body = {
                 "model": endpoint.model,
                 **self._wire.request(sent, schema, dialect),
@@ -186,7 +189,7 @@ class ChatModel:
             except MeasurementError as error:
                 if error.kind == "recalled":
                     continue
-                if error.kind not in ("schema", "token_parameter"):
+                if error.kind not in ("schema", "token_parameter", "system_role"):
                     raise
                 # Of the many requests that meet the same error, only the first changes anything.
                 if dialect is self._dialect and not self._adapt(error.kind, schema, limit):
@@ -203,6 +206,8 @@ class ChatModel:
             was_old = dialect.token_parameter == "max_tokens"
             other = "max_completion_tokens" if was_old else "max_tokens"
             self._dialect = replace(dialect, token_parameter=other, token_parameter_changed=True)
+        elif complaint == "system_role" and dialect.system_role:
+            self._dialect = replace(dialect, system_role=False)
         else:
             return False
         self._channel.recall()
@@ -226,28 +231,26 @@ class ChatModel:
         self._run.cache.put(call)
 
     def _check_length(self, prompt: Prompt) -> None:
-        if self._context and (fewest := fewest_tokens(prompt)) > self._context:
-            raise self._too_long(f"The prompt has at least {fewest:,} tokens", self._context)
-
-    def _may_be_cut(self, sent: Prompt, reported: int) -> bool:
-        return (
-            reported == self._context or fills_a_context(sent, reported) or was_cut(sent, reported)
-        )
+        size = self._context.size
+        if size and (fewest := fewest_tokens(prompt)) > size:
+            raise self._too_long(f"The prompt has at least {fewest:,} tokens", size)
 
     async def _check_for_cut(
         self, sent: Prompt, reported: int, schema: Json | None, calls: list[Call]
     ) -> None:
-        if reported != self._context and not was_cut(sent, reported):
-            # The round number may be chance. It is not if a longer prompt counts the same.
+        finding = self._context.check(sent, reported)
+        if finding == "whole":
+            return
+        if finding == "doubtful":
             longer = Prompt(sent.system, sent.user + " ." * 8)
             probed, answer = await self._send(
                 longer, schema, Settings(), PROBE_OUTPUT_TOKENS, urgent=True
             )
-            calls.insert(-1, self._call_of("", probed, answer))
-            self._set_aside(calls[-2])
-            if answer.content.tokens is None or answer.content.tokens.input != reported:
+            probe = self._call_of("", probed, answer)
+            self._set_aside(probe)
+            calls.insert(-1, probe)
+            if not self._context.resolve(reported, probe.input_tokens):
                 return
-            self._context = reported
         raise self._too_long("The server cut the prompt", reported)
 
     def _too_long(self, finding: str, most: int) -> MeasurementError:
@@ -259,7 +262,7 @@ class ChatModel:
 
     def _give_up(self, error: MeasurementError) -> None:
         message = (
-            f"{self.name} fails on most rows, so the run stopped early. Try another model, or "
+            f"{self.name} fails on most rows. Try another model, or "
             f"check the prompt and the settings. The last failure: {error}"
         )
         self._run.halt(RunStoppedError("judge_failing", message))

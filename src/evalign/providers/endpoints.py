@@ -55,7 +55,8 @@ class Endpoint:
     def hide_secrets(self, error_text: str) -> str:
         """Servers echo what they were sent: whole, cut short, or with the middle masked."""
         values = (part.partition("=")[2] for part in self.query.split("&"))
-        for secret in filter(None, (self.key, *values)):
+        long_values = (value for value in values if len(value) >= SHORTEST_SECRET)
+        for secret in filter(None, (self.key, *long_values)):
             if len(secret) < SHORTEST_SECRET:
                 pattern = rf"(?<!\w){re.escape(secret)}(?!\w)"
             else:

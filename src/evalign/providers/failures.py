@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import aiohttp
+
 from evalign.core.jsontext import as_text
 from evalign.providers.quotas import retry_after
 
@@ -50,12 +52,16 @@ _TOO_LONG = _any_of(
 _FILTERED = _any_of("content.filter", "content.(management.)?policy", "moderation", "flagged")
 _TOKEN_PARAMETER = _any_of("max_(completion_)?tokens")
 _UNSUPPORTED = _any_of(
-    "unsupported", "not (supported|permitted|allowed)", "support", "unrecogni[sz]ed", "unknown",
+    "unsupported", "(not|n't) (support|permitted|allowed)", "unrecogni[sz]ed", "unknown",
     "unexpected", "extra", "instead", "invalid param",
 )  # fmt: skip
 _SCHEMA = _any_of(
     "response.format", "schema", "output_config", "structured.output", "grammar", "json.mode",
     "json_object", "handle the requested parameters",
+)  # fmt: skip
+_SYSTEM_ROLE = _any_of(
+    "system (role|message|prompt)s? (is |are )?not supported", "support 'system'",
+    "developer instruction is not enabled", "roles must alternate",
 )  # fmt: skip
 _SAMPLING = _any_of("temperature", "top_p")
 
@@ -79,6 +85,21 @@ def failure_of(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     elif should_retry == "false" and kind in ("server_error", "rate_limited"):
         kind = "rejected"
     return Failure(kind, f"HTTP {status}: {message or labels}", retry_after(headers))
+
+
+def network_failure(error: Exception) -> Failure:
+    """Describe it without the library's own text where that would show a proxy's password."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Failure("certificate", str(error.certificate_error))
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return Failure("unreachable", f"the proxy answered HTTP {error.status}")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return Failure("unreachable", str(error.os_error))
+    if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
+        return Failure("unreachable", "no connection could be made")
+    if isinstance(error, TimeoutError):
+        return Failure("timeout", "timed out")
+    return Failure("connection", type(error).__name__)
 
 
 def _words_of(error: Any) -> tuple[str, str]:
@@ -113,12 +134,16 @@ def _kind_of(status: int, words: str) -> str:
 
 
 def _complaint_in(status: int, words: str) -> str:
+    unsupported = _UNSUPPORTED.search(words)
+    parameter = _TOKEN_PARAMETER.search(words) if unsupported else None
     # A 500 is passing unless it plainly names something that the server cannot do.
-    plain = status != 500 or _UNSUPPORTED.search(words)
-    if plain and _TOKEN_PARAMETER.search(words) and _UNSUPPORTED.search(words):
+    schema = _SCHEMA.search(words) if unsupported or status != 500 else None
+    if parameter and not (schema and schema.start() < parameter.start()):
         return "token_parameter"
-    if plain and _SCHEMA.search(words):
+    if schema:
         return "schema"
+    if _SYSTEM_ROLE.search(words):
+        return "system_role"
     if status >= 500:
         return "server_error"
     if _FILTERED.search(words):

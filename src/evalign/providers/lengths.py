@@ -1,12 +1,13 @@
-"""How many tokens a text has, without the model's tokenizer."""
+"""How many tokens a text has, without the model's tokenizer, and whether all were read."""
 
 import re
+from typing import Literal
 
 from evalign.providers.calls import Prompt
 
 SMALLEST_CONTEXT = 1000
 SMALLEST_CUT = 250
-CONTEXT_STEP = 512
+CONTEXT_STEP = 1024
 
 # Tokenizers hardly ever join what this separates: words, long words' parts, groups of digits.
 _PIECE = re.compile(r"[A-Za-z]{1,12}|[0-9]{1,3}|[\u2e80-\ud7ff]{1,3}|[^\W\x00-\x7f]{1,8}")
@@ -21,16 +22,37 @@ def fewest_tokens(prompt: Prompt) -> int:
     return min(_PIECE.subn("", text)[1], likely_tokens(text))
 
 
-def was_cut(prompt: Prompt, reported: int) -> bool:
-    """Tell whether the server read fewer tokens than the prompt can possibly have."""
+class ContextWatch:
+    """Learns from the token counts that a server reports where it cuts prompts off."""
+
+    def __init__(self, stated: int | None) -> None:
+        self.size = stated
+        self._longest_read = 0
+
+    def check(self, prompt: Prompt, reported: int) -> Literal["whole", "cut", "doubtful"]:
+        if reported == self.size or _too_few(prompt, reported):
+            return "cut"
+        if reported > self._longest_read:
+            # A prompt that was cut only a little shows in its count alone: the context's size.
+            round_count = not reported % CONTEXT_STEP
+            if round_count and 2 * likely_tokens(prompt.system + prompt.user) > reported:
+                return "doubtful"
+            self._longest_read = reported
+        return "whole"
+
+    def resolve(self, reported: int, reported_for_longer: int | None) -> bool:
+        """Return whether a doubtful count was a cut, given the count of a longer prompt."""
+        if reported_for_longer == reported:
+            self.size = reported
+        else:
+            self._longest_read = max(self._longest_read, reported)
+        return self.size == reported
+
+
+def _too_few(prompt: Prompt, reported: int) -> bool:
     size = len(prompt.system) + len(prompt.user)
-    if size <= reported * (5.5 if prompt.user.isascii() else 1):
+    if size <= reported * (5.5 if prompt.user.isascii() else 1):  # Spares ordinary text the count.
         return False
     fewest = fewest_tokens(prompt)
     # No context is so small that it cuts a short prompt to a few tokens: that count is made up.
     return reported < 0.9 * fewest and (fewest > SMALLEST_CONTEXT or reported > SMALLEST_CUT)
-
-
-def fills_a_context(prompt: Prompt, reported: int) -> bool:
-    """A prompt that was cut only a little shows in its count alone, which is the context's size."""
-    return not reported % CONTEXT_STEP and 4 * likely_tokens(prompt.system + prompt.user) > reported

@@ -29,8 +29,14 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
 class Gate(Protocol):
     """A rate limit that several processes share."""
 
-    async def enter(self, identity: str, tokens: int, limits: Limits | None) -> None:
-        """Return when one request of about `tokens` may be sent to this endpoint and model."""
+    async def enter(self, identity: str, limits: Limits | None) -> None:
+        """Return when one request may be sent to this endpoint and model."""
+
+    def leave(self, identity: str) -> None:
+        """Follows each `enter` that returned, once. It returns at once."""
+
+    def sharers(self, identity: str) -> int:
+        """Return how many processes use this endpoint and model now, this one included."""
 
     def pause(self, identity: str, seconds: float) -> None:
         """Pass on that the server asked for a wait. It returns at once."""
@@ -51,6 +57,8 @@ class Limiter:
     def __init__(self, concurrency: int | None, limits: Limits | None, timeout: float) -> None:
         self._most = concurrency or MOST_IN_FLIGHT
         self.window = float(concurrency or FIRST_WINDOW)
+        self.sharers = 1
+        """Each request counts this many times against a quota, once for each process on it."""
         self._horizon = timeout / 5
         self._fastest = math.inf
         self._announced = [Quota(unit) for unit in ("requests", "tokens")]
@@ -105,7 +113,7 @@ class Limiter:
                 amount, since = ticket.tokens, self._tokens_sent - ticket.tokens_sent
             else:
                 amount, since = 1, self._requests_sent - ticket.requests_sent
-            if quota.observe(headers, amount, ticket.sent, since, now) and (
+            if quota.observe(headers, amount, ticket.sent, since * self.sharers, now) and (
                 quota not in self._quotas
             ):
                 self._quotas.append(quota)
@@ -172,10 +180,13 @@ class Limiter:
         self.window = max(self._floor, self.window - 1)
         self._calm_since = max(monotonic(), self._paused_until)
 
+    def _draw(self, quota: Quota, tokens: int) -> int:
+        return (tokens if quota.counts_tokens else 1) * self.sharers
+
     def _delay(self, tokens: int, now: float) -> float:
         delay = max(self._paused_until, self._next_start) - now
         for quota in self._quotas:
-            delay = max(delay, quota.delay(tokens if quota.counts_tokens else 1, now))
+            delay = max(delay, quota.delay(self._draw(quota, tokens), now))
         return delay
 
     def _issue(self, tokens: int, now: float) -> Ticket:
@@ -186,7 +197,7 @@ class Limiter:
             spacing = 0.8 * self._latency / self.window
             self._next_start = max(self._next_start, now - 0.02) + spacing
         for quota in self._quotas:
-            quota.take(tokens if quota.counts_tokens else 1)
+            quota.take(self._draw(quota, tokens))
         return Ticket(tokens, now, self._requests_sent, self._tokens_sent, self._answers)
 
     def _admit_soon(self) -> None:

@@ -82,7 +82,9 @@ def _load() -> tuple[Any, Any]:
     session = onnxruntime.InferenceSession(
         _fetch("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
     )
-    return Tokenizer.from_str(json.dumps(definition)), session
+    tokenizer = Tokenizer.from_str(json.dumps(definition))
+    # From tokenizers 1.0 only a compiled one encodes; transformers still holds it below that.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, session
 
 
 def _fetch(filename: str) -> str:

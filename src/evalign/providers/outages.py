@@ -37,14 +37,14 @@ class Outages:
         name, now = self._endpoint.name, monotonic()
         if failure.wait and failure.wait > LONGEST_WAIT:
             return RunStoppedError(
-                "rate_limited", f"{name} asks for a wait of {failure.wait:,.0f} s. Run again then."
+                "rate_limited", f"{name} asks for a wait of {failure.wait:,.0f} s."
             )
         if failure.kind == "rate_limited":
             self._limiter.refused(ticket, failure.wait)
             if now - self._since.setdefault("refusing", now) < RATE_LIMIT_PATIENCE:
                 return None
             return RunStoppedError(
-                "rate_limited", f"{name} refuses every request as over its limit. Run again later."
+                "rate_limited", f"{name} refuses every request as over its limit."
             )
         self._limiter.hold(failure.wait or 0)
         if failure.kind == "timeout" and now - ticket.sent > SLOW_FAILURE:
@@ -70,6 +70,5 @@ class Outages:
         route = " through the proxy that the environment sets" if self._proxied else ""
         return RunStoppedError(
             "unreachable",
-            f"{self._endpoint.url} {trouble}{route}. Check the address and the server, then run "
-            "again.",
+            f"{self._endpoint.url} {trouble}{route}. Check the address and the server.",
         )

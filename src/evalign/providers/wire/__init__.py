@@ -18,6 +18,7 @@ class Dialect:
     token_parameter: str
     structure: Literal["schema", "json", "none"] = "schema"
     token_parameter_changed: bool = False
+    system_role: bool = True
 
 
 @dataclass(slots=True)
