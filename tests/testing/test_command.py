@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -38,7 +39,8 @@ def test_with_no_failed_case_only_a_significant_regression_fails(
     project.measured_cases(count)
     ended = cli("test", "cases", *project.options("good", "skewed"), "--base=good", "--json")
     assert (ended.code, ended.json["comparisons"][0]["verdict"]) == (code, verdict)
-    assert ended.json["versions"]["skewed"]["aligned"] == count
+    skewed = ended.json["versions"]["skewed"]
+    assert (skewed["aligned"], skewed["pass_rate"]["mean"]) == (count, 0)
 
 
 @pytest.mark.parametrize(
@@ -199,6 +201,7 @@ def test_the_output_folder(cli, project):
     rows = rows_of("out/run_summaries.csv")
     assert [(row["agent"], row["distance"]) for row in rows] == [("good", "0.0"), ("slips", "inf")]
     assert rows_of("out/runs/slips/summary.csv") == rows[1:]
+    assert float(rows_of("out/comp_summaries.csv")[0]["total_score_change"]) == -math.inf
     assert all(Path(row["trace_log_path"]).is_file() for row in rows)
 
 

@@ -67,7 +67,7 @@ def test_the_printed_report(project, capsys):
     assert "out/runs/slips/logs/c01.log.yaml" in printed
     assert "c02" not in printed
     result.pprint("c02")
-    assert "c02.log.yaml" in capsys.readouterr().out
+    assert "step 0 read" in capsys.readouterr().out
     with pytest.raises(evalign.InputError, match="Did you mean 'c02'"):
         result.pprint("c022")
 

@@ -8,6 +8,9 @@ from evalign.reports.testing.frames import Frame
 from evalign.reports.testing.layout import Layout
 from evalign.runs.testing.stored import TestRun
 
+# A rate is kept as a mean of shares, which leaves these fields of a summary empty.
+_UNUSED = ("passed", "pass_rate", "pass_interval", "pass_range", "groups")
+
 
 def as_document(run: TestRun, layout: Layout, *, verbose: bool = True) -> dict[str, Any]:
     summary = run.summary
@@ -18,6 +21,11 @@ def as_document(run: TestRun, layout: Layout, *, verbose: bool = True) -> dict[s
     }
     for entry, comparison in zip(document["comparisons"], summary.comparisons, strict=True):
         entry["sentence"] = f"{wording.headline(comparison)}."
+    for version in document["versions"].values():
+        for figures in (*version.values(), *version["folders"].values()):
+            if isinstance(figures, dict) and figures is not version["folders"]:
+                for unused in _UNUSED:
+                    del figures[unused]
     document["out_dir"] = str(layout.root)
     if verbose:
         document["results"] = _records(frames.run_summaries(run, layout))

@@ -21,6 +21,9 @@ from evalign.runs.testing.stored import TestRun
 from evalign.tables.writing import stream_table
 from evalign.traces.logs import dump_log
 
+# An empty cell would read as "not measured", and a spreadsheet would take -inf for a formula.
+_INFINITIES = {math.inf: "inf", -math.inf: "-1e999"}
+
 
 def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
     """`keep` names the run's own inputs, which may be logs of an earlier run."""
@@ -128,9 +131,8 @@ def _write_logs(run: TestRun, layout: Layout, folder: _Folder) -> None:
 
 
 def _csv(frame: Frame) -> str:
-    # An empty cell would read as "not measured", so infinity is spelled out.
     rows = (
-        [str(cell) if type(cell) is float and math.isinf(cell) else cell for cell in row]
+        [_INFINITIES.get(cell, cell) if type(cell) is float else cell for cell in row]
         for row in frame.rows
     )
     return b"".join(stream_table("csv", frame.columns, rows)).decode()

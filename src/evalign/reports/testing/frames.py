@@ -123,7 +123,7 @@ def comp_details(run: TestRun) -> Frame:
 def statistics(summary: RunSummary) -> Frame:
     verdicts = {comparison.other: comparison.verdict for comparison in summary.comparisons}
     counts = ("passed", "aligned", "failed", "errors", "flaky")
-    means: tuple[str, ...] = ("not_failed", "distance", "avg_distance", "coverage")
+    means: tuple[str, ...] = ("pass_rate", "not_failed", "distance", "avg_distance", "coverage")
     if summary.repeats > 1:
         means += ("pass_at_k", "pass_hat_k")
     rows = []

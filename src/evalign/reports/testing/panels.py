@@ -48,6 +48,7 @@ class Panel:
     names: list[str]
     """Versions that did exactly the same share a panel."""
     overview: VersionOverview
+    distance: str
     explanation: str
     drawing: Drawing
     conditions: list[ConditionView]
@@ -77,6 +78,7 @@ def case_view(detail: CaseDetail, depth: Depth = "whole") -> CaseView:
         panels[conduct] = Panel(
             [name],
             overview.versions[name],
+            wording.case_distance(attempts),
             _text(explanation, limit * 4) if explanation else "",
             drawing,
             [

@@ -1,7 +1,7 @@
 """The printed report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from textwrap import wrap
 from typing import Any
 
@@ -49,6 +49,11 @@ def print_report(
     """Print the cases first, so that the verdicts are what stays on the screen."""
     out = console()
     notable = [overview for overview in run.by_urgency if overview.urgency] if verbose else []
+    # One error leads, since its cause (a bad key, say) often explains the whole run.
+    erring = next(
+        (o for o in notable if any(v.status == "error" for v in o.versions.values())), None
+    )
+    notable.sort(key=lambda overview: overview is not erring)
     for overview in notable[:most_cases]:
         _print_case(out, run, layout, run.cases[overview.position], formatter, whole=False)
     if most_cases is not None and len(notable) > most_cases:
@@ -110,12 +115,18 @@ def _print_case(
     whole: bool,
 ) -> None:
     out.print(text(case.datapoint, "bold"))
-    for heading, lines in _conditions(case, formatter, whole=whole):
+    changes = run.changes[case.datapoint]
+    changed = {detail.node_label for change in changes.values() for detail in change.details}
+    # With repeats, a node may have changed in other runs than the ones shown.
+    always = set(case.case.labels) if whole else changed if run.summary.repeats > 1 else set()
+    for heading, lines in _conditions(case, formatter, always):
         _print_listing(out, [[heading]], indent=2)
         _print_listing(out, lines, indent=4)
     for name, attempts in case.versions.items():
-        attempt, change = attempts.worst, run.changes[case.datapoint].get(name)
+        attempt, change = attempts.worst, changes.get(name)
         remarks = [change.score_change_type] if change and change.score_change_type else []
+        if run.summary.repeats > 1 and attempts.aligned:
+            remarks.append(wording.case_distance(attempts))
         status = f"{wording.MARKS[attempts.status]} {name} {', '.join([attempts.status, *remarks])}"
         log = layout.log(name, case.datapoint, attempt.repeat)
         line = ("  ", text(status, _STATUS_STYLES[attempts.status]), "  ", text(log, "dim"))
@@ -126,31 +137,37 @@ def _print_case(
 
 
 def _conditions(
-    case: CaseRecord, formatter: Formatter, *, whole: bool
-) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
-    """Set the versions' values side by side: for every condition, or where they differ."""
-    seen: dict[int, dict[str, tuple[Match, ConditionResult]]] = defaultdict(dict)
+    case: CaseRecord, formatter: Formatter, always: Container[str | None]
+) -> Iterator[tuple[str, list[Sequence[str]]]]:
+    """Set the versions' values side by side: where they differ, and for the nodes `always`."""
+    seen: dict[tuple[int, int], dict[str, tuple[Match, ConditionResult | None]]] = defaultdict(dict)
     for name, attempts in case.versions.items():
         for match, _ in pairings(attempts.worst.result):
-            for condition in match.conditions:
-                seen[condition.comp_id][name] = (match, condition)
+            conditions: Sequence[ConditionResult | None] = match.conditions or [None]
+            for position, condition in enumerate(conditions):
+                seen[match.node_idx, position][name] = (match, condition)
     for _, versions in sorted(seen.items()):
-        outcomes = {(m.trace_idx, c.distance) for m, c in versions.values()}
-        if not whole and len(outcomes) == 1 and len(versions) == len(case.versions):
-            continue
+        outcomes = {(m.trace_idx, c and c.distance) for m, c in versions.values()}
         match, condition = next(iter(versions.values()))
-        lines = [("expected", "", "", str(formatter(condition.expected)))]
-        lines += [
-            (
-                name,
-                f"step {m.trace_idx} {shorten(m.trace_name, 30)}",
-                "mismatch" if is_mismatch(c) else wording.distance_text(c.distance),
-                str(formatter(c.actual)) if has_value(c) else "(no value)",
-            )
+        alike = len(outcomes) == 1 and len(versions) == len(case.versions)
+        if alike and match.node_label not in always:
+            continue
+        heading = wording.node_text(match.node_idx, match.node_label, match.node_name)
+        lines: list[Sequence[str]] = [
+            (name, f"step {m.trace_idx} {shorten(m.trace_name, 30)}", *_measured(c, formatter))
             for name, (m, c) in versions.items()
         ]
-        node = wording.node_text(match.node_idx, match.node_label, match.node_name)
-        yield f"{node}: {wording.condition_text(condition)}", list(lines)
+        if condition:
+            heading += f": {wording.condition_text(condition)}"
+            lines.insert(0, ("expected", "", "", str(formatter(condition.expected))))
+        yield heading, lines
+
+
+def _measured(condition: ConditionResult | None, formatter: Formatter) -> tuple[str, ...]:
+    if condition is None:
+        return ()
+    distance = "mismatch" if is_mismatch(condition) else wording.distance_text(condition.distance)
+    return distance, str(formatter(condition.actual)) if has_value(condition) else "(no value)"
 
 
 def _print_listing(out: Console, lines: Sequence[Sequence[str]], indent: int) -> None:

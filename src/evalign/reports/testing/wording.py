@@ -55,10 +55,8 @@ def statistics(summary: RunSummary) -> Grid:
         if any(counts) or heading in ("Passed", "Failed"):
             rows.append([heading, *(f"{count:,}" for count in counts)])
     if (k := summary.repeats) > 1:
-        rows.append([f"pass@{k} (any run)", *(rate(v.pass_at_k) for v in versions if v.pass_at_k)])
-        rows.append(
-            [f"pass^{k} (all runs)", *(rate(v.pass_hat_k) for v in versions if v.pass_hat_k)]
-        )
+        rows.append([f"pass@{k} (any run)", *(_chance(v.pass_at_k) for v in versions)])
+        rows.append([f"pass^{k} (all runs)", *(_chance(v.pass_hat_k) for v in versions)])
     rows += [
         ["Aligned", *(f"{v.distance.scored:,} of {v.distance.total:,}" for v in versions)],
         ["Dist", *(_mean(version.distance) for version in versions)],
@@ -95,6 +93,8 @@ def findings(summary: RunSummary, comparison: VersionComparison) -> list[tuple[s
 
 def notes(summary: RunSummary) -> list[str]:
     said = [_errors(name, version) for name, version in summary.versions.items() if version.errors]
+    if any(version.aligned for version in summary.versions.values()):
+        said.append("A distance with no limit is measured, never passed: set max_distance on it.")
     said += [reuse(summary), _usage(summary), *summary.notes]
     if any(version.not_failed.interval for version in summary.versions.values()):
         said.append(f"{INTERVAL_NOTE} Dist, AvgDist and Coverage are means over the aligned cases.")
@@ -115,6 +115,15 @@ def distance_text(distance: float | None) -> str:
     return "mismatch" if distance == inf else number(distance) if distance else "0"
 
 
+def case_distance(attempts: Attempts) -> str:
+    if attempts.distance is None:
+        return ""
+    if len(attempts.each) == 1:
+        return f"distance {distance_text(attempts.distance)}"
+    runs = counted(len(attempts.aligned), "aligned run")
+    return f"mean distance {distance_text(attempts.distance)} over {runs}"
+
+
 def node_text(position: int, label: str | None, name: str) -> str:
     """A node goes by its label, or by its name where the label is only its position."""
     return name if label is None or label == str(position) else label
@@ -130,6 +139,14 @@ def condition_text(condition: ConditionResult) -> str:
 
 def moment(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def _chance(summary: Summary | None) -> str:
+    """A case with an error has too few runs for pass@k or pass^k, so say how many were counted."""
+    if summary is None:
+        return ""
+    partial = f" of {counted(summary.scored, 'case')}" if 0 < summary.scored < summary.total else ""
+    return rate(summary) + partial
 
 
 def _mean(summary: Summary) -> str:

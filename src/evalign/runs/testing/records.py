@@ -41,7 +41,10 @@ class Attempts:
 
     @cached_property
     def worst(self) -> Attempt:
-        return min(self.each, key=lambda attempt: _WORST_FIRST.index(attempt.result.status))
+        return min(
+            self.each,
+            key=lambda a: (_WORST_FIRST.index(a.result.status), -(a.result.distance or 0)),
+        )
 
     @property
     def status(self) -> Status:
@@ -50,6 +53,10 @@ class Attempts:
     @cached_property
     def ok(self) -> float | None:
         return mean(attempt.ok for attempt in self.each)
+
+    @property
+    def passes(self) -> float | None:
+        return mean(a.result.status == "passed" for a in self.each if a.ok is not None)
 
     @cached_property
     def aligns(self) -> float | None:

@@ -20,6 +20,8 @@ class VersionSummary:
     failed: int
     errors: int
     flaky: int
+    pass_rate: Summary
+    """The share of measured cases that are `passed`; the rate is its mean."""
     not_failed: Summary
     """The share of measured cases that are `passed` or `aligned`."""
     distance: Summary
@@ -98,6 +100,7 @@ def _summarize_version(cases: Sequence[CaseRecord], name: str) -> VersionSummary
         failed=statuses["failed"],
         errors=statuses["error"],
         flaky=sum(attempts.flaky for attempts in runs),
+        pass_rate=stats.summarize([attempts.passes for attempts in runs], low=0, high=1),
         not_failed=_rate(runs),
         distance=_distances([attempts.distance for attempts in runs]),
         avg_distance=_distances([mean(r.avg_distance for r in run.aligned) for run in runs]),
