@@ -57,7 +57,7 @@ class Relaxation:
         self._variable = np.full(allowed.shape, -1, dtype=np.int32)
         self._variable[allowed] = np.arange(count)
         self._earlier, self._later = np.array(list(board.order.edges()), int).reshape(-1, 2).T
-        self._highs = highspy.Highs()
+        self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in _OPTIONS.items():
             self._highs.setOptionValue(name, value)
         self._highs.addVars(count, np.zeros(count), np.ones(count))
@@ -123,7 +123,7 @@ class Relaxation:
         placed = np.pad(shares.cumsum(axis=1), ((0, 0), (1, 0)))
         excess = placed[self._later, 1:] - placed[self._earlier][:, ends]
         rows = []
-        for edge in np.flatnonzero(excess.max(axis=1) > _BROKEN):
+        for edge in np.flatnonzero(excess.max(axis=1) > _BROKEN).tolist():
             worst = np.flatnonzero(excess[edge] >= excess[edge].max() - _BROKEN)
             column = worst[len(worst) // 2]
             too_early = self._variable[self._later[edge], : column + 1]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
-from evalign import __version__
 from evalign.alignment.order import Order, order_of
 from evalign.alignment.slots import Costs
 from evalign.alignment.solving import align, align_most, usable_steps, within_order
@@ -30,6 +29,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_RULES_VERSION = 1
+"""Raise it when the same case and trace would give another result: stored ones are then redone."""
 _MOST_NODES_ON_THE_LOOP = 12
 """A larger search gets a thread, so that it cannot hold up running agents."""
 
@@ -60,7 +61,7 @@ class Checker:
         identities = self._plan(case).identities
         if None in identities:
             return None
-        return digest(__version__, self._functions.default, repr(case.model_dump()), identities)
+        return digest(_RULES_VERSION, self._functions.default, repr(case.model_dump()), identities)
 
     async def check(self, case: TestCase, trace: Trace) -> CaseResult:
         if trace.error is not None:

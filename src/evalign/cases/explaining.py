@@ -158,7 +158,7 @@ def _gap(row: Candidates, probe: Probe, step: int) -> float:
     if not isinstance(measured, Unknown) and measured < math.inf:
         return 1 - 1 / (1 + abs(measured))
     if is_number(actual) and is_number(expected) and abs(actual) + abs(expected) < 1e300:
-        return 1 - 1 / (1 + abs(actual - expected))
+        return 1 - 1 / (1 + abs(float(actual - expected)))
     one, other = (Counter(pairwise(as_text(value)[:1000])) for value in (actual, expected))
     return 1 - (one & other).total() / max(1, (one | other).total())
 

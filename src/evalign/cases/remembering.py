@@ -1,17 +1,17 @@
 """Pays for each distinct value once, even when several cases ask for it at the same time."""
 
 import asyncio
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from evalign.cases.distances.base import Measure, Measured
 
 
 def remembering(measure: Measure) -> Measure:
-    known: dict[Hashable, Measured] = {}
-    under_way: dict[Hashable, asyncio.Event] = {}
+    known: dict[object, Measured] = {}
+    under_way: dict[object, asyncio.Event] = {}
 
-    async def measure_new(values: dict[Hashable, Any]) -> None:
+    async def measure_new(values: dict[object, Any]) -> None:
         done = asyncio.Event()
         under_way.update(dict.fromkeys(values, done))
         try:
@@ -34,12 +34,14 @@ def remembering(measure: Measure) -> Measure:
     return measure_once
 
 
-def _identity(value: Any) -> Hashable:
+def _identity(value: Any) -> object:
     """Tell true from 1 and "1", but not one order of keys from another."""
     if isinstance(value, str):
         return value
+    if isinstance(value, int | float):
+        return type(value), value
     if isinstance(value, dict):
         return frozenset([(key, _identity(item)) for key, item in value.items()])
     if isinstance(value, list):
         return (list, *map(_identity, value))
-    return type(value), value if isinstance(value, Hashable) else repr(value)
+    return type(value), repr(value)

@@ -118,6 +118,7 @@ class _Reader:
             yaml.MappingEndEvent: self.end,
             yaml.SequenceEndEvent: self.end,
         }
+        event: Any
         for event in iter(yaml.CBaseLoader(text).get_event, None):
             try:
                 if handler := handlers.get(type(event)):

@@ -19,6 +19,7 @@ from evalign.core.errors import MeasurementError
 from evalign.core.text import shorten
 
 _AT_ONCE = 16
+_NUMBERS = (float, int)
 
 
 def custom(function: Callable[..., Any], expected: Any, options: Mapping[str, Any]) -> Distance:
@@ -28,7 +29,7 @@ def custom(function: Callable[..., Any], expected: Any, options: Mapping[str, An
     async def measure_one(value: Any) -> Measured:
         try:
             result = function(_copy(value), _copy(expected), **options)
-            if not isinstance(result, float | int) and inspect.isawaitable(result):
+            if not isinstance(result, _NUMBERS) and inspect.isawaitable(result):
                 result = await result
         except (Exception, SystemExit) as error:
             message = f"It raised {type(error).__name__}: {shorten(str(error), 300)}"
@@ -62,7 +63,7 @@ def _check_arguments(function: Callable[..., Any], names: tuple[str, ...]) -> No
 
 def _read(result: Any) -> Measured:
     try:
-        if not isinstance(result, float | int) and hasattr(result, "item"):
+        if not isinstance(result, _NUMBERS) and hasattr(result, "item"):
             result = result.item()  # a NumPy or torch scalar
         return as_distance(result)
     except (MeasurementError, ArithmeticError, RuntimeError, TypeError, ValueError):

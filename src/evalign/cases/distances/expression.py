@@ -29,16 +29,18 @@ MEMORY_MB = 256
 _MATH = "acos asin atan atan2 ceil cos degrees exp floor log radians sin sqrt tan".split()  # noqa: SIM905
 # These exceptions mean that the program cannot handle an output; any other is its own fault.
 _DRIVER = """
+NUMBERS = (float, int, bool)
 UNFIT = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
-def attempt(arguments):
+results = []
+for arguments in zip(*columns):
     try:
         result = measure(*arguments)
+        if not isinstance(result, NUMBERS):
+            result = 'It gave ' + repr(result)[:100] + ', not true, false or a number'
     except UNFIT as e:
-        return 'It raised ' + type(e).__name__ + ': ' + str(e)[:300]
-    if isinstance(result, (bool, int, float)):
-        return result
-    return 'It gave ' + repr(result)[:100] + ', not true, false or a number'
-[attempt(arguments) for arguments in rows]
+        result = 'It raised ' + type(e).__name__ + ': ' + str(e)[:300]
+    results.append(result)
+results
 """
 
 
@@ -50,31 +52,26 @@ def expression(expected: Any, options: Mapping[str, Any]) -> Distance:
 
     def measure_one(value: Any) -> float:
         try:
-            row = _arguments(program, value)
+            columns = program.arguments([value])
         except (KeyError, TypeError, ValueError) as error:
             return Noted(math.inf, f"It does not fit the placeholder: {shorten(str(error))}.")
-        return _read(_run(program, [row])[0])
+        return _read(_run(program, columns)[0])
 
     async def measure(values: Sequence[Any]) -> list[Measured]:
         # One round trip for all; if that fails, one each, so that a value spoils only itself.
         if len(values) > 1:
             with suppress(KeyError, TypeError, ValueError, MeasurementError):
-                rows = [_arguments(program, value) for value in values]
-                return measure_each(_read, _run(program, rows), -math.inf)
+                return measure_each(_read, _run(program, program.arguments(values)), -math.inf)
         return measure_each(measure_one, values, -math.inf)
 
     return Distance(connect=lambda models: Meter(measure), floor=-math.inf)
-
-
-def _arguments(program: Program, value: Any) -> list[Any]:
-    return [value, *[placeholder.fill(value) for placeholder in program.placeholders]]
 
 
 def _read(result: float | str) -> float:
     return Noted(math.inf, f"{result}.") if isinstance(result, str) else as_distance(result)
 
 
-def _run(program: Program, rows: list[list[Any]]) -> list[float | str]:
+def _run(program: Program, columns: list[list[Any]]) -> list[float | str]:
     from pydantic_monty import MontyError
 
     used = [name for name in _MATH if name in program.source]
@@ -85,7 +82,7 @@ def _run(program: Program, rows: list[list[Any]]) -> list[float | str]:
             os_policy={"sleep": "zero"},
         ) as session:
             results: list[float | str] = session.feed_run(
-                source, inputs={"rows": rows}, print_callback=lambda stream, text: None
+                source, inputs={"columns": columns}, print_callback=lambda stream, text: None
             )
             return results
     except MontyError as error:

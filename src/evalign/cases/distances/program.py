@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -27,7 +28,7 @@ class Placeholder:
     quoted: bool
 
     def fill(self, out: Any) -> Any:
-        value = look_up(out, self.path)
+        value = look_up(out, self.path) if self.path else out
         if value is MISSING:
             raise KeyError(self.path)
         if self.conversion:
@@ -42,6 +43,12 @@ class Program:
     source: str
     """Defines `measure(out, *placeholders)`."""
     placeholders: tuple[Placeholder, ...]
+    reads_out: bool
+
+    def arguments(self, values: Sequence[Any]) -> list[list[Any]]:
+        """Return a column for each parameter."""
+        outs = list(values) if self.reads_out else [None] * len(values)
+        return [outs, *(list(map(each.fill, values)) for each in self.placeholders)]
 
 
 def _parse(source: str, mode: str) -> Any:
@@ -87,7 +94,7 @@ def compile_program(text: str) -> Program:
         ) from None
     except (MemoryError, RecursionError):
         raise InputError("this expression is nested too deeply. Simplify it.") from None
-    return Program(source, tuple(binder.names))
+    return Program(source, tuple(binder.names), reads_out="out" in text)
 
 
 def _return_last(body: list[ast.stmt]) -> bool:
