@@ -35,7 +35,7 @@ def test_the_demo_runs_keeps_edits_and_prints_commands_that_work(cli):
     assert "v2 is better than v1" in first.out
     assert "v3 is worse than v1" in first.out
     assert first.out.rstrip().endswith("evalign studio")
-    assert len(first.out.splitlines()) < 100
+    assert len(first.out.splitlines()) < 90
 
     lines = first.out.replace("\\\n", "").splitlines()
     test, score, _ = (shlex.split(line)[1:] for line in lines if line.startswith("  evalign "))

@@ -124,7 +124,9 @@ def _print_case(
         _print_listing(out, lines, indent=4)
     for name, attempts in case.versions.items():
         attempt, change = attempts.worst, changes.get(name)
-        remarks = [change.score_change_type] if change and change.score_change_type else []
+        remarks: list[str] = (
+            [change.score_change_type] if change and change.score_change_type else []
+        )
         if run.summary.repeats > 1 and attempts.aligned:
             remarks.append(wording.case_distance(attempts))
         status = f"{wording.MARKS[attempts.status]} {name} {', '.join([attempts.status, *remarks])}"
