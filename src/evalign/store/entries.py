@@ -55,3 +55,14 @@ def rows_edited_since(
         entries.c.revision > revision,
     )
     return set(connection.scalars(query))
+
+
+def entry_revision(connection: Connection, column_id: int, row: int) -> int:
+    query = select(entries.c.revision).filter_by(column_id=column_id, row=row)
+    return connection.scalar(query) or 0
+
+
+def write_entry(
+    connection: Connection, column_id: int, row: int, revision: int, value: object
+) -> None:
+    upsert_tuples(connection, entries, _FIELDS, [(column_id, row, revision, *encode(value))])

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from evalign.store.schema.evaluations import columns, evaluations
 
-DATA, EVALUATOR, GENERATED = "data", "evaluator", "generated"
+DATA, EVALUATOR, GENERATED, FEEDBACK = "data", "evaluator", "generated", "feedback"
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -95,6 +95,27 @@ def held_revision(connection: Connection, evaluation_id: int) -> int | None:
     return revision
 
 
+def lock_evaluation(connection: Connection, evaluation_id: int) -> None:
+    """Make others who change this evaluation wait until this transaction ends."""
+    query = select(evaluations.c.id).where(evaluations.c.id == evaluation_id)
+    connection.execute(query.with_for_update(key_share=True))
+
+
+def rename_evaluation(connection: Connection, evaluation_id: int, name: str) -> None:
+    _update(connection, evaluation_id, name=name)
+
+
+def evaluations_of(
+    connection: Connection, project_id: int, *, limit: int, offset: int = 0
+) -> list[Evaluation]:
+    """The newest first."""
+    query = select(evaluations).where(
+        evaluations.c.project_id == project_id, evaluations.c.row_count.is_not(None)
+    )
+    rows = connection.execute(query.order_by(evaluations.c.id.desc()).limit(limit).offset(offset))
+    return [Evaluation(**row._asdict()) for row in rows]
+
+
 def delete_evaluation(connection: Connection, evaluation_id: int) -> None:
     connection.execute(evaluations.delete().where(evaluations.c.id == evaluation_id))
 
@@ -122,6 +143,10 @@ def add_column(
 
 def update_column(connection: Connection, column_id: int, **fields: object) -> None:
     connection.execute(columns.update().where(columns.c.id == column_id).values(**fields))
+
+
+def delete_column(connection: Connection, column_id: int) -> None:
+    connection.execute(columns.delete().where(columns.c.id == column_id))
 
 
 def columns_of(connection: Connection, evaluation_id: int) -> list[StoredColumn]:

@@ -2,11 +2,23 @@
 
 import os
 import time
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 
+from evalign.store.schema.evaluations import evaluations
 from evalign.store.schema.projects import projects
+from evalign.store.schema.test_runs import test_runs
+
+
+@dataclass(frozen=True)
+class Project:
+    id: int
+    name: str
+    created_at: float
+    evaluations: int
+    test_runs: int
 
 
 def default_project(connection: Connection) -> int:
@@ -24,3 +36,30 @@ def project_named(connection: Connection, name: str) -> int:
         except IntegrityError:
             pass  # Another process has just created it.
     return int(connection.execute(find).scalar_one())
+
+
+def read_projects(connection: Connection, project_id: int | None = None) -> list[Project]:
+    """All projects, the newest first, or the one asked for."""
+    tables = select(func.count(evaluations.c.row_count)).where(
+        evaluations.c.project_id == projects.c.id
+    )
+    tests = select(func.count()).where(test_runs.c.project_id == projects.c.id)
+    query = select(
+        *projects.c["id", "name", "created_at"], tables.scalar_subquery(), tests.scalar_subquery()
+    )
+    if project_id is not None:
+        query = query.where(projects.c.id == project_id)
+    return [Project(*row) for row in connection.execute(query.order_by(projects.c.id.desc()))]
+
+
+def insert_project(connection: Connection, name: str) -> int:
+    insert = projects.insert().values(name=name, created_at=time.time())
+    return int(connection.execute(insert.returning(projects.c.id)).scalar_one())
+
+
+def rename_project(connection: Connection, project_id: int, name: str) -> None:
+    connection.execute(projects.update().where(projects.c.id == project_id).values(name=name))
+
+
+def delete_project(connection: Connection, project_id: int) -> None:
+    connection.execute(projects.delete().where(projects.c.id == project_id))

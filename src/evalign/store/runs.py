@@ -119,6 +119,33 @@ def end_run(
     )
 
 
+def unended_runs(connection: Connection) -> list[Run]:
+    query = select(runs).where(runs.c.status.in_(("running", "stopping")))
+    return [Run.of(row) for row in connection.execute(query)]
+
+
+def cells_written(connection: Connection, evaluation_id: int) -> dict[int, int]:
+    """For each column, a number that grows whenever a run writes to it."""
+    query = select(runs.c.selection, runs.c.done).where(runs.c.evaluation_id == evaluation_id)
+    written: dict[int, int] = {}
+    for selection, done in connection.execute(query):
+        for column_id, _ in selection["cells"]:
+            written[column_id] = written.get(column_id, 0) + done
+    return written
+
+
+def reopen_run(connection: Connection, run: Run, options: Mapping[str, Any]) -> bool:
+    """Take over a run, unless someone else has touched it since it was read."""
+    update = runs.update().filter_by(id=run.id, status=run.status, heartbeat_at=run.heartbeat_at)
+    fresh = {"status": "running", "stop_kind": None, "message": None, "options": dict(options)}
+    return connection.execute(update.values(heartbeat_at=time.time(), **fresh)).rowcount == 1
+
+
+def release_run(connection: Connection, run_id: int) -> None:
+    """Show that nobody works on a run, so that it is taken over without a wait."""
+    connection.execute(runs.update().filter_by(id=run_id).values(heartbeat_at=0))
+
+
 def _newest(connection: Connection, condition: ColumnElement[bool]) -> Run | None:
     query = select(runs).where(condition).order_by(runs.c.id.desc()).limit(1)
     row = connection.execute(query).first()

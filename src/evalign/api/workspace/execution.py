@@ -1,0 +1,102 @@
+"""The one place that starts a run's work: in a process of its own, so that pages stay quick."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from evalign.store.database import Store, StoreError
+from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
+
+BY_STUDIO = "studio"
+"""The option that marks a run as one to take up again after a restart."""
+
+_SILENT_SECONDS = 20
+_WATCH_SECONDS = 1
+_LEAVING_SECONDS = 10
+
+
+def is_abandoned(run: Run) -> bool:
+    """Whether a run that has not ended shows no sign of life."""
+    unended = run.status in ("running", "stopping")
+    return unended and time.time() - run.heartbeat_at > _SILENT_SECONDS
+
+
+class Runner:
+    """While open, it also takes up the runs that an earlier server left unfinished."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._children: list[tuple[int, subprocess.Popen[bytes]]] = []
+        self._closing = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> None:
+        self._watcher.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        self._watcher.join(_LEAVING_SECONDS)
+        for _, child in self._children:
+            _close_input(child)
+        for _, child in self._children:
+            try:
+                child.wait(_LEAVING_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+    def launch(self, run_id: int) -> None:
+        """Start work on a run that is committed as `running`."""
+        place = {
+            "EVALIGN_DATABASE_URL": self._store.url.render_as_string(hide_password=False),
+            "EVALIGN_HOME": str(self._store.home),
+        }
+        # The child leaves when its input closes, however this process ends.
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "evalign.api.workspace.run_process", str(run_id)],
+            stdin=subprocess.PIPE,
+            env=os.environ | place,
+            start_new_session=True,
+        )
+        self._children.append((run_id, child))
+
+    def _watch(self) -> None:
+        while not self._closing.is_set():
+            with suppress(StoreError):
+                self._bury_children()
+                self._take_up_abandoned()
+            self._closing.wait(_WATCH_SECONDS)
+
+    def _bury_children(self) -> None:
+        for run_id, child in list(self._children):
+            if (code := child.poll()) is None:
+                continue
+            # Stopped rather than taken up again, which could repeat a crash for ever.
+            if code:
+                with self._store.write() as connection:
+                    run = get_run(connection, run_id)
+                    if run and run.status in ("running", "stopping"):
+                        message = f"The run's process ended unexpectedly (code {code})."
+                        end_run(connection, run_id, "fault", message)
+            _close_input(child)
+            self._children.remove((run_id, child))
+
+    def _take_up_abandoned(self) -> None:
+        with self._store.read() as connection:
+            runs = unended_runs(connection)
+        ours = {run_id for run_id, _ in self._children}
+        for run in runs:
+            if run.options.get(BY_STUDIO) and is_abandoned(run) and run.id not in ours:
+                with self._store.write() as connection:
+                    taken = reopen_run(connection, run, run.options)
+                    if taken and run.status == "stopping":
+                        end_run(connection, run.id, "asked", "The run was stopped on request.")
+                if taken and run.status == "running":
+                    self.launch(run.id)
+
+
+def _close_input(child: subprocess.Popen[bytes]) -> None:
+    assert child.stdin is not None
+    child.stdin.close()

@@ -1,0 +1,48 @@
+"""Queries on people's labels."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from evalign.store.bulk import upsert
+from evalign.store.entries import among
+from evalign.store.schema.labels import labels
+
+
+@dataclass(frozen=True, slots=True)
+class StoredLabel:
+    row: int
+    reviewer: str
+    value: int | str
+    at_random: bool
+    judged_hash: str
+    labelled_at: float
+
+
+def read_labels(
+    connection: Connection, column_id: int, rows: Sequence[int] | None = None
+) -> list[StoredLabel]:
+    """The oldest first."""
+    query = select(*(labels.c[field.name] for field in fields(StoredLabel)))
+    query = query.where(labels.c.column_id == column_id).order_by(labels.c.labelled_at)
+    if rows is not None:
+        query = query.where(among(labels.c.row, rows))
+    return [StoredLabel(*row) for row in connection.execute(query)]
+
+
+def judged_texts(connection: Connection, column_id: int, row: int) -> dict[str, dict[str, Any]]:
+    """What each reviewer of one cell was shown."""
+    query = select(labels.c.reviewer, labels.c.judged).filter_by(column_id=column_id, row=row)
+    return dict(connection.execute(query).all())  # type: ignore[arg-type]
+
+
+def save_label(
+    connection: Connection, column_id: int, label: StoredLabel, judged: dict[str, str]
+) -> None:
+    upsert(connection, labels, [{"column_id": column_id, **asdict(label), "judged": judged}])
+
+
+def delete_label(connection: Connection, column_id: int, row: int, reviewer: str) -> None:
+    connection.execute(labels.delete().filter_by(column_id=column_id, row=row, reviewer=reviewer))

@@ -1,0 +1,54 @@
+"""Putting the application together."""
+
+import pkgutil
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import APIRoute
+from fastapi.staticfiles import StaticFiles
+
+from evalign import __version__
+from evalign.api.workspace.base import Workspace
+from evalign.store.database import Store
+from evalign.studio import api, pages
+from evalign.studio.access import rule_of
+from evalign.studio.failures import handle_failures
+from evalign.studio.guards import LOOPBACK_NAMES, Guards
+
+
+def create_app(store: Store, *, hosts: Collection[str] = LOOPBACK_NAMES) -> FastAPI:
+    """`hosts` are the names that a request's Host header may give."""
+    workspace = Workspace(store)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with workspace.runner:
+            yield
+
+    # FastAPI's own documentation pages load scripts from elsewhere, and would have no rule.
+    app = FastAPI(title="Evalign", version=__version__, lifespan=lifespan, openapi_url=None)
+    app.state.workspace = workspace
+    for route in all_routes():
+        rule_of(route)
+    for router in _routers():
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    handle_failures(app)
+    app.add_middleware(Guards, hosts=hosts)
+    return app
+
+
+def all_routes() -> list[APIRoute]:
+    return [r for router in _routers() for r in router.routes if isinstance(r, APIRoute)]
+
+
+def _routers() -> list[APIRouter]:
+    """Every module in `pages` and `api` has a `router`."""
+    return [
+        import_module(f"{package.__name__}.{module.name}").router
+        for package in (pages, api)
+        for module in pkgutil.iter_modules(package.__path__)
+    ]

@@ -1,0 +1,63 @@
+"""Filling templates."""
+
+import time
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from evalign.core.jsontext import as_text, to_json
+from evalign.core.text import counted, shorten
+from evalign.stats import words
+from evalign.studio.wording import in_studio_words
+
+_AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
+
+
+def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    """Templates also get `request` and `actor`, which is None before a rule has run."""
+    actor = getattr(request.state, "actor", None)
+    page = _environment().get_template(template).render(request=request, actor=actor, **values)
+    return HTMLResponse(page.encode(errors="replace"), status)
+
+
+def _ago(moment: float) -> str:
+    age = time.time() - moment
+    if age > 30 * 86400:
+        return datetime.fromtimestamp(moment, UTC).strftime("%d %b %Y").lstrip("0")
+    spans = (f"{counted(int(age // size), unit)} ago" for size, unit in _AGES if age >= size)
+    return next(spans, "just now")
+
+
+def _dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(words=words, counted=counted)
+    environment.filters.update(
+        ago=_ago,
+        moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        dollars=_dollars,
+        thousands="{:,}".format,
+        text=as_text,
+        pretty=lambda value: value if isinstance(value, str) else to_json(value, indent=True),
+        shorten=shorten,
+        studio_words=in_studio_words,
+    )
+    return environment
