@@ -42,10 +42,10 @@ class Workspace:
         self._remembered: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = threading.Lock()
 
-    def remember(self, subject: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
+    def remember(self, subject: Hashable, version: object, compute: Callable[[], T]) -> T:
         """Compute something once for each version of it."""
         with self._lock:
-            known: tuple[Hashable, T] | None = self._remembered.get(subject)
+            known: tuple[object, T] | None = self._remembered.get(subject)
         if known is None or known[0] != version:
             known = version, compute()
         with self._lock:
@@ -74,6 +74,11 @@ class Input(BaseModel):
 
 class Named(Input):
     name: Name
+
+
+class Slice(Input):
+    offset: Count = 0
+    limit: Annotated[int, Field(ge=1, le=500)] = 50
 
 
 def found(value: T | None, what: str) -> T:

@@ -1,0 +1,167 @@
+"""What each evaluator says of the rows in view, and how far people bear it out."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalign import stats
+from evalign.api.workspace.base import Id, Workspace
+from evalign.api.workspace.evaluations import Sheet, reading
+from evalign.api.workspace.labels import LabelCell, thumbs_column
+from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading
+from evalign.evaluators.scales import Scale, Threshold
+from evalign.store.evaluations import EVALUATOR, FEEDBACK, StoredColumn
+from evalign.store.grid import Scores, State
+
+_BARS = 10
+
+
+class InsightView(View):
+    human: Id | None = None
+    """The column of thumbs to hold the evaluators against. By default the first."""
+
+
+@dataclass(frozen=True)
+class Bar:
+    low: float
+    high: float
+    passed: int
+    failed: int
+
+
+@dataclass(frozen=True)
+class Standing:
+    column: StoredColumn
+    scale: Scale
+    threshold: str
+    counts: dict[str, int]
+    """Cells that pass, fail, are not_applicable, error, stale or missing."""
+    summary: stats.Summary
+    """Over the current scores."""
+    distribution: list[Bar]
+
+
+@dataclass(frozen=True)
+class Insight(Standing):
+    agreement: dict[str, Any] | None
+    """With every thumb on unchanged text."""
+    corrected: dict[str, Any] | None
+    """The pass rate that people would give, from thumbs given in review mode only."""
+
+
+@dataclass(frozen=True)
+class Insights:
+    rows: int
+    human: StoredColumn | None
+    labels: int
+    random_labels: int
+    selects_by_feedback: bool
+    """If so, the labelled rows in view are no random sample, and no rate is corrected."""
+    evaluators: list[Insight]
+
+
+def standings(workspace: Workspace, evaluation_id: int, view: View) -> list[Standing]:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        finder = Finder(workspace, connection, sheet)
+        mask = finder.matching(view)
+        return [_standing(c, finder.scores(c), mask) for c in sheet.of_kind(EVALUATOR)]
+
+
+def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Insights:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        finder = Finder(workspace, connection, sheet)
+        mask, human = finder.matching(view), thumbs_column(sheet, view.human)
+        cells = {r: c for r, c in finder.labels(human).items() if mask[r]} if human else {}
+        skewed = _selects_by_feedback(finder, sheet, view)
+        scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
+    thumbs, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
+    found = []
+    for column, scores in scored:
+        standing, threshold = _standing(column, scores, mask), grading(column)[1]
+        agreement = _agreement(scores, threshold, thumbs)
+        corrected = None if skewed else _corrected(standing, scores, threshold, drawn)
+        found.append(Insight(**vars(standing), agreement=agreement, corrected=corrected))
+    return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found)
+
+
+def _selects_by_feedback(finder: Finder, sheet: Sheet, view: View) -> bool:
+    words = view.q.strip().lower()
+    written = [c for c in sheet.of_kind(FEEDBACK) if words and c.spec["type"] != "thumbs"]
+    return any(each.column.kind == FEEDBACK for each in filters_of(sheet, view)) or any(
+        words in cell.text.lower() for column in written for cell in finder.labels(column).values()
+    )
+
+
+def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, int]:
+    verdicts = {row: cell.verdict(only_random=only_random) for row, cell in cells.items()}
+    return {row: verdict for row, verdict in verdicts.items() if verdict is not None}
+
+
+def _standing(column: StoredColumn, scores: Scores, mask: Mask) -> Standing:
+    scale, threshold = grading(column)
+    states = np.bincount(scores.states[mask], minlength=len(State)).tolist()
+    distinct, times = np.unique(
+        scores.values[mask & (scores.states == State.SCORED)], return_counts=True
+    )
+    values = dict(zip(distinct.tolist(), times.tolist(), strict=True))
+    summary = stats.summarize_counts(
+        values,
+        sum(states) - states[State.NOT_APPLICABLE],
+        low=scale.low,
+        high=scale.high,
+        passes=threshold.passes,
+    )
+    passed = summary.passed or 0
+    unscored = (State.NOT_APPLICABLE, State.ERROR, State.STALE, State.MISSING)
+    counts = {"pass": passed, "fail": summary.scored - passed}
+    counts |= {state.name.lower(): states[state] for state in unscored}
+    return Standing(column, scale, str(threshold), counts, summary, _bars(values, scale, threshold))
+
+
+def _bars(values: Mapping[float, int], scale: Scale, threshold: Threshold) -> list[Bar]:
+    """A bar for each step of a short scale; otherwise for each tenth."""
+    span = scale.high - scale.low
+    stepped = scale.kind == "boolean" or (1 < span <= _BARS and all(v % 1 == 0 for v in values))
+    count, width = (int(span) + 1, 1.0) if stepped else (_BARS, span / _BARS)
+    heights = Counter[tuple[int, bool]]()
+    for value, times in values.items():
+        place = min(int((value - scale.low) / width + 1e-9), count - 1)
+        heights[place, threshold.passes(value)] += times
+    edges = [round(scale.low + width * place, 6) for place in range(count + 1)]
+    return [
+        Bar(edges[at], edges[at + (not stepped)], heights[at, True], heights[at, False])
+        for at in range(count)
+    ]
+
+
+def _at(scores: Scores, rows: Mapping[int, int]) -> list[float | None]:
+    return [value if value == value else None for value in scores.values[list(rows)].tolist()]
+
+
+def _agreement(
+    scores: Scores, threshold: Threshold, thumbs: Mapping[int, int]
+) -> dict[str, Any] | None:
+    judge = _at(scores, thumbs)
+    if all(value is None for value in judge):
+        return None
+    found = stats.agreement(judge, list(thumbs.values()), judge_passes=threshold.passes)
+    rows = list(thumbs)
+    return found.to_dict() | {"disagreements": [rows[place] for place in found.disagreements]}
+
+
+def _corrected(
+    standing: Standing, scores: Scores, threshold: Threshold, drawn: Mapping[int, int]
+) -> dict[str, Any] | None:
+    if not drawn or not standing.summary.scored:
+        return None
+    counts = standing.counts
+    return stats.corrected_from_counts(
+        [None if value is None else threshold.passes(value) for value in _at(scores, drawn)],
+        list(drawn.values()),
+        passed=counts["pass"],
+        failed=counts["fail"],
+        unscored=sum(counts.values()) - standing.summary.scored,
+    ).to_dict()

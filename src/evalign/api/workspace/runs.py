@@ -1,0 +1,208 @@
+"""Estimating, starting, stopping and resuming runs."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from evalign.api.workspace.base import ConflictError, Count, Id, Input, Workspace, found
+from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, reading
+from evalign.api.workspace.execution import BY_STUDIO, is_abandoned
+from evalign.api.workspace.run_setup import run_setup, selected_specs
+from evalign.core.errors import InputError
+from evalign.runs.scoring.definitions import Plan, define_column
+from evalign.runs.scoring.estimates import estimate_plan
+from evalign.runs.scoring.selecting import count_wanted, rows_of, select_cells, start_run
+from evalign.store import runs as queries
+from evalign.store.evaluations import EVALUATOR, GENERATED
+from evalign.store.runs import Cells, Run, Selection
+
+_Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
+
+
+class RunRequest(Input):
+    cells: Cells = "unfinished"
+    """`unfinished` is missing, failed and stale together."""
+    columns: _Ids | None = None
+    """By default every computed column."""
+    rows: Annotated[list[Count], Field(min_length=1, max_length=10_000)] | None = None
+    max_cost: Annotated[float, Field(ge=0, le=1e6)] | None = None
+    """US dollars."""
+    force: bool = False
+    """Ask the model again where a reply is stored."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    cells: int
+    totals: dict[str, Any]
+    """Calls, tokens and cost. Past 2,000 rows they come from a sample."""
+    columns: list[dict[str, Any]]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    id: int
+    status: str
+    """running, stopping, stopped or finished."""
+    done: int
+    total: int
+    usage: dict[str, Any]
+    stop_kind: str | None
+    message: str | None
+    started_at: float
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ("running", "stopping")
+
+
+def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -> dict[Cells, int]:
+    """How many cells of the requested columns each choice would compute."""
+    choices: tuple[Cells, ...] = ("missing", "failed", "stale", "all")
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        chosen = _chosen(sheet, request)
+        counts = {
+            cells: count_wanted(
+                connection, sheet.evaluation, Selection(dict.fromkeys(chosen, cells), request.rows)
+            )
+            for cells in choices
+        }
+    return {"unfinished": counts["missing"] + counts["failed"] + counts["stale"], **counts}
+
+
+def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Forecast:
+    """Make no call and change nothing."""
+    sheet = get_sheet(workspace, evaluation_id)
+    selection = _selection(sheet, request)
+
+    async def estimate() -> Forecast:
+        specs = selected_specs(sheet.columns, selection)
+        async with run_setup(
+            workspace.store, specs, max_cost=request.max_cost, force=request.force
+        ) as setup:
+            planned = setup.plan(sheet.columns, selection).columns
+            outdated = [c.stored for c in planned if c.stored.fingerprint != c.bound.fingerprint]
+            cells = dict(selection.cells)
+            for column in outdated:
+                if cells[column.id] in ("unfinished", "stale"):
+                    cells[column.id] = "all"
+            widened = Selection(cells, selection.rows)
+            plan, rows = setup.plan(sheet.columns, widened), rows_of(sheet.evaluation, widened)
+            found = await estimate_plan(workspace.store, plan, rows)
+            total = await workspace.store.reading(count_wanted, sheet.evaluation, widened)
+        notes = [
+            f"The model behind '{column.name}' has changed, so running makes its cells stale."
+            for column in outdated
+        ]
+        notes += [warning for column in planned for warning in column.bound.warnings]
+        columns = [
+            {name: value for name, value in column.items() if name != "prompts"}
+            for column in found.to_dict()["columns"]
+        ]
+        return Forecast(total, found.totals, columns, [*notes, *setup.models.notes])
+
+    return asyncio.run(estimate())
+
+
+def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Progress:
+    before = get_sheet(workspace, evaluation_id)
+    selection = _selection(before, request)
+    options = {"max_cost": request.max_cost, "force": request.force, BY_STUDIO: True}
+    plan = _checked_plan(workspace, before, selection, request.max_cost)
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        if sheet.columns != before.columns:
+            raise ConflictError("The columns have just been changed. Start the run again.")
+        _check_idle(connection, evaluation_id)
+        for column in plan.columns:
+            define_column(connection, evaluation_id, column.bound)
+        run = start_run(connection, sheet.evaluation, selection, options)
+        if not run.total:
+            raise InputError("There is nothing to run: no cell is of that kind.")
+    workspace.runner.launch(run.id)
+    return _progress(run)
+
+
+def latest_progress(workspace: Workspace, evaluation_id: int) -> Progress | None:
+    with workspace.store.read() as connection:
+        run = queries.latest_run(connection, evaluation_id)
+    return _progress(run) if run else None
+
+
+def get_progress(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    with workspace.store.read() as connection:
+        return _progress(_run(connection, evaluation_id, run_id))
+
+
+def stop_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    with workspace.store.write() as connection:
+        queries.ask_to_stop(connection, _run(connection, evaluation_id, run_id).id)
+    return get_progress(workspace, evaluation_id, run_id)
+
+
+def resume_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    """Go on with the cells that the run has not written, within what is left of its cap."""
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        run = _run(connection, evaluation_id, run_id)
+    _checked_plan(workspace, sheet, run.selection, run.options.get("max_cost"))
+    with changing(workspace, evaluation_id) as (connection, _):
+        latest = _check_idle(connection, evaluation_id)
+        if latest is None or latest.id != run_id or latest.status == "finished":
+            raise ConflictError("Only the latest run can be resumed, if unfinished. Start another.")
+        if not queries.reopen_run(connection, latest, latest.options | {BY_STUDIO: True}):
+            raise ConflictError("The run has just been resumed.")
+    workspace.runner.launch(run_id)
+    return get_progress(workspace, evaluation_id, run_id)
+
+
+def _chosen(sheet: Sheet, request: RunRequest) -> list[int]:
+    for row in request.rows or ():
+        sheet.check_row(row)
+    kinds = (EVALUATOR, GENERATED)
+    if not sheet.of_kind(*kinds):
+        raise InputError("There is nothing to run yet. Add an evaluator first.")
+    if request.columns is None:
+        return [column.id for column in sheet.of_kind(*kinds)]
+    return [sheet.column(column_id, *kinds).id for column_id in request.columns]
+
+
+def _selection(sheet: Sheet, request: RunRequest) -> Selection:
+    return select_cells(sheet.columns, _chosen(sheet, request), request.cells, request.rows)
+
+
+def _checked_plan(
+    workspace: Workspace, sheet: Sheet, selection: Selection, max_cost: float | None
+) -> Plan:
+    """Whatever would stop the run at once is refused here, before it exists."""
+
+    async def plan() -> Plan:
+        specs = selected_specs(sheet.columns, selection)
+        async with run_setup(workspace.store, specs, max_cost=max_cost) as setup:
+            return setup.plan(sheet.columns, selection)
+
+    return asyncio.run(plan())
+
+
+def _check_idle(connection: Connection, evaluation_id: int) -> Run | None:
+    run = queries.latest_run(connection, evaluation_id)
+    if run and _progress(run).is_active:
+        raise ConflictError("A run of this evaluation is under way. Stop it, or let it finish.")
+    return run
+
+
+def _run(connection: Connection, evaluation_id: int, run_id: int) -> Run:
+    run = queries.get_run(connection, run_id)
+    return found(run if run and run.evaluation_id == evaluation_id else None, "run")
+
+
+def _progress(run: Run) -> Progress:
+    ending: tuple[str, str | None, str | None] = run.status, run.stop_kind, run.message
+    if is_abandoned(run) and not run.options.get(BY_STUDIO):
+        ending = "stopped", "interrupted", "The command that ran this has ended."
+    status, stop_kind, message = ending
+    return Progress(
+        run.id, status, run.done, run.total, run.usage, stop_kind, message, run.started_at
+    )

@@ -1,0 +1,51 @@
+"""Labels and review mode."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from evalign.api.workspace import labels, review
+from evalign.api.workspace.base import Count, Id
+from evalign.api.workspace.labels import LabelCell, LabelForm
+from evalign.store.evaluations import StoredColumn
+from evalign.studio.access import Editor, Viewer
+from evalign.studio.routing import JsonRouter, Work
+
+router = JsonRouter("Feedback and review")
+
+_EVALUATION = "/evaluations/{evaluation_id}"
+
+
+@router.put(_EVALUATION + "/columns/{column_id}/labels/{row}")
+def label_picked_row(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, row: Count, body: LabelForm
+) -> LabelCell:
+    return labels.set_label(work, evaluation_id, column_id, row, actor.name, body)
+
+
+@router.post(f"{_EVALUATION}/review")
+def prepare_review(actor: Editor, work: Work, evaluation_id: Id) -> StoredColumn:
+    """Give the column of thumbs, adding one if there is none."""
+    return review.prepare_review(work, evaluation_id)
+
+
+@router.get(f"{_EVALUATION}/review")
+def draw_row(
+    actor: Editor, work: Work, evaluation_id: Id, place: Annotated[review.ReviewPlace, Query()]
+) -> review.ReviewStep:
+    return review.review_step(work, evaluation_id, actor.name, place)
+
+
+@router.put(_EVALUATION + "/columns/{column_id}/review/{position}")
+def label_drawn_row(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, position: Count, body: LabelForm
+) -> LabelCell:
+    """Only these labels feed the corrected pass rate."""
+    return review.label_drawn_row(work, evaluation_id, column_id, position, actor.name, body)
+
+
+@router.get(f"{_EVALUATION}/disagreements")
+def list_disagreements(
+    actor: Viewer, work: Work, evaluation_id: Id, view: Annotated[review.DisputeView, Query()]
+) -> review.Disputes:
+    return review.disputes(work, evaluation_id, view)
