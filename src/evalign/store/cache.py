@@ -1,12 +1,15 @@
 """The call cache that providers use, kept in the store."""
 
 import asyncio
+import sqlite3
 from collections.abc import Sequence
 from functools import partial
 from typing import Self
 
+from sqlalchemy import PoolProxiedConnection
+
 from evalign.providers.calls import Call
-from evalign.store.calls import newest_calls, save_calls, save_vectors, stored_vectors
+from evalign.store.calls import has_call, newest_calls, save_calls, save_vectors, stored_vectors
 from evalign.store.database import Store
 from evalign.store.writer import GroupWriter
 
@@ -20,6 +23,7 @@ class StoredCalls:
         self._uncommitted: dict[str, Call] = {}
         self._asked: list[tuple[str, asyncio.Future[Call | None]]] = []
         self._lookups: asyncio.Task[None] | None = None
+        self._probe: PoolProxiedConnection | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -27,11 +31,16 @@ class StoredCalls:
     async def __aexit__(self, *exception: object) -> None:
         if self._lookups:
             self._lookups.cancel()
+        if self._probe:
+            self._probe.close()
+            self._probe = None
         await self.writer.flush()
 
     async def get(self, key: str) -> Call | None:
         if call := self._uncommitted.get(key):
             return call
+        if self._store.is_embedded and self._is_absent(key):
+            return None
         answer = asyncio.get_running_loop().create_future()
         self._asked.append((key, answer))
         if self._lookups is None:
@@ -50,6 +59,15 @@ class StoredCalls:
     def put_vectors(self, vectors: dict[str, bytes]) -> None:
         for entry in vectors.items():
             self.writer.queue(save_vectors, entry)
+
+    def _is_absent(self, key: str) -> bool:
+        """A read of the embedded store never waits, and takes far less than a thread would."""
+        if self._probe is None:
+            self._probe = self._store.engine.raw_connection()
+        try:
+            return not has_call(self._probe, key)
+        except sqlite3.Error:
+            return False  # The full lookup reports it.
 
     def _forget(self, key: str) -> None:
         self._uncommitted.pop(key, None)

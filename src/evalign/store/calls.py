@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, PoolProxiedConnection, bindparam, select
 
 from evalign.core.jsontext import digest
 from evalign.providers.calls import Call, Prompt
@@ -47,6 +47,12 @@ def save_calls(connection: Connection, new_calls: list[Call]) -> None:
         for call in new_calls
     ]
     upsert_tuples(connection, calls, _CALL_FIELDS, rows)
+
+
+def has_call(sqlite: PoolProxiedConnection, key: str) -> bool:
+    cursor = sqlite.cursor()
+    cursor.execute("SELECT 1 FROM calls WHERE key = ? LIMIT 1", (key,))
+    return bool(cursor.fetchall())
 
 
 def newest_calls(connection: Connection, keys: Sequence[str]) -> dict[str, Call]:
