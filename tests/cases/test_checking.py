@@ -8,6 +8,7 @@ from math import inf
 import pytest
 from aiohttp import web
 
+from evalign.alignment import solving
 from evalign.cases.checking import Checker
 from evalign.cases.functions import Functions
 from evalign.cases.loading import parse_case
@@ -225,6 +226,15 @@ def test_whole_checks_equal_brute_force_and_err_only_when_they_must(check):
             assert tuple(result.alignment.values()) == best, seed
         else:
             assert result.status == "failed", seed
+
+
+def test_a_search_that_runs_out_of_time_shows_no_alignment(check, monkeypatch):
+    monkeypatch.setattr(solving, "TIME_LIMIT", 0.0)
+    nodes, steps = [node("a", parallel=True)] * 20, [("a",)] * 30
+    result = check(nodes, steps)
+    assert (result.status, result.alignment, result.distance) == ("error", None, None)
+    assert "time limit" in result.explanation
+    assert check([*nodes, node("gone")], steps).status == "failed"
 
 
 async def test_preparing_and_fingerprints():

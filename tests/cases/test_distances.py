@@ -1,10 +1,11 @@
+import asyncio
 from math import inf, nan
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from evalign.cases.distances import expression
+from evalign.cases.distances import custom, expression
 from evalign.evaluators import matching
 from evalign.evaluators.specs import Judge
 from evalign.traces.steps import Step
@@ -154,6 +155,15 @@ async def later(out, expected, scale=1):
 def test_own_functions(distance, function, expected):
     options = {"eval_funcs": {"mine": function}, "default_func": "mine"}
     assert distance(None, 3, 1, options, kwargs={"scale": 2}) == expected
+
+
+def test_a_function_that_hangs_is_an_error(check, monkeypatch):
+    monkeypatch.setattr(custom, "SECONDS", 0.01)
+    functions = {"hang": lambda out, expected: asyncio.Event().wait()}
+    result = check(
+        [{"name": "s", "conditions": [{"func": "hang"}]}], [("s",)], eval_funcs=functions
+    )
+    assert (result.status, "time limit" in result.explanation) == ("error", True)
 
 
 def test_a_function_cannot_change_the_trace(check):

@@ -64,6 +64,8 @@ DEEP_ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n 
         ("a: 1\nb: 2\na: 3", "line 3: the key 'a' is repeated"),
         ("a:\n\tb: 1", "line 2.*not tabs"),
         ('a: "\\d+"', "single quotes"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("a: 1\nb:\xa02\nc: 3", "Line 2 has a non-breaking space"),
         ("a: {{output}}", "in quotes"),
         ("a: {0} < 2", "in quotes"),
         ("a: 'open\nb: 2\n", "starts on line 1"),

@@ -17,6 +17,8 @@ from evalign.core.errors import MeasurementError
 _LARGEST_COST = 1e9
 """Lowering a cost keeps a bound valid, and HiGHS within its numeric range."""
 _BROKEN = 1e-6
+_SPREAD = np.array([1, 3, 5, 7]) / 8
+"""Which of a constraint's broken columns get a row in one round."""
 _OPTIONS: dict[str, bool | int | float | str] = {
     "output_flag": False,
     "presolve": "off",
@@ -124,12 +126,12 @@ class Relaxation:
         excess = placed[self._later, 1:] - placed[self._earlier][:, ends]
         rows = []
         for edge in np.flatnonzero(excess.max(axis=1) > _BROKEN).tolist():
-            worst = np.flatnonzero(excess[edge] >= excess[edge].max() - _BROKEN)
-            column = worst[len(worst) // 2]
-            too_early = self._variable[self._later[edge], : column + 1]
-            too_late = self._variable[self._earlier[edge], ends[column] :]
-            rows.append(np.concatenate((too_early, too_late)))
-            self._order_rows.append((edge, column))
+            broken = np.flatnonzero(excess[edge] > _BROKEN)
+            for column in np.unique(broken[(len(broken) * _SPREAD).astype(int)]).tolist():
+                too_early = self._variable[self._later[edge], : column + 1]
+                too_late = self._variable[self._earlier[edge], ends[column] :]
+                rows.append(np.concatenate((too_early, too_late)))
+                self._order_rows.append((edge, column))
         self._add_rows(rows)
         return bool(rows)
 

@@ -12,6 +12,7 @@ from evalign.alignment.sweep import can_sweep, sweep
 
 _ANY_TOTAL = sys.float_info.max
 _SWEEP_ROOMS = (200, 2_000, 15_000, 100_000)
+_SLOW_SWEEP_SECONDS = 0.6
 
 
 def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list[int] | None:
@@ -21,8 +22,10 @@ def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list
     best, is_final = search.by_sweeps(allowed) if can_sweep(board) else (None, False)
     if is_final:
         return best
-    for columns in search.ever_cheaper(allowed, search.below(best) if best else _ANY_TOTAL):
-        best = columns
+    limit = search.below(best) if best else _ANY_TOTAL
+    if limit >= search.floor:
+        for columns in search.ever_cheaper(allowed, limit):
+            best = columns
     return search.earliest_tie(allowed, best) if best and earliest else best
 
 
@@ -30,9 +33,10 @@ class _Search:
     def __init__(self, board: Board, deadline: Deadline) -> None:
         self.board, self.deadline = board, deadline
         self.relaxation: Relaxation | None = None
+        self.floor = 0.0
+        """No alignment that is still to be found costs less."""
         self.universe = np.isfinite(board.costs)
-        finite = board.costs[self.universe]
-        self.whole_costs = bool((finite == np.round(finite)).all())
+        self.grain = _grain(board.costs[self.universe])
 
     def by_sweeps(self, allowed: Mask) -> tuple[list[int] | None, bool]:
         """Return the best alignment found, and whether it is proven the cheapest and earliest."""
@@ -48,12 +52,16 @@ class _Search:
         prices = self.relaxed().prices(relaxed)
         best = self.place_greedily(allowed, relaxed.penalties - relaxed.shares) or best
         for room in _SWEEP_ROOMS:
+            time_before = self.deadline.remaining()
             swept = sweep(board, prices, self.well_above(best), room, self.deadline)
             best = swept.columns or best
             if swept.unexplored > self.well_above(best):
                 return best, True
-            if not best or self.below(best) < swept.unexplored:
-                break  # only ties are left, or a lack of any alignment: branching is better at both
+            self.floor = max(self.floor, swept.unexplored - 1e-6 * (1 + abs(swept.unexplored)))
+            # Where ties at the bound itself fill the room, more room is no help; branching is.
+            stuck = room > _SWEEP_ROOMS[0] and self.floor <= relaxed.bound
+            if stuck or time_before - self.deadline.remaining() > _SLOW_SWEEP_SECONDS:
+                break
         return best, False
 
     def ever_cheaper(self, allowed: Mask, limit: float) -> Iterator[list[int]]:
@@ -115,7 +123,7 @@ class _Search:
 
     def below(self, columns: list[int]) -> float:
         total = self.board.total(columns)
-        return total - max(tolerance(total), 0.999 if self.whole_costs else 0)
+        return total - max(tolerance(total), 0.99 * self.grain)
 
     def propagate(self, allowed: Mask, limit: float) -> bool:
         """Close, in place, the cells that no alignment within `limit` uses. False if none is."""
@@ -153,6 +161,13 @@ class _Search:
             if board.exclusive[column]:
                 scores[:, column] = np.inf
         return columns if board.is_valid(columns) else None
+
+
+def _grain(costs: Floats) -> float:
+    """Return a number that every cost is a multiple of, such as 1 or 0.25, or else 0."""
+    if costs.max() > 1e6 or np.abs(costs - costs.round(3)).max() > 1e-12:
+        return 0.0
+    return float(np.gcd.reduce((costs * 1000).round().astype(np.int64))) / 1000
 
 
 def _split(allowed: Mask, shares: Floats) -> list[Mask]:

@@ -12,6 +12,10 @@ def _as_list(value: object) -> object:
     return [] if value is None else value
 
 
+def _as_mapping(value: object) -> object:
+    return {} if value is None else value
+
+
 def _as_labels(value: object) -> object:
     return [value] if isinstance(value, str | int) else _as_list(value)
 
@@ -51,7 +55,9 @@ class Condition(_Strict):
         "subset, json_schema, close, an evaluator's name, or a function of yours.",
     )
     value: Any = Field(None, description="What is expected.")
-    kwargs: dict[str, Any] = Field(default_factory=dict, description="The function's options.")
+    kwargs: Annotated[dict[str, Any], BeforeValidator(_as_mapping)] = Field(
+        default_factory=dict, description="The function's options."
+    )
     aggregation: Aggregation | None = Field(
         None, description="Measure each item of a list and combine the distances."
     )

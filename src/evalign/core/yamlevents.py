@@ -209,6 +209,11 @@ def _syntax_message(error: Any, text: str) -> str:
         return f"line {mark.line + 1}: {_TOO_DEEP}"
     if "\t" in line[: mark.column + 1] or line.startswith("\t"):
         remedy = "Indent with spaces, not tabs."
+    elif line.startswith("```"):
+        remedy = "Remove the Markdown fence (```) around it."
+    elif hidden := re.search("(?m)(^ *-?|:)\xa0", text):
+        number = text.count("\n", 0, hidden.start()) + 1
+        remedy = f"Line {number} has a non-breaking space. Replace it with a plain one."
     elif "escape" in error.problem or "hexdecimal" in error.problem:
         remedy = "Use single quotes around text with backslashes."
     else:

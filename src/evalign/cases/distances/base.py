@@ -1,5 +1,6 @@
 """What every distance function is, and the three things that measuring can give."""
 
+import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -132,8 +133,6 @@ def free(measure: Callable[[Any], float]) -> Distance:
 async def measure_together(
     measure: Callable[[Any], Awaitable[Measured]], values: Sequence[Any], at_once: int
 ) -> list[Measured]:
-    import asyncio
-
     results: dict[int, Measured] = {}
     waiting = enumerate(values)
 

@@ -1,5 +1,6 @@
 """The user's own functions: `f(out, expected, **kwargs)`, sync or async."""
 
+import asyncio
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +19,7 @@ from evalign.cases.distances.base import (
 from evalign.core.errors import MeasurementError
 from evalign.core.text import shorten
 
+SECONDS = 300.0
 _AT_ONCE = 16
 _NUMBERS = (float, int)
 
@@ -27,11 +29,15 @@ def custom(function: Callable[..., Any], expected: Any, options: Mapping[str, An
     is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
     async def measure_one(value: Any) -> Measured:
+        timer = None
         try:
             result = function(_copy(value), _copy(expected), **options)
             if not isinstance(result, _NUMBERS) and inspect.isawaitable(result):
-                result = await result
+                async with asyncio.timeout(SECONDS) as timer:
+                    result = await result
         except (Exception, SystemExit) as error:
+            if timer and timer.expired():
+                return Unknown(f"It passed the time limit of {SECONDS:g} s.", -math.inf)
             message = f"It raised {type(error).__name__}: {shorten(str(error), 300)}"
             return Unknown(message, -math.inf)
         return _read(result)

@@ -1,5 +1,6 @@
 """`eval`: a small Python program, run in a sandbox with no files and limited time and memory."""
 
+import asyncio
 import atexit
 import math
 from collections.abc import Mapping, Sequence
@@ -57,12 +58,16 @@ def expression(expected: Any, options: Mapping[str, Any]) -> Distance:
             return Noted(math.inf, f"It does not fit the placeholder: {shorten(str(error))}.")
         return _read(_run(program, columns)[0])
 
-    async def measure(values: Sequence[Any]) -> list[Measured]:
+    def measure_all(values: Sequence[Any]) -> list[Measured]:
         # One round trip for all; if that fails, one each, so that a value spoils only itself.
         if len(values) > 1:
             with suppress(KeyError, TypeError, ValueError, MeasurementError):
                 return measure_each(_read, _run(program, program.arguments(values)), -math.inf)
         return measure_each(measure_one, values, -math.inf)
+
+    async def measure(values: Sequence[Any]) -> list[Measured]:
+        _sandbox()  # started here, so that threads do not start one each
+        return await asyncio.to_thread(measure_all, values)  # a runaway must not hold up agents
 
     return Distance(connect=lambda models: Meter(measure), floor=-math.inf)
 
