@@ -230,7 +230,7 @@ def test_whole_checks_equal_brute_force_and_err_only_when_they_must(check):
 
 def test_a_search_that_runs_out_of_time_shows_no_alignment(check, monkeypatch):
     monkeypatch.setattr(solving, "TIME_LIMIT", 0.0)
-    nodes, steps = [node("a", parallel=True)] * 20, [("a",)] * 30
+    nodes, steps = [node("a", ITSELF, parallel=True)] * 20, [("a", step) for step in range(30)]
     result = check(nodes, steps)
     assert (result.status, result.alignment, result.distance) == ("error", None, None)
     assert "time limit" in result.explanation

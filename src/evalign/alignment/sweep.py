@@ -9,9 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalign.alignment.board import Board, Floats
+from evalign.alignment.board import Board, Floats, Mask
 from evalign.alignment.relaxation import Prices
 from evalign.alignment.slots import ABSOLUTE_TIE, RELATIVE_TIE, Deadline
+
+Sets = NDArray[np.uint64]
+Places = NDArray[np.uint16]
+
+_WAITING = 0xFFFF
 
 
 @dataclass(slots=True)
@@ -25,7 +30,7 @@ class Swept:
 def can_sweep(board: Board) -> bool:
     """A down-set has to fit 64 bits, and a column 16."""
     nodes, columns = board.costs.shape
-    return nodes <= 64 and columns < 1 << 16 and bool(board.exclusive.all())
+    return nodes <= 64 and columns < _WAITING and bool(board.exclusive.all())
 
 
 def sweep(board: Board, prices: Prices, limit: float, room: int, deadline: Deadline) -> Swept:
@@ -38,11 +43,11 @@ def sweep(board: Board, prices: Prices, limit: float, room: int, deadline: Deadl
     ahead = np.pad(ahead, ((0, 0), (0, 1)), constant_values=np.inf)
 
     sets = np.zeros(1, np.uint64)
-    places = np.zeros((1, count), ">u2")  # column + 1; in this byte order, rows sort as text does
+    places = np.full((1, count), _WAITING, ">u2")  # in this byte order, rows sort as text does
     costs, bounds, unexplored = np.zeros(1), np.full(1, prices.bound), np.inf
     for column in range(width):
         deadline.remaining()
-        placed = places > 0
+        placed = places < _WAITING
         due = np.isinf(ahead[:, column])
         waiting = np.where(due, 0, ahead[:, column])
         carried = bounds + placed @ (prices.earlier[:, column] - prices.later[:, column])
@@ -66,24 +71,43 @@ def sweep(board: Board, prices: Prices, limit: float, room: int, deadline: Deadl
         kept = _cheapest_of_each(sets, costs)
         source, move, sets, costs = source[kept], move[kept], sets[kept], costs[kept]
         places, moved = places[source], np.flatnonzero(move < len(nodes))
-        places[moved, nodes[move[moved]]] = column + 1
+        places[moved, nodes[move[moved]]] = column
         kept = _earliest_of_each(sets, places)
+        kept = kept[~_outdone(sets[kept], costs[kept], places[kept], bits, ancestors)]
         if len(kept) > room:
             ranked = kept[np.argpartition(hopes[source[kept], move[kept]], room)]
             kept, dropped = ranked[:room], ranked[room]
             unexplored = min(unexplored, float(hopes[source[dropped], move[dropped]]))
         bounds = carried[source[kept]] + price[move[kept]]
         sets, places, costs = sets[kept], places[kept], costs[kept]
-    return Swept((places[0].astype(int) - 1).tolist(), unexplored)
+    return Swept(places[0].tolist(), unexplored)
 
 
-def _cheapest_of_each(sets: NDArray[np.uint64], costs: Floats) -> NDArray[np.intp]:
+def _cheapest_of_each(sets: Sets, costs: Floats) -> NDArray[np.intp]:
     distinct, group = np.unique(sets, return_inverse=True)
     least = np.full(len(distinct), np.inf)
     np.minimum.at(least, group, costs)
     return np.flatnonzero(costs <= (least + ABSOLUTE_TIE + RELATIVE_TIE * least)[group])
 
 
-def _earliest_of_each(sets: NDArray[np.uint64], places: NDArray[np.uint16]) -> NDArray[np.intp]:
-    ranked = np.argsort(places.view(f"S{2 * places.shape[1]}").ravel(), kind="stable")
+def _earliest_of_each(sets: Sets, places: Places) -> NDArray[np.intp]:
+    """The result is in ascending order of set."""
+    ranked = np.argsort(_as_text(places), kind="stable")
     return ranked[np.unique(sets[ranked], return_index=True)[1]]
+
+
+def _outdone(sets: Sets, costs: Floats, places: Places, bits: Sets, ancestors: Sets) -> Mask:
+    """Mark the sets whose twin with one more node is cheaper, or as cheap and earlier."""
+    own, node = np.nonzero((sets[:, None] & (bits | ancestors)) == ancestors)
+    grown = sets[own] | bits[node]
+    twin = np.minimum(np.searchsorted(sets, grown), len(sets) - 1)
+    own, twin = (each[sets[twin] == grown] for each in (own, twin))
+    saved, tie = costs[own] - costs[twin], ABSOLUTE_TIE + RELATIVE_TIE * costs.max()
+    text = _as_text(places)
+    outdone = np.zeros(len(sets), bool)
+    outdone[own[(saved > 2 * tie) | ((saved >= 0) & (text[twin] < text[own]))]] = True
+    return outdone
+
+
+def _as_text(places: Places) -> NDArray[np.bytes_]:
+    return places.view(f"S{2 * places.shape[1]}").ravel()
