@@ -12,7 +12,7 @@ from evalign.alignment.sweep import can_sweep, sweep
 
 _ANY_TOTAL = sys.float_info.max
 _SWEEP_ROOMS = (200, 2_000, 15_000, 100_000)
-_SLOW_SWEEP_SECONDS = 0.6
+_SLOW_SWEEP_SECONDS = 1.0
 
 
 def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list[int] | None:
@@ -58,8 +58,9 @@ class _Search:
             if swept.unexplored > self.well_above(best):
                 return best, True
             self.floor = max(self.floor, swept.unexplored - 1e-6 * (1 + abs(swept.unexplored)))
-            # Where ties at the bound itself fill the room, more room is no help; branching is.
-            stuck = room > _SWEEP_ROOMS[0] and self.floor <= relaxed.bound
+            # Under a tight bound only ties fill the room, and branching settles those sooner.
+            tight = self.below(best) < relaxed.bound if best else self.floor <= relaxed.bound
+            stuck = tight and room > _SWEEP_ROOMS[0]
             if stuck or time_before - self.deadline.remaining() > _SLOW_SWEEP_SECONDS:
                 break
         return best, False
