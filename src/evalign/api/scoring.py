@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import Connection
@@ -13,7 +14,7 @@ from sqlalchemy import Connection
 from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.sync import sync_twin
-from evalign.evaluators.columns import Column, bind_columns
+from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
 from evalign.evaluators.specs import ColumnSpec, load_config, parse_spec
 from evalign.providers.models import Models
 from evalign.runs.cell_values import read_keys
@@ -24,10 +25,10 @@ from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run
 from evalign.runs.scoring.summaries import summarize_column
 from evalign.store.cache import StoredCalls
-from evalign.store.database import Store, open_store
+from evalign.store.database import Store, open_store, require_postgres
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import columns_of
-from evalign.store.runs import get_run
+from evalign.store.runs import Run, get_run
 from evalign.store.saved_evaluators import saved_specs
 from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
@@ -49,6 +50,7 @@ class ScoreOptions(TypedDict, total=False):
     max_cost: float | None
     limit: int | None
     force: bool
+    queue: bool
     group: str | None
     by: str | None
     name: str | None
@@ -79,17 +81,53 @@ class Scoring:
         """What the user should know before the run starts."""
         return [*self.rows.table.notes, *(w for column in self.columns for w in column.warnings)]
 
-    async def run(self, progress: Callable[[int, int], None] | None = None) -> ScoreResult:
-        force, max_cost = self.options.get("force", False), self.options.get("max_cost")
-        run, plan = await asyncio.to_thread(
-            prepare_run, self.store, self.rows, self.columns, force=force, max_cost=max_cost
-        )
+    async def run(
+        self,
+        progress: Callable[[int, int], None] | None = None,
+        say: Callable[[str], None] = _log.warning,
+    ) -> ScoreResult:
+        options = {
+            "force": self.options.get("force", False),
+            "max_cost": self.options.get("max_cost"),
+        }
+        if self.options.get("queue"):
+            run, plan = await self._run_on_workers(options, progress, say)
+        else:
+            run, plan = await self._run_here(options, progress, say)
+        return await self.store.reading(self.result, run.id, plan)
+
+    async def _run_on_workers(
+        self,
+        options: dict[str, Any],
+        progress: Callable[[int, int], None] | None,
+        say: Callable[[str], None],
+    ) -> tuple[Run, Plan]:
+        from evalign.runs.queue.following import Follower
+        from evalign.runs.queue.orders import order_for
+
+        order = order_for(self.columns, self.options)
+        follower = Follower(self.store, say, progress)
+        return await follower.submit(self.rows, self.columns, {**options, "queue": order})
+
+    async def _run_here(
+        self,
+        options: dict[str, Any],
+        progress: Callable[[int, int], None] | None,
+        say: Callable[[str], None],
+    ) -> tuple[Run, Plan]:
+        prepare = partial(prepare_run, self.store, self.rows, self.columns, options)
+        run, plan = await asyncio.to_thread(prepare)
+        while run.is_queued:
+            from evalign.runs.queue.following import Follower
+
+            await Follower(self.store, say).make_way(run)
+            run, plan = await asyncio.to_thread(prepare)
         engine = Engine(self.store, run.id, plan, self.models, self.cache.writer)
         await engine.run(
             range(self.rows.count if run.total else 0),
             (lambda done: progress(min(done, run.total), run.total)) if progress else None,
         )
-        return await self.store.reading(self.result, run.id, plan)
+        return run, plan
 
     async def estimate(self) -> ScoreEstimate:
         found = await estimate_table(self.rows, self.columns)
@@ -120,7 +158,9 @@ class Scoring:
             row_count=self.rows.count,
             evaluators={given[column.name]: column for column in summaries if column.scale},
             generated={given[column.name]: column for column in summaries if not column.scale},
-            notes=[*self.notes, *self.models.notes],
+            notes=[
+                *dict.fromkeys((*self.notes, *self.models.notes, *run.options.get("notes", ())))
+            ],
             by=self.by,
             _run=run,
             _columns=[stored[n] for n in (*self.rows.table.columns, *(s.name for s in summaries))],
@@ -147,7 +187,9 @@ async def scoring(
     )
     with open_store() as store:
         specs = _chosen_specs(store, evaluators, options.get("config"))
-        cache = StoredCalls(store)
+        cache, policy = StoredCalls(store), None
+        if queue := options.get("queue", False):
+            policy = _policy_for_queue(store, specs)
         models = Models(
             default=options.get("model"),
             base_url=options.get("base_url"),
@@ -156,10 +198,12 @@ async def scoring(
             max_cost=options.get("max_cost"),
             force=options.get("force", False),
             cache=cache,
-            dry_run=dry_run,
+            dry_run=dry_run or queue,
         )
         async with cache, models:
-            columns = bind_columns(specs, table.columns, models, mapping=options.get("mapping"))
+            columns = bind_columns(
+                specs, table.columns, models, mapping=options.get("mapping"), api_policy=policy
+            )
             yield Scoring(store, cache, models, Rows(table, options.get("limit")), columns, options)
 
 
@@ -204,6 +248,14 @@ def _check_options(options: ScoreOptions) -> None:
         raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
     if (limit := options.get("limit")) is not None and limit < 1:
         raise InputError(f"--limit is {limit}. Give 1 or more, or leave it out.")
+
+
+def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
+    """The workers make the calls, so only they need the secrets."""
+    from evalign.runs.queue.orders import secret_names
+
+    require_postgres(store, "--queue")
+    return ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names(specs), "on the workers"))
 
 
 def _chosen_specs(

@@ -84,7 +84,8 @@ class Store:
                 yield connection
         except DBAPIError as error:
             # SQLite reports a damaged file as a plain DatabaseError.
-            if type(error) in (OperationalError, InterfaceError, DatabaseError):
+            unusable = type(error) in (OperationalError, InterfaceError, DatabaseError)
+            if unusable or error.connection_invalidated:
                 raise self._unusable(error) from error
             raise
 
@@ -128,3 +129,12 @@ def open_store(url: str | URL | None = None) -> Store:
         store.close()
         raise InputError(str(error)) from None
     return store
+
+
+def require_postgres(store: Store, feature: str) -> None:
+    if store.is_embedded:
+        raise InputError(
+            f"{feature} needs PostgreSQL, and the store is the file {store.location}. Set "
+            "EVALIGN_DATABASE_URL=postgresql://USER:PASSWORD@HOST/DATABASE here and for the "
+            "workers; `evalign copy-store` takes what you have along."
+        )

@@ -91,7 +91,8 @@ def record_edit(connection: Connection, evaluation_id: int) -> int:
 def held_revision(connection: Connection, evaluation_id: int) -> int | None:
     """Read the revision and keep edits waiting until this transaction ends. None if deleted."""
     query = select(evaluations.c.revision).where(evaluations.c.id == evaluation_id)
-    revision: int | None = connection.scalar(query.with_for_update(read=True))
+    # Not a shared lock: those of several workers could overlap without end, and starve an edit.
+    revision: int | None = connection.scalar(query.with_for_update(key_share=True))
     return revision
 
 

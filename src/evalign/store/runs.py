@@ -50,6 +50,18 @@ class Run:
         return cls(**{**row._asdict(), "selection": selection, "done": min(row.done, row.total)})
 
     @property
+    def is_queued(self) -> bool:
+        """Whether it is in the workers' hands."""
+        return "queue" in self.options
+
+    @property
+    def most_spent(self) -> float:
+        """What counts against its cost cap: all of that, once its spending is unknown."""
+        if self.cost is None:
+            return float(self.options.get("max_cost") or 0)
+        return self.cost + float(self.options.get("maybe_billed", 0))
+
+    @property
     def usage(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in USAGE_FIELDS}
 

@@ -21,12 +21,13 @@ class GroupWriter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._groups: Groups = {}
-        self._waiting = 0
+        self._waiting = self._queued = self._committed = 0
         self._task: asyncio.Task[None] | None = None
         self._hurry = asyncio.Event()
-        self._taken = asyncio.Event()
+        self._advanced = asyncio.Event()
         self._failure: Exception | None = None
         self._after_commit: list[Callable[[], None]] = []
+        self._with_every_commit: list[Callable[[Connection], None]] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -38,6 +39,7 @@ class GroupWriter:
         """Have `write` called soon with this item and all others queued for it."""
         self._groups.setdefault(write, []).append(item)
         self._waiting += 1
+        self._queued += 1
         if self._task is None and self._failure is None:
             self._task = asyncio.create_task(self._commit_while_any())
 
@@ -45,21 +47,28 @@ class GroupWriter:
         """Call `action` once everything queued so far is committed."""
         self._after_commit.append(action)
 
+    def with_every_commit(self, write: Callable[[Connection], None]) -> None:
+        self._with_every_commit.append(write)
+
     async def room(self) -> None:
         """Wait while the database lags, so that memory stays bounded. Raise if it has failed."""
         while self._waiting > _MOST_WAITING and self._failure is None:
-            self._hurry.set()
-            self._taken.clear()
-            await self._taken.wait()
+            await self._advance()
         if self._failure:
             raise self._failure
 
     async def flush(self) -> None:
-        if self._task:
-            self._hurry.set()
-            await asyncio.shield(self._task)
+        """Wait for what was queued so far, however much others go on queueing."""
+        queued = self._queued
+        while self._task and self._committed < queued:
+            await self._advance()
         if self._failure:
             raise self._failure
+
+    async def _advance(self) -> None:
+        self._hurry.set()
+        self._advanced.clear()
+        await self._advanced.wait()
 
     async def _commit_while_any(self) -> None:
         try:
@@ -70,17 +79,22 @@ class GroupWriter:
                 self._hurry.clear()
                 groups, self._groups, self._waiting = self._groups, {}, 0
                 actions, self._after_commit = self._after_commit, []
-                self._taken.set()
-                await self._store.writing(_write_groups, groups)
+                queued = self._queued
+                self._advanced.set()
+                await self._store.writing(self._write_groups, groups)
+                self._committed = queued
+                self._advanced.set()
                 for action in actions:
                     action()
         except Exception as error:
             self._failure = error
         finally:
             self._task = None
-            self._taken.set()
+            self._advanced.set()
 
-
-def _write_groups(connection: Connection, groups: Groups) -> None:
-    for write, items in groups.items():
-        write(connection, items)
+    def _write_groups(self, connection: Connection, groups: Groups) -> None:
+        # Processes that take their locks in the same order cannot deadlock.
+        for write in sorted(groups, key=lambda write: write.__qualname__):
+            write(connection, groups[write])
+        for always in self._with_every_commit:
+            always(connection)

@@ -1,4 +1,4 @@
-"""The one place that starts a run's work: in a process of its own, so that pages stay quick."""
+"""The one place that starts a run's work: on the workers, or in a process of its own."""
 
 import os
 import subprocess
@@ -7,7 +7,9 @@ import threading
 import time
 from contextlib import suppress
 
+from evalign.api.workspace.run_setup import selected_specs
 from evalign.store.database import Store, StoreError
+from evalign.store.evaluations import columns_of
 from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
 
 BY_STUDIO = "studio"
@@ -21,7 +23,7 @@ _LEAVING_SECONDS = 10
 def is_abandoned(run: Run) -> bool:
     """Whether a run that has not ended shows no sign of life."""
     unended = run.status in ("running", "stopping")
-    return unended and time.time() - run.heartbeat_at > _SILENT_SECONDS
+    return unended and not run.is_queued and _is_silent(run)
 
 
 class Runner:
@@ -49,6 +51,21 @@ class Runner:
 
     def launch(self, run_id: int) -> None:
         """Start work on a run that is committed as `running`."""
+        if self._store.is_embedded or not self._offer_to_workers(run_id):
+            self._start_process(run_id)
+
+    def _offer_to_workers(self, run_id: int) -> bool:
+        from evalign.runs.queue.handing import offer_run
+        from evalign.runs.queue.orders import secret_names
+
+        with self._store.write() as connection:
+            if (run := get_run(connection, run_id)) is None:
+                return False
+            specs = selected_specs(columns_of(connection, run.evaluation_id), run.selection)
+            # A header's ${NAME} means this server's variable, never a worker's.
+            return not secret_names(specs) and offer_run(connection, run)
+
+    def _start_process(self, run_id: int) -> None:
         place = {
             "EVALIGN_DATABASE_URL": self._store.url.render_as_string(hide_password=False),
             "EVALIGN_HOME": str(self._store.home),
@@ -88,13 +105,30 @@ class Runner:
             runs = unended_runs(connection)
         ours = {run_id for run_id, _ in self._children}
         for run in runs:
-            if run.options.get(BY_STUDIO) and is_abandoned(run) and run.id not in ours:
+            if run.is_queued and _is_silent(run):
+                self._take_back(run)
+            elif run.options.get(BY_STUDIO) and is_abandoned(run) and run.id not in ours:
                 with self._store.write() as connection:
                     taken = reopen_run(connection, run, run.options)
                     if taken and run.status == "stopping":
                         end_run(connection, run.id, "asked", "The run was stopped on request.")
                 if taken and run.status == "running":
                     self.launch(run.id)
+
+    def _take_back(self, run: Run) -> None:
+        """With no worker left, the studio does its own runs, and ends those asked to stop."""
+        from evalign.runs.queue.handing import stop_run, take_back
+
+        with self._store.write() as connection:
+            if run.status == "stopping":
+                stop_run(connection, run.id)
+            taken = run.options.get(BY_STUDIO) and take_back(connection, run.id)
+        if taken:
+            self._start_process(run.id)
+
+
+def _is_silent(run: Run) -> bool:
+    return time.time() - run.heartbeat_at > _SILENT_SECONDS
 
 
 def _close_input(child: subprocess.Popen[bytes]) -> None:

@@ -34,9 +34,7 @@ async def work_on(store: Store, run_id: int) -> None:
 def cap_left(run: Run) -> float | None:
     """What a run may still spend. Once its spending is unknown, that is nothing."""
     cap: float | None = run.options.get("max_cost")
-    if cap is None:
-        return None
-    return 0.0 if run.cost is None else max(cap - run.cost, 0.0)
+    return None if cap is None else max(cap - run.most_spent, 0.0)
 
 
 async def _compute(store: Store, run_id: int) -> None:

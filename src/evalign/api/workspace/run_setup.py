@@ -13,8 +13,10 @@ from evalign.core.errors import InputError
 from evalign.evaluators.catalog import definition_of
 from evalign.evaluators.columns import ApiPolicy
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, parse_spec
+from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
+from evalign.providers.limiter import Gate
 from evalign.providers.models import LOCAL, Models
 from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
 from evalign.store.cache import StoredCalls
@@ -46,7 +48,14 @@ class NotConnectedError(InputError):
 
 @asynccontextmanager
 async def run_setup(
-    store: Store, specs: Iterable[ColumnSpec], *, max_cost: float | None = None, force: bool = False
+    store: Store,
+    specs: Iterable[ColumnSpec],
+    *,
+    max_cost: float | None = None,
+    force: bool = False,
+    concurrency: int | None = None,
+    budget: Budget | None = None,
+    gate: Gate | None = None,
 ) -> AsyncIterator[RunSetup]:
     """Open what computing these columns needs. Only stored connections are ever used."""
     stored = {each.name: each for each in await store.reading(stored_connections)}
@@ -57,7 +66,16 @@ async def run_setup(
                 raise NotConnectedError(spec.name, name)
             named[name] = with_key(store.home, stored[name])
     cache = StoredCalls(store)
-    models = Models(default=LOCAL, named=named, cache=cache, max_cost=max_cost, force=force)
+    models = Models(
+        default=LOCAL,
+        named=named,
+        cache=cache,
+        max_cost=max_cost,
+        force=force,
+        concurrency=concurrency,
+        budget=budget,
+        gate=gate,
+    )
     async with cache, models:
         yield RunSetup(models, ApiPolicy(hosts=None, secrets=os.environ), cache)
 

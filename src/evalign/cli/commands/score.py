@@ -56,6 +56,9 @@ def score(
         bool, typer.Option("--dry-run", help="Show the prompts and an estimate; call nothing.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Ask again; ignore the cache.")] = False,
+    queue: Annotated[
+        bool, typer.Option("--queue", help="Hand the work to `evalign worker` processes.")
+    ] = False,
     min_pass_rate: Annotated[
         float | None,
         typer.Option(metavar="R", help="Exit with 1 if any pass rate is below R, from 0 to 1."),
@@ -94,6 +97,7 @@ def score(
         "max_cost": max_cost,
         "limit": limit,
         "force": force,
+        "queue": queue,
         "group": group,
         "by": by,
         "sheet": sheet,
@@ -136,7 +140,7 @@ async def _run(data: Path, evaluators: list[str], options: "ScoreOptions") -> "S
         for line in ready.notes:
             note(f"Note: {line}")
         with progress_bar("Scoring", "cells") as progress:
-            return await ready.run(progress)
+            return await ready.run(progress, note)
 
 
 def _show(result: "ScoreResult | ScoreEstimate", as_json: bool) -> None:

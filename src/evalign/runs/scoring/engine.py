@@ -25,7 +25,7 @@ _INTERRUPTED = "interrupted"
 
 
 class Engine:
-    """Works on one run. The CLI and the studio give it all rows; a worker gives it a chunk."""
+    """Works on one run. The CLI and the studio give it all rows; a worker, some chunks."""
 
     def __init__(
         self, store: Store, run_id: int, plan: Plan, models: Models, writer: GroupWriter
@@ -36,7 +36,11 @@ class Engine:
         self._models = models
         self._writer = writer
         self._recorder = Recorder(plan, run_id, writer, models)
-        self._done = 0
+        self.done = 0
+        self.underway = 0
+        """Cells that were read and are not computed yet."""
+        self.unread = 0
+        """Calls of `compute` that have rows left to read."""
         self._stopped: RunStoppedError | None = None
 
     async def run(self, rows: Sequence[int], progress: Progress | None = None) -> None:
@@ -66,12 +70,12 @@ class Engine:
                 await asyncio.wait([working], timeout=_TICK_SECONDS)
                 self._recorder.report()
                 if progress:
-                    progress(self._done)
+                    progress(self.done)
                 if self._recorder.stop_request and not working.done():
-                    self._stop(self._recorder.stop_request)
+                    self.stop(self._recorder.stop_request)
             working.result()
         except asyncio.CancelledError:
-            self._stop(RunStoppedError(_INTERRUPTED, "The run was interrupted."))
+            self.stop(RunStoppedError(_INTERRUPTED, "The run was interrupted."))
             # Calls in flight are paid for already, so give them a moment to arrive.
             await asyncio.wait([working], timeout=_GRACE_SECONDS)
             raise
@@ -83,7 +87,7 @@ class Engine:
         if self._stopped:
             raise self._stopped
 
-    def _stop(self, cause: RunStoppedError) -> None:
+    def stop(self, cause: RunStoppedError) -> None:
         if self._stopped is None:
             self._stopped = cause
             self._models.stop(cause)
@@ -95,10 +99,13 @@ class Engine:
         async with asyncio.TaskGroup() as workers:
             for _ in range(width):
                 workers.create_task(self._work(waiting))
+            self.unread += 1
             try:
                 await self._feed(waiting, rows)
             except RunStoppedError as cause:
-                self._stop(cause)
+                self.stop(cause)
+            finally:
+                self.unread -= 1
             for _ in range(width):
                 await waiting.put(None)
 
@@ -111,6 +118,7 @@ class Engine:
                 for column in row.wanted:
                     if column.is_read:
                         row.underway[column.stored.name] = asyncio.Event()
+                    self.underway += 1
                     await waiting.put((row, column))
 
     async def _work(self, waiting: Waiting) -> None:
@@ -119,8 +127,9 @@ class Engine:
             try:
                 await self._compute_cell(row, column)
             except RunStoppedError as cause:
-                self._stop(cause)
+                self.stop(cause)
             finally:
+                self.underway -= 1
                 if column.is_read:
                     row.underway[column.stored.name].set()
 
@@ -139,4 +148,4 @@ class Engine:
         if column.is_read and outcome.status != "error":
             row.values[column.stored.name] = outcome.content
         self._recorder.record(Arrival(column, row.number, row.revision, outcome))
-        self._done += 1
+        self.done += 1

@@ -1,6 +1,7 @@
 """Writing a run's results, progress and spending."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -22,6 +23,17 @@ class Arrival(NamedTuple):
     row: int
     revision: int
     outcome: Outcome
+
+
+def stop_asked() -> RunStoppedError:
+    return RunStoppedError("asked", "The run was stopped on request.")
+
+
+def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:
+    amounts = {name: [part[name] for part in parts] for name in USAGE_FIELDS}
+    return {
+        name: None if None in each else sum(filter(None, each)) for name, each in amounts.items()
+    }
 
 
 class Recorder:
@@ -48,12 +60,11 @@ class Recorder:
         self, connection: Connection, reports: list[dict[str, float | None]]
     ) -> None:
         held_revision(connection, self._plan.evaluation_id)
-        for spent in reports:
-            status = add_progress(connection, self._run_id, spent)
-            if status is None:
-                self.stop_request = deleted()
-            elif status != "running":
-                self.stop_request = RunStoppedError("asked", "The run was stopped on request.")
+        status = add_progress(connection, self._run_id, total_usage(reports))
+        if status is None:
+            self.stop_request = deleted()
+        elif status != "running":
+            self.stop_request = stop_asked()
 
     def _write_results(self, connection: Connection, arrivals: list[Arrival]) -> None:
         revision = held_revision(connection, self._plan.evaluation_id)

@@ -1,6 +1,9 @@
 """Finding the evaluation that a `score` command left earlier, or making its new one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
 
 from evalign.core.jsontext import digest
 from evalign.evaluators.columns import Column
@@ -21,12 +24,17 @@ from evalign.store.runs import Run, Selection, latest_run
 
 
 def prepare_run(
-    store: Store, rows: Rows, bound: Sequence[Column], *, force: bool, max_cost: float | None
+    store: Store,
+    rows: Rows,
+    bound: Sequence[Column],
+    options: Mapping[str, Any],
+    started: Callable[[Connection, Run], None] | None = None,
 ) -> tuple[Run, Plan]:
+    """Start a run, unless the workers still have one on the same rows: then that is returned."""
     with store.write() as connection:
         project_id = default_project(connection)
     definitions = (project_id, sorted((column.name, column.fingerprint) for column in bound))
-    evaluation_id = _earlier_evaluation(store, rows, definitions, bound, force)
+    evaluation_id = _earlier_evaluation(store, rows, definitions, bound, options["force"])
     if evaluation_id is None:
         evaluation_id = import_rows(store, project_id, rows.table.name, rows)
     with store.write() as connection:
@@ -35,7 +43,11 @@ def prepare_run(
         evaluation = get_evaluation(connection, evaluation_id)
         assert evaluation is not None
         selection = Selection(dict.fromkeys(column_ids, "unfinished"))
-        run = start_run(connection, evaluation, selection, {"force": force, "max_cost": max_cost})
+        run = latest_run(connection, evaluation_id)
+        if run is None or not run.is_queued:
+            run = start_run(connection, evaluation, selection, options)
+            if started:
+                started(connection, run)
         return run, make_plan(columns_of(connection, evaluation_id), selection, bound)
 
 

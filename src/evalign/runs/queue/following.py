@@ -1,0 +1,125 @@
+"""Submitting a table to the workers, and waiting for them."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event
+from time import monotonic
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import RunStoppedError
+from evalign.evaluators.columns import Column
+from evalign.runs.queue.handing import hand_over, stop_run
+from evalign.runs.scoring.definitions import Plan
+from evalign.runs.scoring.importing import Rows
+from evalign.runs.scoring.resuming import prepare_run
+from evalign.store.database import Store, StoreError
+from evalign.store.queue import take_submission_turn
+from evalign.store.queue_jobs import live_workers
+from evalign.store.queue_setup import install_queue
+from evalign.store.runs import Run, get_run
+
+_POLL_SECONDS = 0.1
+_RECONNECT_SECONDS = 5.0
+"""After an outage of the database, workers need a moment to show that they are alive."""
+
+
+class Follower:
+    def __init__(
+        self,
+        store: Store,
+        say: Callable[[str], None],
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        self._store, self._say, self._progress = store, say, progress
+        self._interrupted = Event()
+        self._own: Run | None = None
+        self._is_new = False
+
+    async def submit(
+        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any]
+    ) -> tuple[Run, Plan]:
+        """Return once the run has ended. Cancelling stops it, as it does a local run."""
+        try:
+            while True:
+                run, plan = await asyncio.to_thread(self._prepare, rows, bound, options)
+                if self._is_new:
+                    break
+                if run.status == "running" and run.options == options:
+                    self._own = run
+                    self._say("The workers already have this run. Following it.")
+                    break
+                await self.make_way(run)
+            await self._wait_for(run)
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            self._interrupted.set()
+            self._withdraw()
+            raise
+        return run, plan
+
+    async def make_way(self, run: Run) -> None:
+        """Two runs on the same rows would pay twice, so the earlier one has to end first."""
+        if run.options["queue"] and run.status == "running":
+            self._say("The workers have these rows with other options. Stopping that run first.")
+            cause = RunStoppedError("replaced", "A later command took over these rows.")
+            await self._store.writing(stop_run, run.id, cause)
+        else:
+            self._say("Waiting for the workers to end an earlier run on these rows.")
+        await self._wait_for(run)
+
+    def _prepare(
+        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any]
+    ) -> tuple[Run, Plan]:
+        def started(connection: Connection, run: Run) -> None:
+            hand_over(connection, run)
+            self._own, self._is_new = run, True
+
+        install_queue(self._store)
+        with self._store.write() as turn:
+            take_submission_turn(turn, rows.table.name)
+            prepared = prepare_run(self._store, rows, bound, options, started)
+        if self._interrupted.is_set():  # This thread went on after its caller had left.
+            self._withdraw()
+        return prepared
+
+    def _withdraw(self) -> None:
+        if self._own:
+            cause = RunStoppedError("interrupted", "The run was interrupted.")
+            try:
+                with self._store.write() as connection:
+                    stop_run(connection, self._own.id, cause)
+            except StoreError as error:
+                self._say(f"The workers could not be told to stop. {error}")
+
+    async def _wait_for(self, run: Run) -> None:
+        polled, patient_until, warned = monotonic(), 0.0, False
+        while True:
+            current, workers = await self._store.reading(_look, run.id)
+            if current is None or not current.is_queued:
+                break
+            if monotonic() - polled > _RECONNECT_SECONDS:
+                patient_until = monotonic() + _RECONNECT_SECONDS
+            polled = monotonic()
+            if workers or polled < patient_until:
+                warned = False
+            elif current.status != "running":
+                await self._store.writing(stop_run, run.id)
+            elif not warned:
+                warned = True
+                self._say(
+                    "No worker is alive, so the run waits. Start `evalign worker` with the same "
+                    "EVALIGN_DATABASE_URL."
+                )
+            self._show(current)
+            await asyncio.sleep(_POLL_SECONDS)
+        if current:
+            self._show(current)
+
+    def _show(self, run: Run) -> None:
+        if self._progress:
+            self._progress(run.done, run.total)
+
+
+def _look(connection: Connection, run_id: int) -> tuple[Run | None, int]:
+    return get_run(connection, run_id), live_workers(connection)

@@ -1,0 +1,99 @@
+"""How a run enters the queue, and how it leaves it."""
+
+from collections.abc import Iterator
+from uuid import uuid4
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import RunStoppedError
+from evalign.runs.scoring.recording import stop_asked, total_usage
+from evalign.runs.scoring.selecting import rows_of
+from evalign.store.evaluations import get_evaluation
+from evalign.store.queue import (
+    Share,
+    add_queued_run,
+    cells_written_by,
+    hold_queued_run,
+    remove_queued_run,
+    save_share,
+    save_share_usage,
+    shares_around,
+    stop_queued_run,
+    usage_of_shares,
+)
+from evalign.store.queue_jobs import defer_chunks, drop_chunks, live_workers
+from evalign.store.queue_setup import is_installed
+from evalign.store.runs import Run, add_progress, end_run, get_run
+
+_FEWEST_ROWS, _MOST_ROWS = 4, 128
+_CHUNKS_AHEAD = 64
+
+
+def split_rows(count: int) -> Iterator[range]:
+    """Chunks shrink towards the end, so that workers finish together."""
+    start = 0
+    while start < count:
+        size = max(_FEWEST_ROWS, min(_MOST_ROWS, (count - start) // _CHUNKS_AHEAD))
+        yield range(start, min(start + size, count))
+        start += size
+
+
+def hand_over(connection: Connection, run: Run) -> None:
+    """Call this in the transaction that starts the run."""
+    evaluation = get_evaluation(connection, run.evaluation_id)
+    assert evaluation is not None
+    add_queued_run(connection, run.id, {"queue": {}, **run.options})
+    # A run that is taken up again brings what it has spent.
+    spent = run.most_spent
+    earlier = Share(uuid4().hex, run.id, None, spent, spent, {})
+    save_share(connection, earlier)
+    save_share_usage(connection, earlier.id, run.usage, [])
+    if run.total:
+        defer_chunks(connection, run.id, split_rows(len(rows_of(evaluation, run.selection))))
+    else:
+        conclude(connection, run.id, None)
+
+
+def offer_run(connection: Connection, run: Run) -> bool:
+    """Hand over a run that has been started, if a worker is alive."""
+    if wanted := is_installed(connection) and live_workers(connection) > 0:
+        hand_over(connection, run)
+    return wanted
+
+
+def take_back(connection: Connection, run_id: int) -> bool:
+    """Take a run out of the queue if no worker is alive. It stays `running`, for the caller."""
+    queued = hold_queued_run(connection, run_id)
+    if queued is None or queued.status != "running" or live_workers(connection):
+        return False
+    _leave_queue(connection, run_id)
+    add_progress(connection, run_id, {})
+    return True
+
+
+def stop_run(connection: Connection, run_id: int, cause: RunStoppedError | None = None) -> None:
+    """Have the workers stop a run. Where none is alive to do it, end it here."""
+    if queued := hold_queued_run(connection, run_id):
+        cause = queued.stop or cause or stop_asked()
+        stop_queued_run(connection, run_id, cause)
+        if not live_workers(connection):
+            conclude(connection, run_id, cause)
+
+
+def conclude(connection: Connection, run_id: int, stop: RunStoppedError | None) -> None:
+    """End a run whose row is held."""
+    _leave_queue(connection, run_id)
+    end_run(connection, run_id, *((stop.kind, str(stop)) if stop else ()))
+
+
+def _leave_queue(connection: Connection, run_id: int) -> None:
+    run = get_run(connection, run_id)
+    assert run is not None
+    drop_chunks(connection, run_id)
+    # The running totals count a commit twice if its reply was lost, so all is counted anew.
+    usages, notes = usage_of_shares(connection, run_id)
+    options = {name: value for name, value in run.options.items() if name != "queue"}
+    usage, done = total_usage(usages), cells_written_by(connection, run)
+    held = sum(share.held for share in shares_around(connection, run_id) if share.run_id == run_id)
+    options |= {"notes": notes, "maybe_billed": max(0.0, held - (usage["cost"] or 0.0))}
+    remove_queued_run(connection, run_id, options=options, done=done, **usage)
