@@ -146,3 +146,52 @@ def test_ratings_of_unknown_origin_get_no_interval_past_their_top():
     row = evalign.compare(base, other, column="score").summary.loc[0]
     assert row["base_interval_high"] <= 5
     assert row["other_interval_low"] < row["other_interval_high"] == 5
+
+
+def test_the_store_gives_the_direction_where_every_row_passes(cli, server, monkeypatch):
+    Path("rude.yaml").write_text(
+        "evaluators: [{name: rude, prompt: '{{output}}', max_score: 10, pass: '< 9'}]"
+    )
+    for name, score in (("a", 2), ("b", 6)):
+        server.script = lambda body, score=score: {"reason": "So it is.", "score": score}
+        data = save("data.csv", id=IDS, output=[name + key for key in IDS])
+        cli("score", data, "--config", "rude.yaml", *server.options, "--out", f"{name}.csv")
+    found = cli("compare", "a.csv", "b.csv", "--json")
+    assert (found.code, found.json["verdict"]) == (1, "worse")
+
+    monkeypatch.setenv("EVALIGN_HOME", "elsewhere")
+    refused = cli("compare", "a.csv", "b.csv")
+    assert refused.code == 2
+    assert "--lower-is-better" in refused.err
+    assert cli("compare", "a.csv", "b.csv", "--lower-is-better").code == 1
+    assert cli("compare", "a.csv", "a.csv").code == 0
+    assert not Path("elsewhere").exists()
+
+
+def test_a_new_threshold_is_not_taken_for_a_direction(cli):
+    a = scored("a.csv", "polite", [2, 3] * 6, lambda score: score > 1)
+    b = scored("b.csv", "polite", [4] * 12, lambda score: score > 4)
+    assert cli("compare", a, b).code == 2
+
+
+@pytest.mark.parametrize(("status", "code"), [("error", 3), ("not_applicable", 1)])
+@pytest.mark.parametrize("column", ["coherence", "coherence.passed"])
+def test_an_error_cell_wins_over_a_worse_verdict(cli, status, code, column):
+    a = scored("a.csv", "coherence", HIGH, lambda score: score > 2.5)
+    holes = {
+        "coherence": [None] + [1] * 11,
+        "coherence.passed": [None] + [False] * 11,
+        "coherence.status": [status] + ["scored"] * 11,
+    }
+    found = cli("compare", a, save("b.csv", id=IDS, **holes), "--column", column, "--json")
+    assert (found.code, found.json["verdict"], found.json["errors"]) == (code, "worse", code // 3)
+
+
+@pytest.mark.parametrize(("status", "code"), [("error", 3), ("not_applicable", 0)])
+def test_an_evaluator_without_any_score(cli, status, code):
+    for name, values in (("a.csv", LOW), ("b.csv", HIGH)):
+        table = pd.read_csv(scored(name, "coherence", values, lambda score: score > 2.5))
+        save(name, **table, **{"regex": None, "regex.passed": None, "regex.status": status})
+    ended = cli("compare", "a.csv", "b.csv")
+    assert ended.code == code
+    assert "'regex'" in ended.out + ended.err

@@ -38,6 +38,11 @@ class CompareResult(StatisticsResult):
         return self.report.sentence
 
     @property
+    def errors(self) -> int:
+        """How many of the paired cells are errors, and so are missing from the verdict."""
+        return self.report.errors
+
+    @property
     def comparison(self) -> Comparison:
         """The figures of the only comparison; use `summary` where there are several."""
         if len(self.report.comparisons) > 1:

@@ -40,11 +40,14 @@ def read_values(cells: Sequence[Any], place: str) -> list[float | None]:
     `place` names the column in messages. What a cell such as 1,234 means is taken from the rest
     of the column, and never guessed.
     """
-    with suppress(TypeError, ValueError):  # the usual column of plain numbers
-        if _ONLY_DIGITS.fullmatch("".join(cell for cell in cells if cell is not None)):
+    with suppress(TypeError, ValueError):  # the usual column of plain numbers or verdicts
+        spellings = set(cells) - {None, ""}
+        if _ONLY_DIGITS.fullmatch("".join(spellings)):
             plain = [float(cell) if cell else None for cell in cells]
             if isfinite(sum(filter(None, plain))):
                 return plain
+        elif spellings <= _WORDS.keys():
+            return list(map(_WORDS.get, cells))
     texts = {cell: _tidy(cell) for cell in cells if isinstance(cell, str)}
     distinct = set(texts.values()) - _BLANKS
     mark = _decimal_mark(distinct)
@@ -70,7 +73,7 @@ def read_key(cell: Any) -> str | None:
 
 
 def read_keys(cells: Sequence[Any]) -> list[str | None]:
-    return list(map(read_key, cells))
+    return [(cell.strip() or None) if type(cell) is str else read_key(cell) for cell in cells]
 
 
 def _tidy(cell: str) -> str:

@@ -38,6 +38,7 @@ class _Side:
     values: list[float | None]
     runs: list[list[float]]
     """The scored repeats of each case; empty where the version has no repeats."""
+    errors: int
 
 
 def compare_versions(
@@ -100,14 +101,17 @@ def _rows_by_key(version: Version, paired_by: str, repeats: bool) -> Rows:
 
 def _side(version: Version, column: str, rows: list[int], repeats: bool) -> _Side:
     measure = version.measures[column]
+    paired = {version.keys[row] for row in rows} if measure.errors else set()
+    errors = sum(version.keys[row] in paired for row in measure.errors)
     if not repeats:
-        return _Side(version.name, measure, [measure.values[row] for row in rows], [])
+        return _Side(version.name, measure, [measure.values[row] for row in rows], [], errors)
     scored: dict[str | None, list[float]] = defaultdict(list)
     for key, value in zip(version.keys, measure.values, strict=True):
         if value is not None:
             scored[key].append(value)
     runs = [scored[version.keys[row]] for row in rows]
-    return _Side(version.name, measure, [fmean(own) if own else None for own in runs], runs)
+    means = [fmean(own) if own else None for own in runs]
+    return _Side(version.name, measure, means, runs, errors)
 
 
 def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
@@ -169,6 +173,7 @@ def _compare(
         other_values=after,
         breakdown={label: contrast(cases) for label, cases in parts.items()},
         reliability=_reliability(sides) if base.runs and are_passes and not lower_is_better else [],
+        errors=base.errors + other.errors,
     )
 
 

@@ -69,6 +69,8 @@ class ColumnComparison:
     other_values: list[float | None] = field(repr=False)
     breakdown: dict[str, Contrast]
     reliability: list[Reliability]
+    errors: int
+    """The paired rows' cells in which the evaluator failed, in both versions together."""
 
     @property
     def comparison(self) -> Comparison:
@@ -92,6 +94,7 @@ class ColumnComparison:
             "base": self.base,
             "other": self.other,
             **self.overall.to_dict(),
+            "errors": self.errors,
             "breakdown": {label: found.to_dict() for label, found in self.breakdown.items()},
             "reliability": [asdict(entry) for entry in self.reliability],
             "largest_regressions": [
@@ -118,6 +121,10 @@ class ComparisonReport:
         )
 
     @property
+    def errors(self) -> int:
+        return sum(entry.errors for entry in self.comparisons)
+
+    @property
     def sentence(self) -> str:
         if len(self.comparisons) == 1:
             return self.comparisons[0].comparison.sentence
@@ -133,6 +140,7 @@ class ComparisonReport:
         return only | {
             "verdict": self.verdict,
             "sentence": self.sentence,
+            "errors": self.errors,
             "comparisons": [entry.to_dict() for entry in self.comparisons],
             "paired_by": self.paired_by,
             "pairings": [pairing.to_dict() for pairing in self.pairings],

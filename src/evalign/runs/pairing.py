@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalign.core.errors import InputError
-from evalign.runs.cell_values import read_key, read_keys
+from evalign.runs.cell_values import read_keys
 from evalign.tables.columns import fold
 from evalign.tables.reading import Table
 
@@ -35,11 +35,10 @@ def joined_keys(columns: Sequence[Sequence[Any]]) -> list[Key]:
 
 def identifies(keys: Sequence[Sequence[Key]]) -> bool:
     """Tell whether a column names each row once, and names some of the same rows in each table."""
-    named = [[key for key in column if key is not None] for column in keys]
-    distinct = [set(column) for column in named]
+    distinct = [set(column) - {None} for column in keys]
     return all(
-        len(once) == len(column) and not once.isdisjoint(distinct[0])
-        for once, column in zip(distinct, named, strict=True)
+        len(once) + column.count(None) == len(column) and not once.isdisjoint(distinct[0])
+        for once, column in zip(distinct, keys, strict=True)
     )
 
 
@@ -77,8 +76,11 @@ def moved_inputs(keys: Sequence[Sequence[Key]], inputs: Sequence[Sequence[int]])
 
     That is the trace of ids that are mere row numbers, given after a shuffle or a deletion.
     """
-    base, moved = set(zip(keys[0], inputs[0], strict=True)), 0
+    moved = 0
     for own_keys, own_inputs in zip(keys[1:], inputs[1:], strict=True):
+        if own_keys == keys[0] and own_inputs == inputs[0]:
+            continue
+        base = set(zip(keys[0], inputs[0], strict=True))
         known_keys, known_inputs = set(own_keys), set(own_inputs)
         apart = base - set(zip(own_keys, own_inputs, strict=True))
         moved = max(moved, sum(key in known_keys and text in known_inputs for key, text in apart))
@@ -103,7 +105,7 @@ def _column_keys(table: Table, name: str) -> list[Key]:
 
 
 def _hash(cells: Iterable[Any]) -> list[int]:
-    return [hash(read_key(cell)) for cell in cells]
+    return list(map(hash, read_keys(list(cells))))
 
 
 def _hashes(table: Table, names: Sequence[str]) -> dict[str, list[int]]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, print_json
+from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note, print_json
 from evalign.cli.statistics_options import By, Group, Html, check_html
 from evalign.core.errors import InputError
 
@@ -31,7 +31,7 @@ def compare(
         bool | None,
         typer.Option(
             "--lower-is-better/--higher-is-better",
-            help="Default: as the evaluator defines it, or else higher.",
+            help="Default: as the evaluator defines it; higher for other columns.",
         ),
     ] = None,
     lower_column: Annotated[
@@ -51,7 +51,7 @@ def compare(
 ) -> None:
     """Tell whether scored versions are better or worse than a base.
 
-    Ends with 1 if one is worse by more than chance explains.
+    Ends with 1 if one is worse by more than chance explains; with 3 if a paired cell is an error.
     """
     from evalign.api import comparing
 
@@ -77,4 +77,7 @@ def compare(
         print_json(result.to_dict())
     else:
         result.show()
+    if result.errors:
+        note(f"Paired cells that are errors: {result.errors:,}. Score again to fill them in.")
+        raise typer.Exit(ExitCode.UNMEASURED)
     raise typer.Exit(ExitCode.FAILED if result.verdict == "worse" else ExitCode.OK)
