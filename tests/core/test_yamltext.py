@@ -109,3 +109,11 @@ def test_model_errors_name_line_place_and_spelling():
 def test_plain_data_is_validated_without_lines():
     with pytest.raises(InputError, match=r"^the form: pets: must be a list, not 3\.$"):
         validate_model(Home, {"pets": 3}, "the form")
+
+
+def test_a_model_that_may_hold_secrets_does_not_echo_them():
+    class Guarded(Home):
+        model_config = ConfigDict(hide_input_in_errors=True)
+
+    with pytest.raises(InputError, match=r"must be a list, not a mapping\.$"):
+        parse_model(Guarded, "pets: {key: secret}", "f")

@@ -11,6 +11,7 @@ TIME_LIMIT = 30.0
 """Seconds of processor time for one search. Past it, MeasurementError is raised."""
 
 _FEW_DOWNSETS = 256
+_MANY_DOWNSETS = 4000
 _MOST_CELLS = 20_000_000
 _FEW_NODES = 8
 _NICETY_SECONDS = 3.0
@@ -143,7 +144,9 @@ def _solve_entangled(
     ]
     board = Board(costs, order)
     width = len(board.slots)
-    most = len(costs) + 1 + min(_FEW_DOWNSETS + width // 2, _MOST_CELLS // width)
+    # Long, narrow orders are where down-sets are few and the relaxation is slow.
+    few = _FEW_DOWNSETS + width // 2 + min(2 * len(costs) ** 2, _MANY_DOWNSETS)
+    most = len(costs) + 1 + min(few, _MOST_CELLS // width)
     if moves := moves_of(order, most):
         columns = solve_by_downsets(board, moves, deadline)
     else:

@@ -14,6 +14,7 @@ Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _MOST_SHOWN = 8
+_KINDS: dict[type, str] = {str: "this text", list: "a list", dict: "a mapping"}
 _WANTED = {
     "bool": "true or false",
     "dict": "a mapping of names to values",
@@ -91,6 +92,8 @@ def _message(problem: Mapping[str, Any], model: "type[BaseModel]") -> str:
     if kind in ("literal_error", "enum"):
         hint = did_you_mean(str(given), context["expected"].split("'")[1::2])
         return f"must be {context['expected']}, not {shown}.{hint}"
+    if model.model_config.get("hide_input_in_errors"):  # it may hold a key
+        shown = _KINDS.get(type(given), shown)
     if kind in ("value_error", "assertion_error"):
         return str(context["error"])
     if kind.endswith(("_type", "_parsing")) and (wanted := _WANTED.get(kind.split("_")[0])):

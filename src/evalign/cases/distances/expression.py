@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 SECONDS = 1.0
 MEMORY_MB = 256
 
+_MOMENT = 0.02
+_FEW_VALUES = 1000
 _MATH = "acos asin atan atan2 ceil cos degrees exp floor log radians sin sqrt tan".split()  # noqa: SIM905
 # These exceptions mean that the program cannot handle an output; any other is its own fault.
 _DRIVER = """
@@ -56,18 +58,22 @@ def expression(expected: Any, options: Mapping[str, Any]) -> Distance:
             columns = program.arguments([value])
         except (KeyError, TypeError, ValueError) as error:
             return Noted(math.inf, f"It does not fit the placeholder: {shorten(str(error))}.")
-        return _read(_run(program, columns)[0])
+        return _read(_run(program, columns, SECONDS)[0])
 
-    def measure_all(values: Sequence[Any]) -> list[Measured]:
-        # One round trip for all; if that fails, one each, so that a value spoils only itself.
-        if len(values) > 1:
-            with suppress(KeyError, TypeError, ValueError, MeasurementError):
-                return measure_each(_read, _run(program, program.arguments(values)), -math.inf)
-        return measure_each(measure_one, values, -math.inf)
+    def in_one_trip(values: Sequence[Any], seconds: float) -> list[Measured] | None:
+        with suppress(KeyError, TypeError, ValueError, MeasurementError):
+            return measure_each(_read, _run(program, program.arguments(values), seconds), -math.inf)
+        return None
+
+    def patiently(values: Sequence[Any]) -> list[Measured]:
+        # If they fail together, try each alone, so that a value spoils only itself.
+        together = in_one_trip(values, SECONDS) if len(values) > 1 else None
+        return together or measure_each(measure_one, values, -math.inf)
 
     async def measure(values: Sequence[Any]) -> list[Measured]:
-        _sandbox()  # started here, so that threads do not start one each
-        return await asyncio.to_thread(measure_all, values)  # a runaway must not hold up agents
+        # Whatever takes more than a moment moves to a thread, where it cannot hold up agents.
+        quick = in_one_trip(values, _MOMENT) if len(values) <= _FEW_VALUES else None
+        return quick or await asyncio.to_thread(patiently, values)
 
     return Distance(connect=lambda models: Meter(measure), floor=-math.inf)
 
@@ -76,14 +82,14 @@ def _read(result: float | str) -> float:
     return Noted(math.inf, f"{result}.") if isinstance(result, str) else as_distance(result)
 
 
-def _run(program: Program, columns: list[list[Any]]) -> list[float | str]:
+def _run(program: Program, columns: list[list[Any]], seconds: float) -> list[float | str]:
     from pydantic_monty import MontyError
 
     used = [name for name in _MATH if name in program.source]
     source = "".join(f"from math import {name}\n" for name in used) + program.source + _DRIVER
     try:
         with _sandbox().checkout(
-            limits={"max_feed_duration_secs": SECONDS, "max_memory": MEMORY_MB << 20},
+            limits={"max_feed_duration_secs": seconds, "max_memory": MEMORY_MB << 20},
             os_policy={"sleep": "zero"},
         ) as session:
             results: list[float | str] = session.feed_run(
