@@ -45,6 +45,10 @@ class Column:
     """The generated columns that it reads."""
     _method: Method = field(repr=False)
 
+    def resume(self, scored: int) -> None:
+        """Say how many cells earlier runs scored, so that retrying the rest stops no run."""
+        self._method.standings.resume(scored)
+
     async def compute(self, row: Mapping[str, Any]) -> Outcome:
         """Raise only RunStoppedError: any other failure is this cell's outcome."""
         calls: list[Call] = []
@@ -101,6 +105,7 @@ def _ask(method: Method, calls: list[Call], question: Question[T]) -> Awaitable[
         schema=question.schema,
         settings=method.settings,
         calls=calls,
+        standings=method.standings,
     )
 
 

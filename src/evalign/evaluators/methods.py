@@ -17,6 +17,7 @@ from evalign.providers.calls import Prompt
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.replies import without_thinking
 from evalign.providers.settings import Settings
+from evalign.providers.standings import Standings
 
 if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel
@@ -33,6 +34,7 @@ class Method:
     """The name that selects it, such as `local`."""
     chat: "ChatModel | None" = None
     settings: Settings = field(default_factory=Settings)
+    standings: Standings = field(default_factory=Standings)
 
 
 def method_for(

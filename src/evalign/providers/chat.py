@@ -59,8 +59,13 @@ class ChatModel:
         settings: Settings,
         calls: list[Call],
         repeat: int = 0,
+        standings: Standings | None = None,
     ) -> T:
-        """Return `read(reply)`, and append every answered request to `calls`."""
+        """Return `read(reply)`, and append every answered request to `calls`.
+
+        An asker with its own `standings` is not covered for by others that succeed.
+        """
+        standings = standings or self._standings
         key = self._key(prompt, schema, settings, repeat)
         known = await self._follow(key) if key in self._under_way else None
         leading = known is None
@@ -81,14 +86,14 @@ class ChatModel:
             shared = calls[-1]
         except MeasurementError as error:
             shared = error
-            if self._standings.failed(prompt.system, error):
+            if standings.failed(prompt.system, error):
                 self._give_up(error)
             raise
         finally:
             for follower in self._under_way.pop(key) if leading else ():
                 if not follower.done():
                     follower.set_result(shared)
-        self._standings.succeeded(prompt.system)
+        standings.succeeded(prompt.system)
         return value
 
     async def estimate(self, prompt: Prompt, schema: Json | None, settings: Settings) -> Estimate:

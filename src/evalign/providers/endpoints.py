@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.providers.connections import Connection, Limits, Prices
+from evalign.providers.secrets import hide
 from evalign.providers.services import Service, service_named, service_names
 
 HIDDEN = "[key hidden]"
@@ -49,7 +50,7 @@ class Endpoint:
 
     def hide_key(self, text: str) -> str:
         if self.key and len(self.key) >= SHORTEST_SECRET:
-            return text.replace(self.key, HIDDEN)
+            return hide(text, self.key, HIDDEN)
         return text
 
     def hide_secrets(self, error_text: str) -> str:
@@ -60,7 +61,8 @@ class Endpoint:
             if len(secret) < SHORTEST_SECRET:
                 pattern = rf"(?<!\w){re.escape(secret)}(?!\w)"
             else:
-                pattern = rf"{re.escape(secret)}|{re.escape(secret[:SHORTEST_SECRET])}[^\s'\"]*"
+                error_text = hide(error_text, secret, HIDDEN)
+                pattern = rf"{re.escape(secret[:SHORTEST_SECRET])}[^\s'\"]*"
             error_text = re.sub(pattern, HIDDEN, error_text)
         return _MASKED_KEY.sub(HIDDEN, error_text)
 

@@ -112,7 +112,12 @@ def _words_of(error: Any) -> tuple[str, str]:
             [item.get("loc"), item.get("msg")] if isinstance(item, dict) else item
             for item in message
         ]
-    labels = (error.get(name) for name in ("type", "code", "param", "status", "details"))
+    labels = [error.get(name) for name in ("type", "code", "param", "status", "details")]
+    # OpenRouter words every upstream failure alike, and puts the cause in the metadata.
+    if isinstance(metadata := error.get("metadata"), dict):
+        labels.append("flagged_input" in metadata and "flagged")
+        if raw := metadata.get("raw"):
+            message = f"{as_text(message)}: {as_text(raw)}"
     codes = " ".join(map(as_text, filter(None, labels)))
     return as_text(message)[:MAX_ERROR_CHARACTERS], codes[:MAX_ERROR_CHARACTERS]
 

@@ -12,19 +12,26 @@ _FAULTS_OF_THE_ROW = ("too_long", "filtered")
 
 
 class Standings:
-    """Successes less failures for each judge, which is known by the text that its rows share."""
+    """Successes less failures for each question, which is known by the text that its rows share."""
 
     def __init__(self) -> None:
         self._leads: dict[str, int] = {}
+        self._credit = 0
 
-    def succeeded(self, judge: str) -> None:
+    def resume(self, scored: int) -> None:
+        """Count the rows scored before: what a resumed run has left is mostly what failed."""
+        self._credit = scored
+        self._leads.clear()
+
+    def succeeded(self, shared: str) -> None:
         if len(self._leads) > MOST_JUDGES:  # A caller whose shared text differs by row.
             self._leads.clear()
-        self._leads[judge] = min(self._leads.get(judge, 0) + 1, MOST_CREDIT)
+        lead = self._leads.get(shared, self._credit)
+        self._leads[shared] = lead + 1 if lead < MOST_CREDIT else lead
 
-    def failed(self, judge: str, error: MeasurementError) -> bool:
+    def failed(self, shared: str, error: MeasurementError) -> bool:
         """Return whether it is time to give up."""
         if error.kind in _FAULTS_OF_THE_ROW:
             return False
-        self._leads[judge] = self._leads.get(judge, 0) - 1
-        return self._leads[judge] <= -GIVE_UP_LEAD
+        self._leads[shared] = self._leads.get(shared, self._credit) - 1
+        return self._leads[shared] <= -GIVE_UP_LEAD

@@ -21,6 +21,7 @@ from evalign.evaluators.specs import ApiSpec
 from evalign.providers.models import Models
 from evalign.providers.proxies import proxy_for
 from evalign.providers.quotas import retry_after
+from evalign.providers.secrets import hide
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_REDIRECTS = 5
@@ -197,9 +198,7 @@ def _masked(value: Any, secrets: Mapping[str, str]) -> Any:
     if isinstance(value, str):
         for name, secret in secrets.items():
             if len(secret) >= _SHORTEST_SECRET:
-                escaped = to_json(secret)[1:-1]
-                for spelling in (secret, escaped, escaped.replace("/", "\\/")):
-                    value = value.replace(spelling, f"${{{name}}}")
+                value = hide(value, secret, f"${{{name}}}")
     elif secrets and isinstance(value, dict):
         return {_masked(key, secrets): _masked(item, secrets) for key, item in value.items()}
     elif secrets and isinstance(value, list):
