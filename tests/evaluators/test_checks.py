@@ -95,3 +95,33 @@ async def test_similarity_ranks_meaning_and_stays_on_its_scale(compute):
     assert await similarity("The cat sleeps on the sofa.") == 1
     assert await similarity("A kitten is napping on the couch.") > 0.5
     assert 0 <= await similarity("Quarterly revenue fell by four percent.") < 0.2
+
+
+SLOW = {"patternProperties": {"^(a|aa)+$": {}}}
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [SLOW, {"additionalProperties": False, **SLOW}, {"allOf": [{"$schema": DRAFT_7, **SLOW}]}],
+)
+def test_patterns_of_property_names_have_the_time_limit(schema, monkeypatch):
+    monkeypatch.setattr(matching, "REGEX_SECONDS", 0.02)
+    with pytest.raises(MeasurementError, match="time limit"):
+        matching.schema_problem(schema, {"a" * 80 + "!": 1})
+    with pytest.raises(InputError, match="unevaluatedProperties"):
+        matching.check_schema({"unevaluatedProperties": False, **schema})
+
+
+@pytest.mark.parametrize("others", [False, True, {"type": "string"}])
+@pytest.mark.parametrize("value", [{"id": 1, "n_a": 2}, {"n_a": "x"}, {"z": 1}, {"z": "x"}, ["z"]])
+def test_timed_properties_agree_with_the_library(others, value):
+    from jsonschema import Draft202012Validator
+
+    schema = {
+        "properties": {"id": {}},
+        "patternProperties": {"^n_": {"type": "integer"}},
+        "additionalProperties": others,
+    }
+    fits = Draft202012Validator(schema).is_valid(value)
+    assert (matching.schema_problem(schema, value) is None) == fits

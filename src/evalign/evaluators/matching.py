@@ -119,12 +119,8 @@ def schema_problem(schema: Any, value: Any) -> str | None:
 
 @lru_cache(maxsize=256)
 def _validator(schema_text: str) -> "Validator":
-    from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+    from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
-
-    def pattern(_: object, wanted: str, value: object, __: object) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not search(wanted, value):
-            yield ValidationError(f"{value!r} does not match {wanted!r}")
 
     schema = from_json(schema_text)
     if not isinstance(schema, dict | bool):
@@ -136,21 +132,49 @@ def _validator(schema_text: str) -> "Validator":
         message = shorten(getattr(error, "message", "its $schema must be text"), 200)
         raise InputError(f"this is no valid JSON Schema: {message}.") from None
     if isinstance(schema, dict):
-        _check_references(schema, draft.META_SCHEMA)
-        schema.pop("$schema", None)  # or a `$ref: "#"` would bring back the untimed validator
-    timed = validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
+        _prepare(schema, draft.META_SCHEMA)
+    timed = validators.extend(draft, _timed_keywords())  # type: ignore[no-untyped-call]
     # An empty registry has no way to fetch: the default one would download a remote $ref.
     validator: Validator = timed(schema, registry=Registry())
     return validator
 
 
-def _check_references(schema: dict[str, Any], dialect: Mapping[Any, Any]) -> None:
+def _timed_keywords() -> dict[str, Any]:
+    """Stand-ins for the keywords in which the library searches without a time limit."""
+    from jsonschema import ValidationError
+
+    def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not search(wanted, value):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    def matching(validator: Any, patterns: Any, value: Any, _: Any) -> Iterator[ValidationError]:
+        for key in value if isinstance(value, dict) else ():
+            for wanted, part in patterns.items():
+                if search(wanted, key):
+                    yield from validator.descend(value[key], part, path=key, schema_path=wanted)
+
+    def others(validator: Any, part: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+        named, patterns = schema.get("properties", ()), schema.get("patternProperties", ())
+        for key in value if isinstance(value, dict) else ():
+            if key in named or any(search(wanted, key) for wanted in patterns):
+                continue
+            if part is False:
+                yield ValidationError(f"the property {key!r} is not allowed")
+            else:
+                yield from validator.descend(value[key], part, path=key)
+
+    return {"pattern": pattern, "patternProperties": matching, "additionalProperties": others}
+
+
+def _prepare(schema: dict[str, Any], dialect: Mapping[Any, Any]) -> None:
+    """Check the references, and that no pattern can escape the time limit."""
     from referencing import Registry
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import specification_with
 
     root = specification_with(dialect["$schema"]).create_resource(schema)
     pending = [(root, Registry().resolver_with_root(root))]
+    parts = []
     while pending:
         resource, resolver = pending.pop()
         if isinstance(resource.contents, dict) and "$ref" in resource.contents:
@@ -159,6 +183,14 @@ def _check_references(schema: dict[str, Any], dialect: Mapping[Any, Any]) -> Non
             except Unresolvable:
                 raise InputError(_unresolved(resource.contents["$ref"])) from None
         pending += [(part, resolver.in_subresource(part)) for part in resource.subresources()]
+        parts += [resource.contents] * isinstance(resource.contents, dict)
+    for part in parts:
+        part.pop("$schema", None)  # it would bring back the untimed validator
+    if {"patternProperties", "unevaluatedProperties"} <= {word for part in parts for word in part}:
+        raise InputError(
+            "patternProperties has no time limit in a schema that also uses unevaluatedProperties. "
+            "Use additionalProperties in its place."
+        )
 
 
 def _unresolved(reference: str) -> str:
