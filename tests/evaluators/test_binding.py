@@ -152,3 +152,11 @@ def test_public_tables_map_as_they_are(reference):
         assert found == [sources.get(name, "input"), "output"]
     found = mapped("context_precision", columns("judges/clapnq_relevance.jsonl"))
     assert found == ["input", "context", "reference"]
+
+
+def test_a_map_may_name_a_usual_variable_that_nothing_reads():
+    [binding] = bound(["coherence"], ["Q", "A"], input="Q", output="A")
+    assert binding.mapping == {"output": "A"}
+    assert binding.warnings == ["--map: nothing here reads input."]
+    with pytest.raises(InputError, match="the variables are: answer"):
+        bound([Judge(name="j", prompt="{{answer}}")], ["answer", "A"], output="A")

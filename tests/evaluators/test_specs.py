@@ -164,3 +164,30 @@ def test_starters_cover_both_categories_and_raise_no_flag():
     judges = starter_judges()
     assert {judge.category for judge in judges} == {"quality", "safety"}
     assert not any(map(warnings_of, judges))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "evaluators:\n  coherence: {pass: '> 3'}\n  kind: {prompt: '{{output}}'}",
+        "evaluators:\n- {name: coherence, pass: '> 3', settings: , map: }\n"
+        "- {name: kind, prompt: '{{output}}'}",
+    ],
+)
+def test_other_ways_to_write_a_config(text):
+    expected = [{"use": "coherence", "pass": "> 3"}, Judge(name="kind", prompt="{{output}}")]
+    assert parse_config(text, "c.yaml") == list(map(parse_spec, expected))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("- coherence", "under a first line `evaluators:`"),
+        ("columns: [{name: a, api: {url: 'http://a'}}]", "either `prompt` or `url`"),
+        ("columns: [{name: a, url: 'http://a', json: 1}]", "an API column are: name, map, type, m"),
+        ("models: {a: {model: openai/a}}", "only from evalign.yaml"),
+    ],
+)
+def test_a_guessed_form_is_answered_with_the_right_one(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_config(text, "c.yaml")

@@ -10,10 +10,12 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.evaluators.catalog import optional_variables_of, system_evaluator, variables_of
 from evalign.evaluators.definition import Definition
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, SystemSpec
-from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question
+from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question, role_of
 from evalign.tables.columns import fold
 
 RESULT_SUFFIXES = ("", ".passed", ".status", ".reason", ".error")
+
+_USUAL = ("input", "query", "output", "contexts", "ground_truth", "superior_output", SOURCE)
 
 
 @dataclass
@@ -49,6 +51,8 @@ def bind(
     for binding in bindings:
         columns = _readable(binding, bindings, table_columns, mapping)
         _map_variables(binding, ColumnFinder(binding.spec.name, columns), shared)
+    if bindings and shared.unused:
+        bindings[0].warnings.append(f"--map: nothing here reads {', '.join(shared.unused)}.")
     return _ordered(bindings)
 
 
@@ -119,7 +123,15 @@ class _SharedMap:
         known = dict.fromkeys(name for binding in bindings for name in binding.variables)
         if any(binding.is_source("input") for binding in bindings):
             known |= dict.fromkeys((SOURCE, "contexts"))
-        self.columns = _by_variable(mapping, list(known), "--map", "no evaluator here has")
+        # A script may pass one set of --map options, whichever evaluators it runs.
+        in_use = {*map(fold, known), *map(role_of, known)}
+        self.unused = [
+            key
+            for key in mapping
+            if key in _USUAL and in_use.isdisjoint((fold(key), role_of(key) or key))
+        ]
+        wanted = {key: column for key, column in mapping.items() if key not in self.unused}
+        self.columns = _by_variable(wanted, list(known), "--map", "no evaluator here has")
         self._open = {
             variable
             for binding in bindings

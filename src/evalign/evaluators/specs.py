@@ -24,6 +24,8 @@ from evalign.evaluators.spec_types import (
     SystemSpec,
     refusal,
 )
+from evalign.evaluators.system import system_evaluator
+from evalign.providers.connections import SETTINGS_FILE
 
 __all__ = [
     "ApiSpec",
@@ -40,6 +42,7 @@ __all__ = [
 
 MAX_CONFIG_BYTES = 8 << 20
 
+_GROUPS = ("map", "params", "settings", "headers")
 _KINDS: dict[type[ColumnSpec], str] = {
     SystemSpec: "a system evaluator",
     Judge: "a custom judge",
@@ -54,7 +57,7 @@ def _evaluator_class(data: Mapping[str, Any]) -> type[SystemSpec | Judge]:
     if "url" in data:
         raise InputError("an API call is no evaluator. List it under `columns:`.")
     if "prompt" not in data:
-        hint = "".join(did_you_mean(str(key), ("use", "prompt")) for key in data)
+        hint = _near(data, ("use", "prompt"))
         raise InputError(
             "an evaluator needs `use` (the name of a system evaluator), "
             f"or `name` and `prompt` (a judge of your own).{hint}"
@@ -65,7 +68,18 @@ def _evaluator_class(data: Mapping[str, Any]) -> type[SystemSpec | Judge]:
 def _generated_class(data: Mapping[str, Any]) -> type[PromptSpec | ApiSpec]:
     if "use" in data or "pass" in data:
         raise InputError("this is an evaluator. List it under `evaluators:`.")
-    return ApiSpec if "url" in data or data.get("type") == "api" else PromptSpec
+    if "url" in data or data.get("type") == "api":
+        return ApiSpec
+    if "prompt" not in data:
+        raise InputError(
+            "a generated column needs, beside its `name`, either `prompt` or `url` (with `method`, "
+            f"`headers`, `body` and `path` as needed).{_near(data, ('prompt', 'url'))}"
+        )
+    return PromptSpec
+
+
+def _near(keys: Iterable[object], fields: Iterable[str]) -> str:
+    return "".join(did_you_mean(str(key), fields) for key in keys)
 
 
 def _as_mapping(entry: object) -> Mapping[str, Any]:
@@ -75,12 +89,22 @@ def _as_mapping(entry: object) -> Mapping[str, Any]:
         raise InputError(
             f"expected an evaluator's name, a mapping or a Judge, not {type(entry).__name__}."
         )
-    return entry
+    # `settings:` with nothing under it says nothing.
+    return {key: value for key, value in entry.items() if value is not None or key not in _GROUPS}
 
 
 def _read_evaluator(entry: object) -> ColumnSpec:
     data = _as_mapping(entry)
+    if data.keys().isdisjoint(("use", "prompt", "url")) and _is_system(data.get("name")):
+        data = {"use": data["name"], **data, "name": ""}
     return _validate(_evaluator_class(data), data)
+
+
+def _is_system(name: object) -> bool:
+    try:
+        return isinstance(name, str) and bool(system_evaluator(name))
+    except InputError:
+        return False
 
 
 def _read_generated(entry: object) -> ColumnSpec:
@@ -94,7 +118,15 @@ def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
         # A system evaluator has its own words for an attempt to change its prompt.
         if owners and _KINDS[model] not in owners and not ("use" in data and key in FIXED_FIELDS):
             raise InputError(f"'{key}' is a field of {owners[0]}, not of {_KINDS[model]}.")
+        if not owners and key not in (fields := _fields_of(model)) and not _near([key], fields):
+            raise InputError(
+                f"unknown field '{key}'. The fields of {_KINDS[model]} are: {', '.join(fields)}."
+            )
     return model.model_validate(data)
+
+
+def _fields_of(model: type[ColumnSpec]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 class _Config(BaseModel):
@@ -105,7 +137,11 @@ class _Config(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _empty(cls, data: object) -> object:
+    def _sections(cls, data: object) -> object:
+        if isinstance(data, list):
+            raise InputError("put this list under a first line `evaluators:`.")
+        if isinstance(data, dict) and "models" in data:
+            raise InputError(f"`models` is read only from {SETTINGS_FILE} in the working folder.")
         return {} if data is None else data
 
 
@@ -141,13 +177,27 @@ def dump_spec(spec: ColumnSpec) -> dict[str, Any]:
 
 
 def parse_config(text: str, source: str) -> list[ColumnSpec]:
-    from evalign.core.yamltext import parse_model
+    from evalign.core.yamltext import load_yaml, validate_model
 
-    config = parse_model(_Config, text, source)
+    document = load_yaml(text, source)
+    if isinstance(document, dict):
+        if Path(source) in (SETTINGS_FILE, SETTINGS_FILE.absolute()):
+            document.pop("models", None)
+        document = {name: _entries(section) for name, section in document.items()}
+    config = validate_model(_Config, document, source, text=text)
     specs: list[ColumnSpec] = [*(config.columns or ()), *(config.evaluators or ())]
     if not specs:
         raise InputError(f"{source}: defines nothing. List entries under `evaluators:`.")
     return specs
+
+
+def _entries(section: object) -> object:
+    """A section is a list, or a mapping from names to entries."""
+    if not isinstance(section, dict) or not all(
+        isinstance(entry, dict | None) for entry in section.values()
+    ):
+        return section
+    return [{"name": name, **(entry or {})} for name, entry in section.items()]
 
 
 def load_config(path: str | Path) -> list[ColumnSpec]:

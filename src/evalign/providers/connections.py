@@ -1,9 +1,9 @@
 """Named models: what `models:` in evalign.yaml and the studio's connections hold."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 from evalign.core.errors import InputError
 from evalign.core.files import read_text
@@ -51,8 +51,21 @@ class Connection(_Strict):
     limits: Limits | None = None
 
 
+def _spelled_out(entry: object) -> object:
+    """Read `judge: openai/NAME`, and `provider: openai` beside `model: NAME`."""
+    if isinstance(entry, str):
+        return {"model": entry}
+    if isinstance(entry, dict) and {"provider", "model"} <= entry.keys():
+        prefix, rest = f"{entry['provider']}/", {k: v for k, v in entry.items() if k != "provider"}
+        return rest | {"model": prefix + str(entry["model"]).removeprefix(prefix)}
+    return entry
+
+
 class _SettingsFile(_Strict):
-    models: dict[str, Connection] | None = None
+    models: dict[str, Annotated[Connection, BeforeValidator(_spelled_out)]] | None = None
+    # The same file may serve as a --config.
+    columns: Any = None
+    evaluators: Any = None
 
 
 def load_connections(path: Path = SETTINGS_FILE) -> dict[str, Connection]:
@@ -60,11 +73,9 @@ def load_connections(path: Path = SETTINGS_FILE) -> dict[str, Connection]:
         return {}
     from evalign.core.yamltext import load_yaml, validate_model
 
-    source = str(path)
-    document = load_yaml(read_text(path, max_bytes=1 << 20, what="settings file"), source) or {}
-    if isinstance(document, dict):  # The same file may serve as a --config.
-        document = {"models": document["models"]} if "models" in document else {}
-    named = validate_model(_SettingsFile, document, source).models or {}
+    source, text = str(path), read_text(path, max_bytes=1 << 20, what="settings file")
+    document = load_yaml(text, source) or {}
+    named = validate_model(_SettingsFile, document, source, text=text).models or {}
     for name, connection in named.items():
         if connection.key is not None:
             raise InputError(
