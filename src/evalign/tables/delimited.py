@@ -48,6 +48,7 @@ class _Dialect:
         """Yield the rows that are not blank; with `findings`, examine them on the way."""
         header_line = self.header.number if self.header else 0
         width = len(self.header.cells) if self.header else 0
+        has_bom = self.file.has_bom
         for number, cells, lines in self._records():
             if not any(map(str.strip, cells)) and not (width and '"' in lines[0]):
                 if findings and number > header_line:
@@ -61,7 +62,8 @@ class _Dialect:
             if not self.quoted and number > header_line and len(cells) != width:
                 raise _QuoteError
             # Our own exports start with a byte order mark; other files' apostrophes are theirs.
-            yield Row(number, list(map(unguard, cells)) if self.file.has_bom else cells)
+            guarded = has_bom and (len(lines) > 1 or "'" in lines[0])
+            yield Row(number, list(map(unguard, cells)) if guarded else cells)
 
     def _records(self) -> Iterator[tuple[int, list[str], list[str]]]:
         lines: list[str] = []
