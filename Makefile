@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt
 
 .PHONY: demo test lint everything wheel stringdale peers benchmarks
 
@@ -20,6 +20,11 @@ lint: everything
 # Adds the local models and the agent frameworks, whose tests skip without them.
 everything: $(VENV)/.everything
 
+wheel: $(VENV)/.core
+	rm -rf dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	$(PYTHON) tests/check_install.py dist/*.whl --constraint constraints.txt
+
 benchmarks: $(VENV)/.test
 	$(BIN)/python -m benchmarks $(NAMES)
 
@@ -32,6 +37,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) 'pip>=25.1'
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 $(VENV)/.test: $(VENV)/.core
@@ -45,10 +51,10 @@ $(VENV)/.everything: $(VENV)/.test
 # Each peer needs versions that clash with the agent frameworks', so it has its own environment.
 .tools/ragas/.installed: benchmarks/peers/ragas-requirements.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --requirement $<
+	$(@D)/bin/python -m pip install -qq --requirement $<
 	touch $@
 
 .tools/stringdale/.installed: tests/frameworks/stringdale-requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --requirement $< --editable .
+	$(@D)/bin/python -m pip install -qq --requirement $< --editable .
 	touch $@

@@ -23,7 +23,7 @@ def run_while(server, store):
     async def score(change, rows=3, delay=0.0):
         options = {"model": "openai/scripted", "base_url": server.url, "concurrency": 1}
         async with scoring(answers(rows), "fluency", options) as ready:
-            run, plan = prepare_run(store, ready.rows, ready.columns, force=False, max_cost=None)
+            run, plan = prepare_run(store, ready.rows, ready.columns, {"force": False})
 
             async def script(body):
                 if len(server.bodies) == 1:
