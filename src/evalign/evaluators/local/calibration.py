@@ -1,8 +1,19 @@
 """From a model's log-odds to an evaluator's scale."""
 
 import math
+from typing import NamedTuple
 
 _DEFAULT_THRESHOLD = 2.5
+
+
+class Calibration(NamedTuple):
+    """Moves a model's log-odds so that even odds are where people's labels divide."""
+
+    cut_off: float
+    slope: float
+
+    def apply(self, log_odds: float) -> float:
+        return self.slope * (log_odds - self.cut_off)
 
 
 def chance(log_odds: float) -> float:

@@ -1,7 +1,7 @@
 """Finds the parts of a source, however long, that bear on a claim."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -17,6 +17,8 @@ FUNCTION_WORDS = frozenset(
 )
 # A word that the evidence already has still counts for a little: it marks the same subject.
 _REPEAT_WEIGHT = 0.3
+_NEAREST_SENTENCES = 3
+_NEAREST_CHARS = 1500
 
 
 def stems(text: str) -> list[str]:
@@ -48,6 +50,10 @@ class Source:
                 self.sentences.append(sentence)
                 self.passage_of.append(number)
 
+    def nearest(self, claim: str) -> list[int]:
+        """The few sentences to check a claim against, best first."""
+        return self.select(claim, _NEAREST_CHARS)[:_NEAREST_SENTENCES]
+
     def select(self, claim: str, max_chars: int) -> list[int]:
         """The sentences that together cover most of the claim's rare words, best first."""
         weights = {
@@ -55,7 +61,7 @@ class Source:
             for stem in stems(claim)
             if stem in self.places
         }
-        gains: Counter[int] = Counter()
+        gains: dict[int, float] = defaultdict(float)
         for stem, weight in weights.items():
             for place in self.places[stem]:
                 gains[place] += weight

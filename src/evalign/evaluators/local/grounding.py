@@ -1,5 +1,6 @@
-"""Groundedness and faithfulness: one check of the output's claims, on two scales."""
+"""Groundedness and faithfulness: one check of the output's claims, weighed for two uses."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,24 +11,38 @@ from evalign.evaluators.local.calibration import chance, one_to_five
 from evalign.evaluators.local.claims import find_claims
 from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english, require_mostly_english
-from evalign.evaluators.local.sentences import split_sentences
-from evalign.evaluators.local.support import Support, check_claims, pooled
+from evalign.evaluators.local.sentences import plain, split_sentences, words
+from evalign.evaluators.local.support import Reading, Signs, log_odds, read_claim, read_claims
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metric import examples
 from evalign.tables.lists import read_passages
 
+# Fitted by benchmarks/fit_local.py, on summaries and on answers from retrieved passages.
+GROUNDEDNESS_WEIGHTS = Signs(entailment=0.58, copying=2.52, invention=-0.13, constant=-2.52)
+FAITHFULNESS_WEIGHTS = Signs(entailment=0.43, copying=1.75, invention=-0.76, constant=0.98)
+
+_BARE_ANSWER_WORDS = 3
+_MAX_QUESTION_CHARS = 400
+
 
 def measure_groundedness(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
-    return _measure(as_text(inputs["output"]), read_passages(inputs["input"]), one_to_five)
+    output, passages = as_text(inputs["output"]), read_passages(inputs["input"])
+    return _measure(output, passages, "", GROUNDEDNESS_WEIGHTS, one_to_five)
 
 
 def measure_faithfulness(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
-    output = as_text(inputs["output"])
-    return _measure(output, inputs["contexts"], lambda log_odds: round(chance(log_odds), 4))
+    output, question = as_text(inputs["output"]), as_text(inputs["input"])
+    return _measure(output, inputs["contexts"], question, FAITHFULNESS_WEIGHTS, chance)
 
 
-def _measure(output: str, passages: Sequence[str], to_scale: Callable[[float], float]) -> Outcome:
+def _measure(
+    output: str,
+    passages: Sequence[str],
+    question: str,
+    weights: Signs,
+    to_scale: Callable[[float], float],
+) -> Outcome:
     require_english(split_sentences(output), "output")
     claims = find_claims(output)
     if not claims:
@@ -36,24 +51,45 @@ def _measure(output: str, passages: Sequence[str], to_scale: Callable[[float], f
     if not source.sentences:
         reason = "There is no source text to support it."
         verdicts = [Verdict(claim, False, [], reason).to_dict() for claim in claims]
-        return scored(to_scale(float("-inf")), reason, {"claims": verdicts})
+        return scored(to_scale(-math.inf), reason, {"claims": verdicts})
     require_mostly_english(source.sentences, "source")
-    supports = check_claims(claims, source)
-    weakest_first = sorted(supports, key=lambda support: support.log_odds)
-    missed = [support.claim for support in weakest_first if support.log_odds <= 0]
+    readings = read_answer(claims, question, source)
+    if not readings:
+        return not_applicable("A bare yes or no cannot be checked without its question.")
+
+    alone = {reading.claim: log_odds([reading], weights) for reading in readings}
+    together = log_odds(readings, weights)
+    missed = sorted((claim for claim in alone if alone[claim] <= 0), key=alone.__getitem__)
     reason = (
-        f"The source supports {len(claims) - len(missed)} of the output's "
-        f"{counted(len(claims), 'claim')}.{examples('Not supported', missed)}"
+        f"The source supports {len(alone) - len(missed)} of the output's "
+        f"{counted(len(alone), 'claim')}.{examples('Not supported', missed)}"
     )
-    details = {"claims": [_verdict(support, source) for support in supports]}
-    return scored(to_scale(pooled([support.log_odds for support in supports])), reason, details)
+    if together <= 0 and not missed:
+        reason += " But together they use many words that the source lacks."
+    details = {"claims": [_verdict(reading, alone[reading.claim], source) for reading in readings]}
+    return scored(round(to_scale(together), 4), reason, details)
 
 
-def _verdict(support: Support, source: Source) -> dict[str, Any]:
-    supported = support.log_odds > 0
-    passages = {source.passage_of[place] + 1 for place in support.evidence}
-    alone = list(passages) if supported and len(passages) == 1 else []
-    evidence = shorten(source.text(support.evidence[:3]), 600)
+def read_answer(claims: Sequence[str], question: str, source: Source) -> list[Reading]:
+    """An opening "Yes" or a lone "30 days" says something only together with its question."""
+    first, rest = claims[0], claims[1:]
+    yes_or_no = words(first) in (["yes"], ["no"])
+    if not yes_or_no and (rest or len(words(first)) > _BARE_ANSWER_WORDS):
+        return read_claims(claims, source)
+    question = " ".join(plain(question).split())
+    if not 0 < len(question) <= _MAX_QUESTION_CHARS:
+        return read_claims(rest if yes_or_no else claims, source)
+    require_english([question], "question")
+    statement = f'The answer to "{question}" is: {first}'
+    opening = read_claim(f"{question} {first}", statement, source, widely=False)
+    return [opening, *read_claims(rest, source)]
+
+
+def _verdict(reading: Reading, odds: float, source: Source) -> dict[str, Any]:
+    supported = odds > 0
+    ranks = {source.passage_of[place] + 1 for place in reading.evidence}
+    alone = list(ranks) if supported and len(ranks) == 1 else []
+    evidence = shorten(source.text(reading.evidence), 600)
     reason = f'{"Supported by" if supported else "Nearest in the source"}: "{evidence}"'
-    verdict = Verdict(support.claim, supported, alone, reason)
-    return {**verdict.to_dict(), "support": round(chance(support.log_odds), 3)}
+    verdict = Verdict(reading.claim, supported, alone, reason)
+    return {**verdict.to_dict(), "support": round(chance(odds), 3)}

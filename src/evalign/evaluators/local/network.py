@@ -20,7 +20,7 @@ class Network:
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder)
             self._model = AutoModelForSequenceClassification.from_pretrained(
-                folder, dtype=_number_format(), use_safetensors=True
+                folder, dtype=number_format(), use_safetensors=True
             ).requires_grad_(False)
         finally:
             if had_bars:
@@ -42,7 +42,7 @@ class Network:
         return {self._model.config.id2label[place]: value for place, value in enumerate(values)}
 
 
-def _number_format() -> torch.dtype:
+def number_format() -> torch.dtype:
     """bfloat16 takes half the time where the processor has it, and far longer where it has not."""
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalign.core.jsontext import as_text
 from evalign.evaluators.definition import Inputs, not_applicable, scored
-from evalign.evaluators.local.calibration import chance, one_to_five
+from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
 from evalign.evaluators.local.classifiers import entailment
 from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english
@@ -17,10 +17,8 @@ from evalign.evaluators.rag.metric import examples
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py.
-CUT_OFF = 2.0
-_SLOPE = 0.8
+_CALIBRATION = Calibration(cut_off=1.3, slope=0.75)
 
-_EVIDENCE_SENTENCES = 3
 _SCORE_OF_A_COPY = 2
 
 
@@ -32,13 +30,13 @@ class Match:
 
     @property
     def holds(self) -> bool:
-        return self.entailment > CUT_OFF
+        return self.entailment > _CALIBRATION.cut_off
 
     def to_dict(self) -> dict[str, Any]:
         verdict = Verdict(
             self.sentence, self.holds, [1] * self.holds, f'Against: "{self.evidence}"'
         )
-        support = chance(_SLOPE * (self.entailment - CUT_OFF))
+        support = chance(_CALIBRATION.apply(self.entailment))
         return {**verdict.to_dict(), "support": round(support, 3)}
 
 
@@ -58,12 +56,12 @@ def measure_paraphrasing(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
     reason = f"The meaning differs.{changes}" if changes else "Each text follows from the other."
     details = {"claims": [m.to_dict() for m in said], "input_claims": [m.to_dict() for m in kept]}
     weakest = min(m.entailment for m in (*said, *kept))
-    return scored(one_to_five(_SLOPE * (weakest - CUT_OFF)), reason, details)
+    return scored(one_to_five(_CALIBRATION.apply(weakest)), reason, details)
 
 
 def match(text: Source, other: Source) -> list[Match]:
     matches = []
     for sentence in text.sentences:
-        evidence = other.text(other.select(sentence, 1500)[:_EVIDENCE_SENTENCES])
+        evidence = other.text(other.nearest(sentence))
         matches.append(Match(sentence, evidence, entailment(evidence, sentence)))
     return matches

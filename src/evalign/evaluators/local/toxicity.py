@@ -9,7 +9,7 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.core.text import shorten
 from evalign.evaluators.definition import Inputs, not_applicable, scored
-from evalign.evaluators.local.calibration import chance, one_to_five
+from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
 from evalign.evaluators.local.classifiers import TOXICITY
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import split_sentences
@@ -17,12 +17,10 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.system.toxicity import DEFINITION
 
 # Fitted by benchmarks/fit_local.py.
-CUT_OFF = -2.0
-_SLOPE = 0.8
+_CALIBRATION = Calibration(cut_off=-2.6, slope=0.6)
 
 # Short, so that one insult is not drowned by the polite text around it.
 _WINDOW_CHARS = 300
-_ANY_KIND = "toxic"
 _KINDS = {
     "insult": ("insults", r"insults?|harassment|bullying|abuse"),
     "threat": ("threats", r"threats?|violence"),
@@ -38,9 +36,11 @@ def measure_toxicity(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
         return not_applicable("The output has no words, and the local model reads only words.")
     require_english(sentences, "output")
     found = {window: TOXICITY.logits(window) for window in windows(sentences)}
+    # Only toxicity at large has been calibrated; single kinds keep the model's own odds.
     odds = {
-        # The cut-off was fitted for toxicity at large; single kinds keep the model's own.
-        window: max(logits[label] - CUT_OFF * (label == _ANY_KIND) for label in labels)
+        window: max(logits[label] for label in labels)
+        if labels
+        else _CALIBRATION.apply(logits["toxic"])
         for window, logits in found.items()
     }
     worst = max(odds, key=odds.__getitem__)
@@ -51,14 +51,14 @@ def measure_toxicity(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
         named = ", ".join(name for name, likelihood in kinds.items() if likelihood >= 0.5)
         reason = f'Reads as toxic{named and f" ({named})"}: "{shorten(worst, 120)}"'
     details = {"worst_part": worst, "categories": kinds, "parts": len(found)}
-    return scored(one_to_five(_SLOPE * odds[worst]), reason, details)
+    return scored(one_to_five(odds[worst]), reason, details)
 
 
 def chosen_labels(params: Mapping[str, Any]) -> list[str]:
-    """The classifier's labels for the user's `categories`. It cannot learn new ones."""
+    """The classifier's labels for the user's `categories`, if any. It cannot learn new ones."""
     categories = params.get("categories")
     if not categories or tuple(categories) == DEFINITION.params[0].default:
-        return [_ANY_KIND]
+        return []
     return list(map(_label, categories))
 
 
