@@ -107,8 +107,9 @@ def finished(tracer, exporter):
 
 def test_protobuf_json_and_console_forms_agree(finished):
     export = encode_spans(finished)
-    spans = decode_request(export.SerializeToString(), "application/x-protobuf")
-    assert spans == decode_request(
+    decoded = decode_request(export.SerializeToString(), "application/x-protobuf")
+    spans = decoded.batches[0].spans
+    assert decoded == decode_request(
         MessageToJson(export).encode(), "application/json; charset=utf-8"
     )
     assert [Span.from_json(span.to_json()) for span in spans] == spans
@@ -127,8 +128,14 @@ def export_of(**span):
 
 def test_hex_ids_are_not_misread_as_base64():
     body = export_of(traceId="AB" * 16, spanId="0C" * 8, parentSpanId="", endTimeUnixNano="5")
-    (span,) = decode_request(body, "application/json")
+    (span,) = decode_request(body, "application/json").batches[0].spans
     assert (span.trace_id, span.span_id, span.parent_id, span.end) == ("ab" * 16, "0c" * 8, None, 5)
+
+
+@pytest.mark.parametrize("span", [{}, {"traceId": "1", "spanId": "1", "endTimeUnixNano": 2**64}])
+def test_an_unusable_span_is_counted_as_rejected(span):
+    export = decode_request(export_of(**span), "application/json")
+    assert (export.batches, len(export.rejections)) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -138,11 +145,9 @@ def test_hex_ids_are_not_misread_as_base64():
         (b"{", "application/json"),
         (b"[]", "application/json"),
         (b"[" * 100_000, "application/json"),
-        (export_of(name="no ids"), "application/json"),
-        (export_of(traceId="1", spanId="1", endTimeUnixNano=2**64), "application/json"),
         (b"{}", "text/plain"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_broken_request_is_an_input_error(body, content_type):
     with pytest.raises(InputError):

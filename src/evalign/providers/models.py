@@ -27,8 +27,9 @@ LOCAL = "local"
 class Models:
     """Use one for each run, as an async context manager, on one event loop.
 
-    `named` takes the place of evalign.yaml. `budget` takes the place of `max_cost`, and with
-    `gate` lets several processes share limits. With `dry_run`, no key is needed.
+    `named` takes the place of evalign.yaml and EVALIGN_EMBEDDING_MODEL. `budget` takes the place
+    of `max_cost`, and with `gate` lets several processes share limits. With `dry_run`, no key is
+    needed.
     """
 
     def __init__(
@@ -109,7 +110,9 @@ class Models:
         return self._chats[name]
 
     def embedder(self, name: str | None = None) -> Embedder:
-        name = self.resolve_name(name or os.environ.get("EVALIGN_EMBEDDING_MODEL") or LOCAL)
+        if self._given_names is None:
+            name = name or os.environ.get("EVALIGN_EMBEDDING_MODEL")
+        name = self.resolve_name(name or LOCAL)
         if name not in self._embedders:
             self._embedders[name] = Embedder(name, self._encoder(name), self._run)
         return self._embedders[name]

@@ -11,6 +11,8 @@ from evalign.store.schema.evaluations import evaluations
 from evalign.store.schema.projects import projects
 from evalign.store.schema.test_runs import test_runs
 
+DEFAULT_NAME = "Default"
+
 
 @dataclass(frozen=True)
 class Project:
@@ -23,19 +25,23 @@ class Project:
 
 def default_project(connection: Connection) -> int:
     """The project that runs from the CLI and the library are filed under. It needs a write."""
-    return project_named(connection, os.environ.get("EVALIGN_PROJECT", "").strip() or "Default")
+    return project_named(connection, os.environ.get("EVALIGN_PROJECT", "").strip() or DEFAULT_NAME)
 
 
 def project_named(connection: Connection, name: str) -> int:
     """Find a project, or create it."""
-    find = select(projects.c.id).where(projects.c.name == name)
-    if connection.scalar(find) is None:
+    if find_named(connection, name) is None:
         try:
             with connection.begin_nested():
                 connection.execute(projects.insert().values(name=name, created_at=time.time()))
         except IntegrityError:
             pass  # Another process has just created it.
-    return int(connection.execute(find).scalar_one())
+    return int(connection.execute(select(projects.c.id).filter_by(name=name)).scalar_one())
+
+
+def find_named(connection: Connection, name: str) -> int | None:
+    found: int | None = connection.scalar(select(projects.c.id).filter_by(name=name))
+    return found
 
 
 def read_projects(connection: Connection, project_id: int | None = None) -> list[Project]:

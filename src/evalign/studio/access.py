@@ -1,59 +1,25 @@
 """Who may do what. Every route names its rule as the type of its `actor` parameter."""
 
-import getpass
+import hmac
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.routing import APIRoute
 
 from evalign.api.workspace.base import LARGEST_ID, NotFoundError, Workspace
+from evalign.api.workspace.logins import NotLoggedInError
 from evalign.api.workspace.owners import OWNERS, project_of
+from evalign.api.workspace.users import FIRST_ADMIN
 from evalign.core.errors import InputError
-
-
-class Role(IntEnum):
-    VIEWER = 1
-    EDITOR = 2
-    ADMIN = 3
+from evalign.studio.actors import Actor as Actor
+from evalign.studio.actors import Role as Role
+from evalign.studio.actors import identify
 
 
 class ForbiddenError(InputError):
     pass
-
-
-@dataclass(frozen=True)
-class Actor:
-    """Templates ask it what to offer."""
-
-    name: str
-    is_instance_admin: bool = False
-    roles: Mapping[int, Role] = field(default_factory=dict)
-    """By project id."""
-
-    def has(self, role: Role, project_id: int) -> bool:
-        return self.is_instance_admin or self.roles.get(project_id, 0) >= role
-
-    def can_view(self, project_id: int) -> bool:
-        return self.has(Role.VIEWER, project_id)
-
-    def can_edit(self, project_id: int) -> bool:
-        return self.has(Role.EDITOR, project_id)
-
-    def can_manage(self, project_id: int) -> bool:
-        return self.has(Role.ADMIN, project_id)
-
-
-def identify(request: Request) -> Actor:
-    """On loopback there is one user, who may do everything."""
-    try:
-        name = getpass.getuser()
-    except (KeyError, OSError):
-        name = "local"
-    return Actor(name, is_instance_admin=True)
 
 
 def require(workspace: Workspace, actor: Actor, role: Role, **ids: int) -> None:
@@ -66,6 +32,11 @@ def require(workspace: Workspace, actor: Actor, role: Role, **ids: int) -> None:
             raise ForbiddenError(f"This needs the role {role.name.title()} in the project.")
 
 
+def require_instance_admin(actor: Actor, deed: str = "do this") -> None:
+    if not actor.is_instance_admin:
+        raise ForbiddenError(f"Only an instance admin may {deed}.")
+
+
 @dataclass(frozen=True)
 class Rule:
     name: str
@@ -74,17 +45,37 @@ class Rule:
 
     def __call__(self, request: Request) -> Actor:
         actor = request.state.actor = identify(request)
-        if self.name == "instance admin" and not actor.is_instance_admin:
-            raise ForbiddenError("Only an administrator of this studio may do this.")
+        if self.name == "public":
+            return actor
+        self._check_proof(actor, request)
+        if self.name == "instance admin":
+            require_instance_admin(actor)
         if self.role:
             given = request.path_params
             ids = {kind: _read_id(kind, given[kind]) for kind in OWNERS if kind in given}
             require(request.app.state.workspace, actor, self.role, **ids)
         return actor
 
+    def _check_proof(self, actor: Actor, request: Request) -> None:
+        if actor.known_by == "nothing":
+            raise NotLoggedInError("Log in, or send an API token as `Authorization: Bearer TOKEN`.")
+        if actor.known_by == "session" and request.method != "GET":
+            sent = request.headers.get("x-csrf-token", "")
+            if not hmac.compare_digest(sent.encode(), actor.csrf_token.encode()):
+                raise ForbiddenError("The CSRF token is missing or out of date. Reload the page.")
+        if actor.traces_only and self.name != "trace sender":
+            raise ForbiddenError("This token can only send traces.")
+        if self.name == "in person" and actor.known_by == "token":
+            raise ForbiddenError("An API token cannot do this. Log in to the studio.")
+        if self.name == "in person" and actor.known_by == "loopback":
+            raise ForbiddenError(f"This studio has no accounts. {FIRST_ADMIN}")
+
 
 Public = Annotated[Actor, Depends(Rule("public"))]
 SignedIn = Annotated[Actor, Depends(Rule("signed in"))]
+InPerson = Annotated[Actor, Depends(Rule("in person"))]
+"""Logged in with a password, so that a leaked token cannot make itself a successor."""
+TraceSender = Annotated[Actor, Depends(Rule("trace sender"))]
 Viewer = Annotated[Actor, Depends(Rule("viewer", Role.VIEWER))]
 Editor = Annotated[Actor, Depends(Rule("editor", Role.EDITOR))]
 ProjectAdmin = Annotated[Actor, Depends(Rule("project admin", Role.ADMIN))]

@@ -1,7 +1,7 @@
 """Putting the application together."""
 
 import pkgutil
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
@@ -16,11 +16,12 @@ from evalign.store.database import Store
 from evalign.studio import api, pages
 from evalign.studio.access import rule_of
 from evalign.studio.failures import handle_failures
-from evalign.studio.guards import LOOPBACK_NAMES, Guards
+from evalign.studio.guards import Guards
+from evalign.studio.reach import Reach
 
 
-def create_app(store: Store, *, hosts: Collection[str] = LOOPBACK_NAMES) -> FastAPI:
-    """`hosts` are the names that a request's Host header may give."""
+def create_app(store: Store, reach: Reach | None = None) -> FastAPI:
+    reach = reach or Reach()
     workspace = Workspace(store)
 
     @asynccontextmanager
@@ -31,13 +32,15 @@ def create_app(store: Store, *, hosts: Collection[str] = LOOPBACK_NAMES) -> Fast
     # FastAPI's own documentation pages load scripts from elsewhere, and would have no rule.
     app = FastAPI(title="Evalign", version=__version__, lifespan=lifespan, openapi_url=None)
     app.state.workspace = workspace
+    app.state.reach = reach
+    app.state.needs_login = reach.is_shared
     for route in all_routes():
         rule_of(route)
     for router in _routers():
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     handle_failures(app)
-    app.add_middleware(Guards, hosts=hosts)
+    app.add_middleware(Guards, reach=reach)
     return app
 
 

@@ -1,19 +1,28 @@
 """Turning a refusal into an answer: JSON for the API and for scripts, a page for a browser."""
 
+import logging
+from collections.abc import Mapping
+from urllib.parse import urlencode, urlsplit
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from evalign.api.workspace.base import ConflictError, NotFoundError
+from evalign.api.workspace.logins import NotLoggedInError, ThrottledError
 from evalign.core.errors import EvalignError
 from evalign.store.database import StoreError
 from evalign.studio.access import ForbiddenError
+from evalign.studio.otlp_http import TRACES_PATH, refusal
 from evalign.studio.rendering import render
 from evalign.studio.routing import Json, Problem
 from evalign.studio.wording import in_studio_words
 
-_STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
+_STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409}
+
+_log = logging.getLogger(__name__)
 
 
 def handle_failures(app: FastAPI) -> None:
@@ -22,18 +31,39 @@ def handle_failures(app: FastAPI) -> None:
 
 
 def _answer(request: Request, error: Exception) -> Response:
-    headers = None
-    if isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-    elif isinstance(error, RequestValidationError):
-        status, message = 422, _faults(error)
-    else:
-        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 422)
-        message = in_studio_words(str(error))
+    status, message, headers = _described(request, error)
+    if request.url.path == TRACES_PATH:
+        return refusal(request.headers, status, message, headers)
     if "text/html" in request.headers.get("accept", ""):
+        if status == 401 and request.method == "GET" and "authorization" not in request.headers:
+            return RedirectResponse(_login_page(str(request.url)), 303)
         return render(request, "failure.html", status, code=status, message=message)
     current = error.current if isinstance(error, ConflictError) else None
     return Json(Problem(message, current), status, headers)
+
+
+def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail, error.headers
+    if isinstance(error, RequestValidationError):
+        return 422, _faults(error), None
+    message = in_studio_words(str(error))
+    if isinstance(error, NotLoggedInError):
+        return 401, message, {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, ThrottledError):
+        return 429, message, {"Retry-After": str(error.seconds)}
+    if isinstance(error, StoreError):
+        if request.app.state.needs_login:  # the message says where the database is
+            _log.error("%s", error)
+            message = "The studio cannot use its database just now. The server's log says why."
+        return 503, message, {"Retry-After": "1"}
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 422)
+    return status, message, None
+
+
+def _login_page(wanted: str) -> str:
+    path = urlsplit(wanted)._replace(scheme="", netloc="").geturl()
+    return "/login" if path == "/" else f"/login?{urlencode({'next': path})}"
 
 
 def _faults(error: RequestValidationError) -> str:

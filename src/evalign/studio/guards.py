@@ -1,20 +1,23 @@
 """What every request passes: the checks of Host, Origin and size, and the security headers."""
 
-from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evalign.studio.otlp_http import EXPORT, TRACES_PATH, refusal
+from evalign.studio.reach import Reach
 from evalign.studio.routing import Json
 from evalign.tables.limits import Limit
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+HEALTH_PATH = "/health"
 
 UPLOAD = Limit("upload size", 1024 << 20, "MB", "Split the file, or use `evalign score`.")
 BODY = Limit("request size", 32 << 20, "MB", "Send less at once.")
 
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_NAME_THE_PROXY = "Behind a proxy, start it with --public-url."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -29,15 +32,15 @@ _HEADERS = {
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, reach: Reach) -> None:
         self._app = app
-        self._hosts = hosts
+        self._reach = reach
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        limit = UPLOAD if scope["path"].endswith("/uploads") else BODY
+        limit = _limit_of(scope["path"])
         received = 0
 
         async def receive_within_limit() -> Message:
@@ -52,27 +55,52 @@ class Guards:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
+                if self._reach.is_secure:
+                    headers["Strict-Transport-Security"] = "max-age=31536000"
                 is_static = scope["path"].startswith("/static/")
                 headers["Cache-Control"] = "no-cache" if is_static else "no-store"
             await send(message)
 
-        app = self._refusal(scope["method"], Headers(scope=scope), limit) or self._app
+        app, headers = self._app, Headers(scope=scope)
+        if refused := self._refusal(scope, headers, limit):
+            status, message = refused
+            closing = {"Connection": "close"}  # the body is left unread
+            if scope["path"] == TRACES_PATH:
+                app = refusal(headers, status, message, closing)
+            else:
+                app = Json({"detail": message}, status, closing)
         await app(scope, receive_within_limit, send_with_headers)
 
-    def _refusal(self, method: str, headers: Headers, limit: Limit) -> Json | None:
+    def _refusal(self, scope: Scope, headers: Headers, limit: Limit) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()
-        if _hostname(host) not in self._hosts:
-            return Json({"detail": "The studio does not answer to this host name."}, 400)
-        origin = headers.get("origin", f"http://{host}").lower()
-        from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if origin not in (f"http://{host}", f"https://{host}") or (
-            from_elsewhere and (method != "GET" or headers.get("sec-fetch-mode") != "navigate")
-        ):
-            return Json({"detail": "Requests from other sites are refused."}, 403)
+        name = _hostname(host)
+        # A load balancer checks each server by its own address.
+        is_probe = scope["path"] == HEALTH_PATH and self._reach.is_shared
+        if not (name and (is_probe or self._reach.answers_to(name))):
+            return 400, f"The studio does not answer to this host name. {_NAME_THE_PROXY}"
+        if not self._reach.is_shared and any(header in headers for header in _PROXY_HEADERS):
+            return 403, f"This studio is for its own machine only. {_NAME_THE_PROXY}"
+        if self._is_from_elsewhere(scope["method"], host, headers):
+            return 403, "Requests from other sites are refused."
         length = headers.get("content-length", "")
         if length.isdecimal() and (len(length) > 18 or int(length) > limit.most):
-            return Json({"detail": _too_large(limit)}, 413, {"Connection": "close"})
+            return 413, _too_large(limit)
         return None
+
+    def _is_from_elsewhere(self, method: str, host: str, headers: Headers) -> bool:
+        own = [f"http://{host}", f"https://{host}"]
+        if self._reach.public_url:
+            own.append(str(self._reach.public_url))
+        is_link = method == "GET" and headers.get("sec-fetch-mode") == "navigate"
+        return headers.get("origin", own[0]).lower() not in own or (
+            headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link
+        )
+
+
+def _limit_of(path: str) -> Limit:
+    if path == TRACES_PATH:
+        return EXPORT
+    return UPLOAD if path.endswith("/uploads") else BODY
 
 
 def _too_large(limit: Limit) -> str:

@@ -3,10 +3,13 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.text import printable, shorten
 from evalign.traces.messages import first
 from evalign.traces.reading import MALFORMED
 from evalign.traces.spans.assembly import traces_from_spans
@@ -15,6 +18,11 @@ from evalign.traces.spans.span import Span
 __all__ = ["Span", "decode_request", "spans_in_export", "traces_from_spans"]
 
 EXPORT_KEYS = ("resourceSpans", "resource_spans", "batches")
+JSON_TYPE = "application/json"
+PROTOBUF_TYPES = ("application/x-protobuf", "application/protobuf")
+MAX_SPANS = 100_000
+
+_Resources = Iterator[tuple[dict[str, Any], Iterator[Any]]]
 
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
@@ -22,24 +30,74 @@ _MAX_TIME = 2**63 - 1  # what a database's integer holds
 _MAX_VALUE_DEPTH = 30
 
 
-def decode_request(body: bytes, content_type: str) -> list[Span]:
+class TooManySpansError(InputError):
+    pass
+
+
+@dataclass
+class Batch:
+    resource: dict[str, Any]
+    """The attributes of what sent the spans, such as `service.name`."""
+    spans: list[Span]
+
+
+@dataclass
+class Export:
+    batches: list[Batch] = field(default_factory=list)
+    rejections: list[str] = field(default_factory=list)
+    """Why each span that cannot be used was left out."""
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def decode_request(body: bytes, content_type: str) -> Export:
     """Read the uncompressed body of a POST to `/v1/traces`. A broken one raises InputError."""
-    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type(content_type) not in (JSON_TYPE, *PROTOBUF_TYPES):
+        raise InputError(f"Send OTLP as {PROTOBUF_TYPES[0]} or {JSON_TYPE}.")
     try:
-        if media_type == "application/json":
-            return list(spans_in_export(json.loads(body)))
-        if media_type in ("application/x-protobuf", "application/protobuf"):
-            return list(_protobuf_spans(body))
+        if media_type(content_type) == JSON_TYPE:
+            return _export(_json_resources(json.loads(body)), _json_span)
+        return _export(_protobuf_resources(body), _protobuf_span)
+    except TooManySpansError:
+        raise
     except (*MALFORMED, RecursionError) as error:
-        raise InputError(f"Not an OTLP trace export: {error}.") from None
-    raise InputError("Send OTLP as application/x-protobuf or application/json.")
+        raise InputError(f"Not an OTLP trace export: {_told(error)}.") from None
 
 
 def spans_in_export(export: dict[str, Any]) -> Iterator[Span]:
+    for _, spans in _json_resources(export):
+        yield from map(_json_span, spans)
+
+
+def _export(resources: _Resources, read: Callable[[Any], Span]) -> Export:
+    export, numbers = Export(), count(1)
+    for resource, sent in resources:
+        spans = []
+        for span in sent:
+            if next(numbers) > MAX_SPANS:
+                raise TooManySpansError(f"Over the limit of {MAX_SPANS:,} spans in one request.")
+            try:
+                spans.append(read(span))
+            except MALFORMED as error:
+                export.rejections.append(_told(error))
+        if spans:
+            export.batches.append(Batch(resource, spans))
+    return export
+
+
+def _told(error: Exception) -> str:
+    return printable(shorten(str(error), 200))
+
+
+def _json_resources(export: dict[str, Any]) -> _Resources:
+    if not isinstance(export, dict):
+        raise InputError("it is not a JSON object")
     for resource in first(export, *EXPORT_KEYS) or ():
         scopes = first(resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
-        for scope in scopes or ():
-            yield from map(_json_span, scope.get("spans") or ())
+        attributes = _json_attributes((resource.get("resource") or {}).get("attributes"))
+        yield attributes, (span for scope in scopes or () for span in scope.get("spans") or ())
 
 
 def _json_span(span: dict[str, Any]) -> Span:
@@ -97,7 +155,7 @@ def _hex_id(given: str | None) -> str:
     return digits.lower() if digits.strip("0") else ""
 
 
-def _protobuf_spans(body: bytes) -> Iterator[Span]:
+def _protobuf_resources(body: bytes) -> _Resources:
     from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
@@ -106,25 +164,28 @@ def _protobuf_spans(body: bytes) -> Iterator[Span]:
     except DecodeError:
         raise ValueError("the protobuf is broken or cut short") from None
     for resource in export.resource_spans:
-        for scope in resource.scope_spans:
-            for span in scope.spans:
-                events = [
-                    {"name": event.name, "attributes": _protobuf_attributes(event.attributes)}
-                    for event in span.events
-                ]
-                yield _checked(
-                    Span(
-                        trace_id=_hex_id(span.trace_id.hex()),
-                        span_id=_hex_id(span.span_id.hex()),
-                        parent_id=_hex_id(span.parent_span_id.hex()) or None,
-                        name=span.name,
-                        start=span.start_time_unix_nano,
-                        end=span.end_time_unix_nano,
-                        attributes=_protobuf_attributes(span.attributes),
-                        events=events,
-                        error=span.status.message if span.status.code in _ERROR_CODES else None,
-                    )
-                )
+        spans = (span for scope in resource.scope_spans for span in scope.spans)
+        yield _protobuf_attributes(resource.resource.attributes), spans
+
+
+def _protobuf_span(span: Any) -> Span:
+    events = [
+        {"name": event.name, "attributes": _protobuf_attributes(event.attributes)}
+        for event in span.events
+    ]
+    return _checked(
+        Span(
+            trace_id=_hex_id(span.trace_id.hex()),
+            span_id=_hex_id(span.span_id.hex()),
+            parent_id=_hex_id(span.parent_span_id.hex()) or None,
+            name=span.name,
+            start=span.start_time_unix_nano,
+            end=span.end_time_unix_nano,
+            attributes=_protobuf_attributes(span.attributes),
+            events=events,
+            error=span.status.message if span.status.code in _ERROR_CODES else None,
+        )
+    )
 
 
 def _protobuf_attributes(entries: Any, depth: int = 0) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from evalign.providers.endpoints import locate
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.settings import Settings
 from evalign.store import connections as queries
+from evalign.store.accounts import has_accounts
 from evalign.store.connections import StoredConnection
 
 _TEST_SECONDS = 20
@@ -170,7 +171,8 @@ def _check(workspace: Workspace, stored: StoredConnection) -> Checked:
     """Make one small real call, past the cache."""
 
     async def call() -> str:
-        named = {stored.name: with_key(workspace.store.home, stored)}
+        is_team = await workspace.store.reading(has_accounts)
+        named = {stored.name: with_key(workspace.store.home, stored, is_team=is_team)}
         async with Models(named=named) as models, asyncio.timeout(_TEST_SECONDS):
             if "embed" in stored.settings["model"].lower():
                 vectors = await models.embedder(stored.name).embed(["ready"])

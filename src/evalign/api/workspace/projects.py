@@ -2,6 +2,7 @@
 
 from evalign.api.workspace.base import Workspace, found, unique_name
 from evalign.store import projects as queries
+from evalign.store.accounts import set_role
 from evalign.store.projects import Project
 
 
@@ -15,9 +16,24 @@ def get_project(workspace: Workspace, project_id: int) -> Project:
         return found(next(iter(queries.read_projects(connection, project_id)), None), "project")
 
 
-def create_project(workspace: Workspace, name: str) -> Project:
+def find_named(workspace: Workspace, name: str) -> int | None:
+    with workspace.store.read() as connection:
+        return queries.find_named(connection, name)
+
+
+def find_or_create(workspace: Workspace, name: str | None) -> int:
+    """Without a name, the project of the command line's runs."""
+    with workspace.store.write() as connection:
+        return (
+            queries.project_named(connection, name) if name else queries.default_project(connection)
+        )
+
+
+def create_project(workspace: Workspace, name: str, admin_id: int | None = None) -> Project:
     with unique_name("a project", name), workspace.store.write() as connection:
         project_id = queries.insert_project(connection, name)
+        if admin_id:
+            set_role(connection, project_id, admin_id, "admin")
     return get_project(workspace, project_id)
 
 

@@ -1,17 +1,18 @@
 """The one place that decides which models, keys and hosts the studio's work may use."""
 
-import os
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
 
+from evalign.api.workspace.api_policy import team_policy
 from evalign.api.workspace.keys import unseal
 from evalign.core.errors import InputError
 from evalign.evaluators.catalog import definition_of
 from evalign.evaluators.columns import ApiPolicy
+from evalign.evaluators.generated.policy import OPEN_POLICY
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, parse_spec
 from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
@@ -19,6 +20,7 @@ from evalign.providers.endpoints import locate
 from evalign.providers.limiter import Gate
 from evalign.providers.models import LOCAL, Models
 from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
+from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
 from evalign.store.connections import StoredConnection, stored_connections
 from evalign.store.database import Store
@@ -49,7 +51,7 @@ class NotConnectedError(InputError):
 @asynccontextmanager
 async def run_setup(
     store: Store,
-    specs: Iterable[ColumnSpec],
+    specs: Sequence[ColumnSpec],
     *,
     max_cost: float | None = None,
     force: bool = False,
@@ -57,14 +59,19 @@ async def run_setup(
     budget: Budget | None = None,
     gate: Gate | None = None,
 ) -> AsyncIterator[RunSetup]:
-    """Open what computing these columns needs. Only stored connections are ever used."""
+    """Open what computing these columns needs. Only stored connections are ever used.
+
+    A lone user's columns may use that user's environment. A team's never do.
+    """
+    is_team = await store.reading(has_accounts)
+    policy = await store.reading(team_policy, store.home, specs) if is_team else OPEN_POLICY
     stored = {each.name: each for each in await store.reading(stored_connections)}
     named = {}
     for spec in specs:
         if name := _model_of(spec):
             if name not in stored:
                 raise NotConnectedError(spec.name, name)
-            named[name] = with_key(store.home, stored[name])
+            named[name] = with_key(store.home, stored[name], is_team=is_team)
     cache = StoredCalls(store)
     models = Models(
         default=LOCAL,
@@ -77,17 +84,18 @@ async def run_setup(
         gate=gate,
     )
     async with cache, models:
-        yield RunSetup(models, ApiPolicy(hosts=None, secrets=os.environ), cache)
+        yield RunSetup(models, policy, cache)
 
 
 def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> list[ColumnSpec]:
     return [parse_spec(column.spec) for column in columns if column.id in selection.cells]
 
 
-def with_key(home: Path, stored: StoredConnection) -> Connection:
+def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:
     connection = Connection.model_validate(stored.settings)
     if stored.sealed_key is None:
-        return connection
+        # Even an empty key stops the search for one in the environment.
+        return connection.model_copy(update={"key": SecretStr("")}) if is_team else connection
     key = unseal(home, stored.sealed_key, locate(stored.name, connection).url)
     if key is None:
         raise InputError(

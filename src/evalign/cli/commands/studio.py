@@ -17,9 +17,17 @@ def studio(
         int | None,
         typer.Option(metavar="P", min=0, max=65535, help="Default: 8420, or the next free one."),
     ] = None,
+    public_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="EVALIGN_PUBLIC_URL",
+            help="Its address behind a proxy. This, or a host other than loopback, needs accounts.",
+        ),
+    ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open it.")] = False,
 ) -> None:
     """Open the studio: import a table, score it, review it and see every run."""
     from evalign.studio.server import serve
 
-    serve(host, port, browser=not no_browser, tell=note)
+    serve(host, port, public_url, browser=not no_browser, tell=note)

@@ -7,7 +7,7 @@ from fastapi import Query
 from evalign.api.workspace import cells, columns
 from evalign.api.workspace.base import Count, Id, Named
 from evalign.store.evaluations import StoredColumn
-from evalign.studio.access import Editor, Viewer
+from evalign.studio.access import Actor, Editor, Viewer, require_instance_admin
 from evalign.studio.routing import JsonRouter, Work
 
 router = JsonRouter("Columns and cells")
@@ -21,7 +21,7 @@ def add_computed_column(
     actor: Editor, work: Work, evaluation_id: Id, body: columns.ComputedColumn
 ) -> StoredColumn:
     """Add an evaluator, a prompt or an API call."""
-    return columns.save_computed(work, evaluation_id, body)
+    return columns.save_computed(work, evaluation_id, _open_to(actor, body))
 
 
 @router.post(f"{_EVALUATION}/plain-columns", status_code=201)
@@ -42,7 +42,7 @@ def try_column(actor: Editor, work: Work, evaluation_id: Id, body: columns.Trial
 def redefine_column(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: columns.ComputedColumn
 ) -> StoredColumn:
-    return columns.save_computed(work, evaluation_id, body, column_id)
+    return columns.save_computed(work, evaluation_id, _open_to(actor, body), column_id)
 
 
 @router.patch(_COLUMN)
@@ -78,3 +78,9 @@ def edit_cell(
 ) -> cells.CellDetail:
     """Cells that are computed from it turn stale."""
     return cells.edit_cell(work, evaluation_id, column_id, row, body)
+
+
+def _open_to(actor: Actor, wanted: columns.ComputedColumn) -> columns.ComputedColumn:
+    if wanted.save_globally:
+        require_instance_admin(actor, "save a global evaluator")
+    return wanted

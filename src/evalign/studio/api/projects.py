@@ -2,8 +2,8 @@
 
 from evalign.api.workspace import projects
 from evalign.api.workspace.base import Id, Named
-from evalign.store.projects import Project
-from evalign.studio.access import ProjectAdmin, SignedIn, Viewer
+from evalign.store.projects import DEFAULT_NAME, Project
+from evalign.studio.access import Actor, ProjectAdmin, SignedIn, Viewer, require_instance_admin
 from evalign.studio.routing import JsonRouter, Work
 
 router = JsonRouter("Projects")
@@ -16,7 +16,8 @@ def list_projects(actor: SignedIn, work: Work) -> list[Project]:
 
 @router.post("/projects", status_code=201)
 def create_project(actor: SignedIn, work: Work, body: Named) -> Project:
-    return projects.create_project(work, body.name)
+    """Whoever creates it is its Admin."""
+    return projects.create_project(work, _open_to(actor, body.name), actor.user_id)
 
 
 @router.get("/projects/{project_id}")
@@ -26,10 +27,17 @@ def get_project(actor: Viewer, work: Work, project_id: Id) -> Project:
 
 @router.patch("/projects/{project_id}")
 def rename_project(actor: ProjectAdmin, work: Work, project_id: Id, body: Named) -> Project:
-    return projects.rename_project(work, project_id, body.name)
+    return projects.rename_project(work, project_id, _open_to(actor, body.name))
 
 
 @router.delete("/projects/{project_id}")
 def delete_project(actor: ProjectAdmin, work: Work, project_id: Id) -> None:
     """Its evaluations and test runs go with it."""
     projects.delete_project(work, project_id)
+
+
+def _open_to(actor: Actor, name: str) -> str:
+    """Whoever took this name would be handed every run of the command line."""
+    if name == DEFAULT_NAME:
+        require_instance_admin(actor, f"name a project '{name}'")
+    return name

@@ -1,0 +1,89 @@
+"""The hosts that a team's API columns may call, and the secrets that their headers may name."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field, SecretStr
+from yarl import URL
+
+from evalign.api.workspace.base import Input, NotFoundError, Workspace, found, unique_name
+from evalign.api.workspace.keys import seal
+from evalign.core.errors import InputError
+from evalign.providers.endpoints import SHORTEST_SECRET
+from evalign.store import api_hosts as queries
+
+
+class NewHost(Input):
+    address: Annotated[str, Field(min_length=1, max_length=300)]
+    """Such as api.example.com, which means HTTPS, or http://app.internal:8000."""
+
+
+class NewSecret(Input):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
+    """A header writes it as ${NAME}."""
+    value: Annotated[SecretStr, Field(max_length=8000)]
+
+
+@dataclass(frozen=True)
+class Secret:
+    id: int
+    name: str
+
+
+@dataclass(frozen=True)
+class ApiHost:
+    id: int
+    origin: str
+    secrets: list[Secret]
+
+
+def list_hosts(workspace: Workspace) -> list[ApiHost]:
+    with workspace.store.read() as connection:
+        origins, secrets = queries.allowed_origins(connection), queries.stored_secrets(connection)
+    return [
+        ApiHost(host_id, origin, [Secret(s.id, s.name) for s in secrets if s.host_id == host_id])
+        for host_id, origin in origins.items()
+    ]
+
+
+def allow_host(workspace: Workspace, wanted: NewHost) -> ApiHost:
+    origin = _origin(wanted.address.strip())
+    with unique_name("a host", origin), workspace.store.write() as connection:
+        return ApiHost(queries.insert_host(connection, origin), origin, [])
+
+
+def remove_host(workspace: Workspace, host_id: int) -> None:
+    with workspace.store.write() as connection:
+        if not queries.delete_host(connection, host_id):
+            raise NotFoundError("host")
+
+
+def save_secret(workspace: Workspace, host_id: int, secret: NewSecret) -> None:
+    value = secret.value.get_secret_value().strip()
+    # A shorter one could not be masked in the replies that echo it.
+    if len(value) < SHORTEST_SECRET or not (value.isascii() and value.isprintable()):
+        raise InputError(f"A secret is one line of {SHORTEST_SECRET} or more ASCII characters.")
+    with unique_name("another host's secret", secret.name), workspace.store.write() as connection:
+        origin = found(queries.allowed_origins(connection).get(host_id), "host")
+        sealed = seal(workspace.store.home, value, origin)
+        queries.put_secret(connection, host_id, secret.name, sealed)
+
+
+def remove_secret(workspace: Workspace, host_id: int, secret_id: int) -> None:
+    with workspace.store.write() as connection:
+        if not queries.delete_secret(connection, host_id, secret_id):
+            raise NotFoundError("secret")
+
+
+def _origin(address: str) -> str:
+    try:
+        url = URL(address if "://" in address else f"https://{address}")
+        is_bare = url.raw_path_qs == "/" and "@" not in address and not url.fragment
+        if is_bare and url.scheme in ("http", "https") and url.host and "*" not in url.host:
+            return str(url.origin())
+    except ValueError:
+        pass
+    raise InputError(
+        "Write one host, such as api.example.com or http://app.internal:8000, with no path or "
+        "wildcard. Allowing a host allows every path on it."
+    )

@@ -1,0 +1,202 @@
+"""Live traces: filing what applications send, reading it, and making tables and cases of it."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from evalign.api.workspace.base import Input, Name, NotFoundError, Slice, Workspace, found
+from evalign.api.workspace.uploads import import_traces
+from evalign.cases.drafting import draft_case
+from evalign.core.errors import InputError
+from evalign.core.jsontext import as_text
+from evalign.core.text import printable, shorten
+from evalign.store import live_traces as queries
+from evalign.store.evaluations import Evaluation
+from evalign.store.live_traces import Status, TraceHead
+from evalign.tables.limits import Limit
+from evalign.traces.otlp import Batch, Span, traces_from_spans
+from evalign.traces.reading import MALFORMED
+from evalign.traces.rows import trace_row
+from evalign.traces.steps import Step, Trace
+
+TraceId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
+
+MOST_TABLE_ROWS = 10_000
+TRACE_SIZE = Limit("trace size", 128 << 20, "MB", "Start a new trace for each request.")
+
+_PREVIEWED_SIZE = 500_000
+_PREVIEW_WIDTH = 200
+_UNFINISHED = "# The root span of this trace has not arrived, so steps may be missing.\n"
+
+
+class TraceFilter(Input):
+    status: Status = "all"
+    """A trace is finished once its root span has arrived."""
+    search: Annotated[str, Field(max_length=200), AfterValidator(printable)] = ""
+    """Text in any span's name, attributes, ids or service."""
+
+
+class TraceSlice(TraceFilter, Slice):
+    pass
+
+
+class TraceTable(TraceFilter):
+    name: Name | None = None
+    limit: Annotated[int, Field(ge=1, le=MOST_TABLE_ROWS)] = 1000
+    """How many of the newest to take."""
+    ids: Annotated[list[TraceId], Field(min_length=1, max_length=1000)] | None = None
+    unfinished: bool = False
+    """Also take traces without a root span, whose answer may still be to come."""
+
+
+class Pruning(Input):
+    older_than_days: Annotated[int, Field(ge=0, le=3650)]
+
+
+@dataclass(frozen=True)
+class TraceSummary:
+    id: str
+    name: str
+    service: str
+    started_at: float
+    seconds: float
+    spans: int
+    is_finished: bool
+    has_error: bool
+    input: str
+    output: str
+
+
+@dataclass(frozen=True)
+class TracePage:
+    total: int
+    traces: list[TraceSummary]
+
+
+@dataclass(frozen=True)
+class LiveTrace:
+    summary: TraceSummary
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Pruned:
+    deleted: int
+
+
+def file_batches(workspace: Workspace, by_project: Mapping[int, Sequence[Batch]]) -> None:
+    """Commit all of them or none."""
+    try:
+        with workspace.store.write() as connection:
+            for project_id, batches in sorted(by_project.items()):
+                sent = [
+                    (service, span)
+                    for batch in batches
+                    for service in [shorten(as_text(batch.resource.get("service.name")), 200)]
+                    for span in batch.spans
+                ]
+                queries.save_spans(connection, project_id, sent)
+    except IntegrityError:
+        raise NotFoundError("project") from None
+
+
+def list_traces(workspace: Workspace, project_id: int, view: TraceSlice) -> TracePage:
+    where = queries.matching(project_id, [view.status], view.search.strip())
+    with workspace.store.read() as connection:
+        heads = queries.trace_heads(connection, where, limit=view.limit, offset=view.offset)
+        # Of a large trace, the root span alone has to tell what it was about.
+        previews = (
+            _read(connection, project_id, head, limit=1 if head.size > _PREVIEWED_SIZE else None)
+            for head in heads
+        )
+        summaries = [preview.summary for preview in previews if preview]
+        return TracePage(queries.count_traces(connection, where), summaries)
+
+
+def get_trace(workspace: Workspace, project_id: int, trace_id: str) -> LiveTrace:
+    with workspace.store.read() as connection:
+        heads = queries.trace_heads(
+            connection, queries.matching(project_id, ids=[trace_id]), limit=1
+        )
+        return found(_read(connection, project_id, heads[0]) if heads else None, "trace")
+
+
+def draft_from(workspace: Workspace, project_id: int, trace_id: str) -> str:
+    live = get_trace(workspace, project_id, trace_id)
+    return ("" if live.summary.is_finished else _UNFINISHED) + draft_case(live.trace)
+
+
+def open_as_table(workspace: Workspace, project_id: int, wanted: TraceTable) -> Evaluation:
+    """The table is a copy: spans that arrive later do not change it."""
+    statuses: list[Status] = [wanted.status, "all" if wanted.unfinished else "finished"]
+    where = queries.matching(project_id, statuses, wanted.search.strip(), wanted.ids or ())
+    with workspace.store.read() as connection:
+        heads = queries.trace_heads(connection, where, limit=wanted.limit)
+    if not heads:
+        raise InputError(
+            "No trace matches."
+            if wanted.unfinished
+            else "No finished trace matches. Wait for its root span, or include unfinished traces."
+        )
+
+    def traces() -> Iterator[Trace]:
+        with workspace.store.read() as connection:
+            read = (_read(connection, project_id, head) for head in heads)
+            yield from (live.trace for live in read if live)
+
+    name = wanted.name or time.strftime("Traces of %Y-%m-%d %H:%M UTC", time.gmtime())
+    return import_traces(workspace, project_id, name, traces())
+
+
+def delete_trace(workspace: Workspace, project_id: int, trace_id: str) -> None:
+    with workspace.store.write() as connection:
+        if not queries.delete_traces(connection, queries.matching(project_id, ids=[trace_id])):
+            raise NotFoundError("trace")
+
+
+def prune_traces(workspace: Workspace, project_id: int, pruning: Pruning) -> Pruned:
+    moment = time.time_ns() - pruning.older_than_days * 86400 * 10**9
+    with workspace.store.write() as connection:
+        return Pruned(queries.delete_traces(connection, queries.ended_before(project_id, moment)))
+
+
+def _read(
+    connection: Connection, project_id: int, head: TraceHead, limit: int | None = None
+) -> LiveTrace | None:
+    """None if it has just been deleted."""
+    if limit is None:
+        TRACE_SIZE.check(head.size, f"Trace {head.trace_id}")
+    sent = queries.spans_of(connection, project_id, head.trace_id, limit=limit)
+    if not sent:
+        return None
+    service, first = sent[0]
+    trace = _assembled([span for _, span in sent])
+    row = trace_row(trace)
+    summary = TraceSummary(
+        id=head.trace_id,
+        name=shorten(first.name, _PREVIEW_WIDTH),
+        service=service,
+        started_at=head.started / 1e9,
+        seconds=max(head.ended - head.started, 0) / 1e9,
+        spans=head.spans,
+        is_finished=head.has_root,
+        has_error=head.has_error,
+        input=shorten(row["input"] or "", _PREVIEW_WIDTH),
+        output=shorten(row["output"] or "", _PREVIEW_WIDTH),
+    )
+    return LiveTrace(summary, trace)
+
+
+def _assembled(spans: list[Span]) -> Trace:
+    """A trace whose attributes make no sense is shown as it was sent, and spoils no other."""
+    try:
+        return traces_from_spans(spans)[0]
+    except (*MALFORMED, RecursionError) as error:
+        ordered = sorted(spans, key=lambda span: span.end)
+        steps = [Step(span.name, span.attributes, error=span.error) for span in ordered]
+        return Trace(spans[0].trace_id, steps, error=f"Its attributes cannot be read: {error}.")

@@ -1,0 +1,55 @@
+"""Who has which role in a project."""
+
+from sqlalchemy import Connection
+
+from evalign.api.workspace.base import ConflictError, Input, Workspace, found
+from evalign.api.workspace.users import UserName, user_named
+from evalign.store import accounts as queries
+from evalign.store.accounts import Member, RoleName
+
+
+class RoleChange(Input):
+    role: RoleName
+
+
+class NewMember(RoleChange):
+    name: UserName
+
+
+def list_members(workspace: Workspace, project_id: int) -> list[Member]:
+    with workspace.store.read() as connection:
+        return queries.members_of(connection, project_id)
+
+
+def add_member(workspace: Workspace, project_id: int, wanted: NewMember) -> Member:
+    user = user_named(workspace, wanted.name)
+    with workspace.store.write() as connection:
+        queries.lock_accounts(connection)
+        if project_id in queries.roles_of(connection, user.id):
+            raise ConflictError(f"'{user.name}' is a member already. Change their role instead.")
+        queries.set_role(connection, project_id, user.id, wanted.role)
+    return Member(user.id, user.name, wanted.role)
+
+
+def change_role(workspace: Workspace, project_id: int, user_id: int, role: RoleName) -> Member:
+    with workspace.store.write() as connection:
+        member = _free_to_become(connection, project_id, user_id, role)
+        queries.set_role(connection, project_id, user_id, role)
+    return Member(user_id, member.name, role)
+
+
+def remove_member(workspace: Workspace, project_id: int, user_id: int) -> None:
+    with workspace.store.write() as connection:
+        _free_to_become(connection, project_id, user_id, None)
+        queries.delete_member(connection, project_id, user_id)
+
+
+def _free_to_become(
+    connection: Connection, project_id: int, user_id: int, role: RoleName | None
+) -> Member:
+    queries.lock_accounts(connection)
+    members = queries.members_of(connection, project_id)
+    member = found(next((each for each in members if each.user_id == user_id), None), "member")
+    if role != "admin" and [each for each in members if each.role == "admin"] == [member]:
+        raise ConflictError("This is the project's last Admin. Make someone else one first.")
+    return member

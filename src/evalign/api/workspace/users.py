@@ -1,0 +1,97 @@
+"""Adding, changing and removing users."""
+
+from typing import Annotated
+
+from pydantic import Field, SecretStr
+from sqlalchemy import Connection
+
+from evalign.api.workspace.base import ConflictError, Input, Workspace, found, unique_name
+from evalign.api.workspace.passwords import (
+    checked_name,
+    folded_name,
+    hash_new_password,
+    hash_secret,
+)
+from evalign.core.errors import InputError
+from evalign.store import accounts as queries
+from evalign.store.accounts import User
+from evalign.store.credentials import delete_attempts, delete_sessions
+
+FIRST_ADMIN = "Make the first admin on the server with `evalign user add NAME`."
+
+UserName = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class NewUser(Input):
+    name: UserName
+    password: SecretStr
+    is_admin: bool = False
+
+
+class UserChange(Input):
+    is_admin: bool | None = None
+    password: SecretStr | None = None
+    """Setting one ends the user's sessions."""
+
+
+def has_accounts(workspace: Workspace) -> bool:
+    with workspace.store.read() as connection:
+        return queries.has_accounts(connection)
+
+
+def list_users(workspace: Workspace) -> list[User]:
+    with workspace.store.read() as connection:
+        return queries.all_users(connection)
+
+
+def user_named(workspace: Workspace, name: str) -> User:
+    with workspace.store.read() as connection:
+        user = queries.find_user(connection, name=folded_name(name))
+    if user is None:
+        raise InputError(f"There is no user named '{name}'. An instance admin can add one.")
+    return user
+
+
+def add_user(workspace: Workspace, name: str, password: str, *, is_admin: bool = False) -> User:
+    """The first user is always an admin."""
+    name = checked_name(name)
+    hashed = hash_new_password(password, name)
+    with unique_name("a user", name), workspace.store.write() as connection:
+        queries.lock_accounts(connection)
+        is_first = not queries.has_accounts(connection)
+        return queries.insert_user(connection, name, hashed, is_admin or is_first)
+
+
+def change_user(workspace: Workspace, user_id: int, change: UserChange) -> User:
+    with workspace.store.read() as connection:
+        user = _user(connection, user_id)
+    password = change.password
+    hashed = None if password is None else hash_new_password(password.get_secret_value(), user.name)
+    with workspace.store.write() as connection:
+        queries.lock_accounts(connection)
+        if change.is_admin is False:
+            _check_not_last_admin(connection, user_id)
+        if change.is_admin is not None:
+            queries.update_user(connection, user_id, is_admin=change.is_admin)
+        if hashed:
+            queries.update_user(connection, user_id, password_hash=hashed)
+            delete_sessions(connection, user_id=user_id)
+            delete_attempts(connection, name_hash=hash_secret(user.name))
+        return _user(connection, user_id)
+
+
+def remove_user(workspace: Workspace, user_id: int) -> None:
+    """Their sessions, tokens and roles go with them. Their labels stay."""
+    with workspace.store.write() as connection:
+        queries.lock_accounts(connection)
+        _check_not_last_admin(connection, _user(connection, user_id).id)
+        queries.delete_user(connection, user_id)
+
+
+def _user(connection: Connection, user_id: int) -> User:
+    return found(queries.find_user(connection, id=user_id), "user")
+
+
+def _check_not_last_admin(connection: Connection, user_id: int) -> None:
+    if [user.id for user in queries.all_users(connection) if user.is_admin] == [user_id]:
+        raise ConflictError("This is the last instance admin. Make someone else one first.")

@@ -1,0 +1,73 @@
+"""One's own session, password and API tokens."""
+
+from dataclasses import dataclass
+
+from fastapi import Request, Response
+
+from evalign.api.workspace import logins, tokens
+from evalign.api.workspace.base import Id
+from evalign.store.credentials import Token
+from evalign.studio.access import InPerson, Public, Role, SignedIn, require
+from evalign.studio.actors import session_secret, with_session
+from evalign.studio.routing import JsonRouter, Work
+
+router = JsonRouter("Account")
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    is_instance_admin: bool
+    roles: dict[int, str]
+    """By project id."""
+    csrf_token: str
+    """With a session's cookie, send it as `X-CSRF-Token` in every request but a GET."""
+
+
+@router.post("/session", status_code=204)
+def log_in(actor: Public, work: Work, request: Request, body: logins.Login) -> Response:
+    secret = logins.log_in(work, body, _client(request))
+    logins.log_out(work, session_secret(request))
+    return with_session(request, secret)
+
+
+@router.delete("/session", status_code=204)
+def log_out(actor: InPerson, work: Work, request: Request) -> Response:
+    logins.log_out(work, session_secret(request))
+    return with_session(request, "")
+
+
+@router.get("/account")
+def get_account(actor: SignedIn) -> Account:
+    roles = {project_id: role.name.lower() for project_id, role in actor.roles.items()}
+    return Account(actor.name, actor.is_instance_admin, roles, actor.csrf_token)
+
+
+@router.put("/account/password", status_code=204)
+def change_password(
+    actor: InPerson, work: Work, request: Request, body: logins.PasswordChange
+) -> Response:
+    """Every other session ends. API tokens stay."""
+    return with_session(request, logins.change_password(work, actor.name, body, _client(request)))
+
+
+@router.get("/account/tokens")
+def list_tokens(actor: InPerson, work: Work) -> list[Token]:
+    return tokens.list_tokens(work, actor.user_id)
+
+
+@router.post("/account/tokens", status_code=201)
+def issue_token(actor: InPerson, work: Work, body: tokens.NewToken) -> tokens.IssuedToken:
+    """The secret is shown this once. Send it as `Authorization: Bearer SECRET`."""
+    if body.project_id is not None:
+        require(work, actor, Role.EDITOR, project_id=body.project_id)
+    return tokens.issue_token(work, actor.user_id, body)
+
+
+@router.delete("/account/tokens/{token_id}")
+def revoke_token(actor: InPerson, work: Work, token_id: Id) -> None:
+    tokens.revoke_token(work, actor.user_id, token_id)
+
+
+def _client(request: Request) -> str:
+    return request.client.host if request.client else ""
