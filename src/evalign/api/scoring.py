@@ -187,9 +187,12 @@ async def scoring(
     )
     with open_store() as store:
         specs = _chosen_specs(store, evaluators, options.get("config"))
-        cache, policy = StoredCalls(store), None
+        cache, policy, named = StoredCalls(store), None, None
         if queue := options.get("queue", False):
+            from evalign.api.team_queue import team_connections
+
             policy = _policy_for_queue(store, specs)
+            named = team_connections(store, specs, options)
         models = Models(
             default=options.get("model"),
             base_url=options.get("base_url"),
@@ -198,6 +201,7 @@ async def scoring(
             max_cost=options.get("max_cost"),
             force=options.get("force", False),
             cache=cache,
+            named=named,
             dry_run=dry_run or queue,
         )
         async with cache, models:

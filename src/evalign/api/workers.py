@@ -8,20 +8,23 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from importlib import import_module
 
 from evalign.api.workspace.run_setup import RunSetup, run_setup, selected_specs
 from evalign.evaluators.generated.policy import OPEN_POLICY
-from evalign.providers.limiter import MOST_IN_FLIGHT
 from evalign.providers.models import Models
 from evalign.runs.queue.orders import ordered_models
 from evalign.runs.queue.shifts import Sharing, Tools, Workplace
 from evalign.runs.queue.worker import Worker
+from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
 from evalign.store.evaluations import StoredColumn
 from evalign.store.queue_setup import install_queue, limit_idle_transactions
 from evalign.store.runs import Run
 
+_MOST_CALLS = 128
+"""What a worker has in flight when it dies is paid for twice, so that is kept moderate."""
 _DATABASE_THREADS = 16
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -31,6 +34,7 @@ async def work(store: Store, concurrency: int | None) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(_DATABASE_THREADS))
     install_queue(store)
+    import_module("evalign.providers.chat")  # Slow to load, which the first run need not wait for.
     limit_idle_transactions(store)
     worker = Worker(
         Workplace(
@@ -38,7 +42,7 @@ async def work(store: Store, concurrency: int | None) -> None:
             open_tools=open_tools,
             name=socket.gethostname(),
             concurrency=concurrency,
-            slots=asyncio.Semaphore(concurrency or MOST_IN_FLIGHT),
+            slots=asyncio.Semaphore(concurrency or _MOST_CALLS),
         )
     )
 
@@ -60,7 +64,9 @@ async def open_tools(
         return Tools(setup.plan(columns, run.selection), setup.models, setup.cache.writer)
 
     force = bool(run.options.get("force"))
-    if ordered := ordered_models(run.options["queue"]):
+    # An order may name variables of this machine, which a team's columns must not read.
+    ordered = ordered_models(run.options["queue"])
+    if ordered and not await store.reading(has_accounts):
         cache = StoredCalls(store)
         models = Models(**ordered, **sharing._asdict(), cache=cache, force=force)
         async with cache, models:

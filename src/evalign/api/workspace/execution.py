@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 from evalign.api.workspace.run_setup import selected_specs
+from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of
 from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
@@ -62,8 +63,9 @@ class Runner:
             if (run := get_run(connection, run_id)) is None:
                 return False
             specs = selected_specs(columns_of(connection, run.evaluation_id), run.selection)
-            # A header's ${NAME} means this server's variable, never a worker's.
-            return not secret_names(specs) and offer_run(connection, run)
+            # Without accounts, a header's ${NAME} means this server's variable, not a worker's.
+            can_leave = has_accounts(connection) or not secret_names(specs)
+            return can_leave and offer_run(connection, run)
 
     def _start_process(self, run_id: int) -> None:
         place = {
