@@ -47,7 +47,8 @@ class Column:
 
     def resume(self, scored: int) -> None:
         """Say how many cells earlier runs scored, so that retrying the rest stops no run."""
-        self._method.standings.resume(scored)
+        if chat := self._method.chat:
+            chat.standings[self._method.asker].resume(scored)
 
     async def compute(self, row: Mapping[str, Any]) -> Outcome:
         """Raise only RunStoppedError: any other failure is this cell's outcome."""
@@ -105,7 +106,7 @@ def _ask(method: Method, calls: list[Call], question: Question[T]) -> Awaitable[
         schema=question.schema,
         settings=method.settings,
         calls=calls,
-        standings=method.standings,
+        asker=method.asker,
     )
 
 

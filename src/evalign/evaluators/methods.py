@@ -17,7 +17,6 @@ from evalign.providers.calls import Prompt
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.replies import without_thinking
 from evalign.providers.settings import Settings
-from evalign.providers.standings import Standings
 
 if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel
@@ -34,7 +33,7 @@ class Method:
     """The name that selects it, such as `local`."""
     chat: "ChatModel | None" = None
     settings: Settings = field(default_factory=Settings)
-    standings: Standings = field(default_factory=Standings)
+    asker: str = ""
 
 
 def method_for(
@@ -115,6 +114,7 @@ def _chat_method(
         chosen_model=chosen,
         chat=chat,
         settings=spec.settings,
+        asker=spec.name,
     )
 
 

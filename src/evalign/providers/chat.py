@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -47,7 +48,7 @@ class ChatModel:
         if run.budget:
             self._own_limit = CAPPED_OUTPUT_TOKENS
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
-        self._standings = Standings()
+        self.standings: dict[str, Standings] = defaultdict(Standings)
         self._context = ContextWatch(endpoint.limits.context_tokens if endpoint.limits else None)
 
     async def ask(
@@ -59,13 +60,13 @@ class ChatModel:
         settings: Settings,
         calls: list[Call],
         repeat: int = 0,
-        standings: Standings | None = None,
+        asker: str = "",
     ) -> T:
         """Return `read(reply)`, and append every answered request to `calls`.
 
-        An asker with its own `standings` is not covered for by others that succeed.
+        Each `asker` has its own standings, so that one that succeeds hides none that fails.
         """
-        standings = standings or self._standings
+        standings = self.standings[asker]
         key = self._key(prompt, schema, settings, repeat)
         known = await self._follow(key) if key in self._under_way else None
         leading = known is None
