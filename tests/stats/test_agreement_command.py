@@ -105,3 +105,10 @@ def test_bad_input_is_named(cli, columns, message):
     ended = cli("agreement", save(**columns), *COLUMNS)
     assert ended.code == 2
     assert message in ended.err
+
+
+@pytest.mark.parametrize(("label", "code"), [("yes", 3), ("", 0)])
+def test_a_judge_that_failed_on_a_labelled_row_is_unmeasured(cli, label, code):
+    Path("l.csv").write_text(f"j,j.status,h\n1,scored,yes\n0,scored,no\n,error,{label}\n")
+    found = cli("agreement", "l.csv", "--judge", "j", "--human", "h", "--json")
+    assert (found.code, found.json["n"]) == (code, 2)

@@ -195,3 +195,9 @@ def test_an_evaluator_without_any_score(cli, status, code):
     ended = cli("compare", "a.csv", "b.csv")
     assert ended.code == code
     assert "'regex'" in ended.out + ended.err
+
+
+def test_results_of_score_are_compared_as_they_are():
+    rows = ([{"id": key, "output": said, "reference": "a"} for key in IDS] for said in "ab")
+    found = evalign.compare(*(evalign.score_sync(own, ["exact_match"]) for own in rows))
+    assert (found.verdict, found.difference) == ("worse", -1)

@@ -107,6 +107,10 @@ class ScoreResult(StatisticsResult):
             names, rows = flat_table(store, parts, range(self.row_count))
             yield from (dict(zip(names, row, strict=True)) for row in rows)
 
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Makes a result a table, which `compare` and `agreement` take as it is."""
+        return self.rows()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rows and their results, in the format that the suffix names."""
         with self._open() as store:

@@ -23,6 +23,10 @@ class StatisticsResult(ABC):
     def sentence(self) -> str:
         """The finding in plain words."""
 
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What --json prints."""
+
     def show(self) -> None:
         """Print the report."""
         print_page(self.page(5))

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalign.cli.common import print_json
 from evalign.core.errors import InputError
+
+if TYPE_CHECKING:
+    from evalign.api.statistics_result import StatisticsResult
 from evalign.core.files import check_writable
 
 Group = Annotated[
@@ -28,3 +32,12 @@ def check_html(html: Path | None, inputs: Iterable[Path]) -> None:
     if html.exists() and any(path.exists() and html.samefile(path) for path in inputs):
         raise InputError(f"--html {html} would overwrite the data. Name another file.")
     check_writable(html)
+
+
+def report(result: "StatisticsResult", html: Path | None, as_json: bool) -> None:
+    if html:
+        result.save_html(html)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()

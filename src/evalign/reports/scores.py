@@ -29,7 +29,9 @@ def usage_text(usage: Mapping[str, Any], reused: int = 0) -> str:
         parts.append(f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out")
         parts.append(f"cost {money(usage['cost'])}")
     if usage["cached_calls"]:
-        parts.append(f"{counted(usage['cached_calls'], 'reply', 'replies')} from the cache")
+        parts.append(
+            f"{counted(usage['cached_calls'], 'reply', 'replies')} shared or from the cache"
+        )
     if reused:
         parts.append(f"{counted(reused, 'cell')} kept from an earlier run")
     return f"{', '.join(parts)}."

@@ -41,6 +41,8 @@ class AgreementReport:
     corrected_breakdown: dict[str, stats.CorrectedRate]
     disagreements: list[dict[str, Any]] = field(repr=False)
     """The row's number from 1, its key, the judge's value and the people's; the starkest first."""
+    errors: int
+    """The labelled rows on which the judge failed."""
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -58,6 +60,7 @@ class AgreementReport:
             "human_pass": self.human_pass,
             **self.agreement.to_dict(),
             "disagreements": self.disagreements,
+            "errors": self.errors,
             "notes": self.notes,
             "reviewers": self.reviewers and self.reviewers.to_dict(),
             "corrected": self.corrected and self.corrected.to_dict(),
@@ -188,6 +191,7 @@ def check_judge(
             }
             for row in found.disagreements
         ],
+        errors=sum(human[row] is not None for row in judge.errors),
         notes=[*found.notes, *_advice(found, passed, good, human, ties, random_sample)],
     )
 

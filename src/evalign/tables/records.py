@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from evalign.core.errors import InputError
-from evalign.core.jsontext import as_text
+from evalign.core.jsontext import to_json
 from evalign.core.text import shorten
 from evalign.tables import limits
 from evalign.tables.table import Table
@@ -52,6 +52,6 @@ def as_record(item: Any, place: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise InputError(
             f"{place}: each row must be an object that maps column names to values, such as "
-            f'{{"output": "Hello"}}, not {shorten(as_text(record), 40) or "an empty value"}.'
+            f'{{"output": "Hello"}}, not {shorten(to_json(record), 40)}.'
         )
     return record

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, Encoding, HeaderRow, Sheet, print_json
-from evalign.cli.statistics_options import By, Group, Html, check_html
+from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note
+from evalign.cli.statistics_options import By, Group, Html, check_html, report
 
 
 def register(app: typer.Typer) -> None:
@@ -63,9 +63,7 @@ def agreement(
         header_row=header_row,
         encoding=encoding,
     )
-    if html:
-        result.save_html(html)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
+    report(result, html, as_json)
+    if errors := result.report.errors:
+        note(f"Labelled rows on which the judge failed: {errors:,}. Score again to fill them in.")
+        raise typer.Exit(ExitCode.UNMEASURED)

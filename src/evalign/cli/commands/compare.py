@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note, print_json
-from evalign.cli.statistics_options import By, Group, Html, check_html
+from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note
+from evalign.cli.statistics_options import By, Group, Html, check_html, report
 from evalign.core.errors import InputError
 
 
@@ -71,12 +71,7 @@ def compare(
         header_row=header_row,
         encoding=encoding,
     )
-    if html:
-        result.save_html(html)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
+    report(result, html, as_json)
     if result.errors:
         note(f"Paired cells that are errors: {result.errors:,}. Score again to fill them in.")
         raise typer.Exit(ExitCode.UNMEASURED)

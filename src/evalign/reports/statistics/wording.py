@@ -21,10 +21,6 @@ def rate_text(summary: Summary) -> str:
     return with_interval(summary.pass_rate, summary.pass_interval, percent)
 
 
-def scored_text(summary: Summary) -> str:
-    return f"{summary.scored:,} of {summary.total:,}"
-
-
 def unscored_text(summary: Summary, noun: str = "row") -> str:
     """Give the worst and best case of the unscored rows, or nothing where there is none."""
     ranges = []
