@@ -1,3 +1,19 @@
-from evalign.cli.main import main
+"""The `evalign` program."""
 
-main()
+import gc
+import sys
+
+
+def main() -> None:
+    # At its default of 700, the collector spends a tenth of a run on objects that are in use.
+    gc.set_threshold(50_000)
+    try:
+        from evalign.cli.main import main as run_command
+
+        run_command()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

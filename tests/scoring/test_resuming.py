@@ -1,4 +1,5 @@
 import asyncio
+import re
 import signal
 import subprocess
 import sys
@@ -60,6 +61,15 @@ def test_only_errors_are_asked_again(score, server):
     server.script = approve
     mended = score(answers(3), "fluency")
     assert (mended.errors, mended.usage["calls"]) == (0, 1)
+
+
+def test_retrying_old_errors_is_not_taken_for_a_failing_judge(score, server):
+    server.script = lambda body: (
+        "Hmm." if re.search(r"Answer \d*7\.", prompt_of(body)) else approve(body)
+    )
+    assert score(answers(300), "fluency").errors == 30
+    again = score(answers(300), "fluency")
+    assert (again.stopped, again.errors) == (None, 30)
 
 
 @pytest.mark.parametrize(("signal_number", "repeats"), [(signal.SIGKILL, 4), (signal.SIGINT, 0)])

@@ -208,7 +208,11 @@ async def scoring(
             columns = bind_columns(
                 specs, table.columns, models, mapping=options.get("mapping"), api_policy=policy
             )
-            yield Scoring(store, cache, models, Rows(table, options.get("limit")), columns, options)
+            rows = Rows(table, options.get("limit"))
+            try:
+                yield Scoring(store, cache, models, rows, columns, options)
+            finally:
+                rows.abandoned = True
 
 
 async def score(

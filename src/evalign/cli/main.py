@@ -1,6 +1,5 @@
 """The `evalign` command: finds the subcommands and turns failures into exit codes."""
 
-import gc
 import io
 import pkgutil
 import sys
@@ -49,8 +48,6 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # At its default of 700, the collector spends a tenth of a run on objects that are in use.
-    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe gets UTF-8 whatever the locale, as JSON requires.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"

@@ -1,5 +1,6 @@
 """`evalign score`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -110,11 +111,12 @@ def score(
         _show(run_sync(estimate(data, evaluator or (), **options)), as_json)
         return
     try:
-        result = run_sync(_run(data, evaluator or [], options))
+        result, told = run_sync(_run(data, evaluator or [], options))
     except KeyboardInterrupt:
         note("Interrupted. Finished cells are kept; the same command resumes.")
         raise
-    _show(result, as_json)
+    untold = [line for line in result.notes if line not in told]
+    _show(result if as_json else replace(result, notes=untold), as_json)
     _save(result, out, html)
     raise typer.Exit(_exit_code(result, min_pass_rate))
 
@@ -132,7 +134,10 @@ def _check_outputs(data: Path, out: Path | None, html: Path | None) -> None:
         check_writable(html)
 
 
-async def _run(data: Path, evaluators: list[str], options: "ScoreOptions") -> "ScoreResult":
+async def _run(
+    data: Path, evaluators: list[str], options: "ScoreOptions"
+) -> "tuple[ScoreResult, list[str]]":
+    """Return the result, and the notes that were shown before the run."""
     from evalign.api.scoring import scoring
     from evalign.reports.terminal import progress_bar
 
@@ -140,7 +145,7 @@ async def _run(data: Path, evaluators: list[str], options: "ScoreOptions") -> "S
         for line in ready.notes:
             note(f"Note: {line}")
         with progress_bar("Scoring", "cells") as progress:
-            return await ready.run(progress, note)
+            return await ready.run(progress, note), ready.notes
 
 
 def _show(result: "ScoreResult | ScoreEstimate", as_json: bool) -> None:

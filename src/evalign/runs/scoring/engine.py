@@ -11,6 +11,7 @@ from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
 from evalign.runs.scoring.recording import Arrival, Recorder
 from evalign.store.database import Store, StoreError
+from evalign.store.results import tally
 from evalign.store.runs import end_run
 from evalign.store.writer import GroupWriter
 
@@ -41,6 +42,7 @@ class Engine:
         """Cells that were read and are not computed yet."""
         self.unread = 0
         """Calls of `compute` that have rows left to read."""
+        self._resumed = False
         self._stopped: RunStoppedError | None = None
 
     async def run(self, rows: Sequence[int], progress: Progress | None = None) -> None:
@@ -110,6 +112,10 @@ class Engine:
                 await waiting.put(None)
 
     async def _feed(self, waiting: Waiting, rows: Sequence[int]) -> None:
+        if not self._resumed:
+            self._resumed = True
+            for column in self._plan.columns:
+                column.bound.resume((await self._store.reading(tally, column.stored.id)).scored)
         async for page in work_pages(self._store, self._plan, rows, self._run_id):
             for row in page:
                 if self._stopped:

@@ -6,6 +6,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any
 
+from evalign.core.errors import RunStoppedError
 from evalign.core.jsontext import to_json
 from evalign.store.database import Store, StoreError
 from evalign.store.entries import insert_rows
@@ -28,6 +29,8 @@ class Rows:
     def __init__(self, table: Table, limit: int | None = None) -> None:
         self.table = table
         self.digest = ""
+        self.abandoned = False
+        """Set it to end the reading that another thread does."""
         self.count = min(table.row_count, limit or table.row_count)
 
     def batches(self) -> Iterator[list[list[Any]]]:
@@ -35,6 +38,8 @@ class Rows:
         batch: list[list[Any]] = []
         size = 0
         for row in islice(self.table.rows(), self.count):
+            if self.abandoned:
+                raise RunStoppedError("interrupted", "The import was interrupted.")
             encoded = to_json(row).encode()
             content.update(encoded)
             batch.append(row)
