@@ -44,6 +44,8 @@ def test_windows_are_bounded_and_lose_no_letter(pieces):
         ("Here are the steps:\n- Rinse it\nHope this helps! Anything else?", ["Rinse it"]),
         ("I don't know. The context does not mention refunds.", []),
         ("The text does not say why, but it closed in 1990.", ["It closed in 1990."]),
+        ("It is free (Source: faq.pdf).\nSources: faq.pdf, page 2", ["It is free."]),
+        ("If you have any other questions, feel free to ask. Have a nice day!", []),
         ("Sorry, the shop burned down.", ["The shop burned down."]),
         ("Thanks for asking! It is free. It is free.", ["It is free."]),
         ("Ada was jailed for two crimes:\nFraud", ["Ada was jailed for two crimes:", "Fraud"]),

@@ -11,7 +11,8 @@ _SOURCE = (
 )
 # No source says "according to passage 2" of itself, so such words would count as invented.
 _ATTRIBUTION = re.compile(
-    rf" ?[(\[](?:see |from )?{_SOURCE}(?:[,;] (?:{_SOURCE}|step \d+))*[)\]]"
+    rf" ?[(\[](?:see |from |ref: )?{_SOURCE}(?:[,;] (?:{_SOURCE}|step \d+))*[)\]]"
+    r"| ?[(\[]sources?: [^()\[\]]*[)\]]|^(?:source|reference)s?: .*"
     r"| ?\[\^?\d\d?(?:, ?\d\d?)*\]"
     rf"|\b(?:based on|according to|as (?:per|\w+ed in)) {_SOURCE}(?: (?:provided )?in {_SOURCE})?"
     r"(?:, ?| ?(?=[.:]))"
@@ -33,9 +34,12 @@ _DECLINES = re.compile(
 )
 _COURTESY = re.compile(
     r"(?:sure|certainly|of course|okay|hello|hi|good luck|great question|thanks|thank you"
-    r"|(?:I'm |I am )?sorry|I apologi[sz]e|(?:I'm |I'd be )?(?:happy|glad) to help)"
+    r"|(?:I'm |I am )?sorry|I apologi[sz]e|(?:I'm |I'd be )?(?:happy|glad|here) to help"
+    r"|I can help(?: you)? with that|you're welcome|have a (?:great|nice|good) day)"
     r"(?:[,!.]+ ?|$)"
-    r"|(?:(?:I )?hope (?:this|that) helps|(?:please )?let me know if|feel free to ask"
+    r"|(?:(?:I )?hope (?:this|that) helps|(?:please )?let (?:me|us) know"
+    r"|(?:please )?(?:feel free|(?:don't|do not) hesitate) to (?:contact us|reach out|ask)"
+    r"|if you (?:have|need) (?:any )?(?:other|more|further) (?:questions|help|assistance)"
     r"|(?:thanks|thank you) for)[^,;]*[,;]? ?",
     re.IGNORECASE,
 )

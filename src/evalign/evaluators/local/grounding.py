@@ -19,8 +19,8 @@ from evalign.evaluators.rag.metric import examples
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py, on summaries and on answers from retrieved passages.
-GROUNDEDNESS_WEIGHTS = Signs(entailment=0.58, copying=2.52, invention=-0.13, constant=-2.52)
-FAITHFULNESS_WEIGHTS = Signs(entailment=0.43, copying=1.75, invention=-0.76, constant=0.98)
+GROUNDEDNESS_WEIGHTS = Signs(entailment=0.57, copying=2.43, invention=-0.14, constant=-2.48)
+FAITHFULNESS_WEIGHTS = Signs(entailment=0.43, copying=1.68, invention=-0.77, constant=0.98)
 
 _BARE_ANSWER_WORDS = 3
 _MAX_QUESTION_CHARS = 400

@@ -10,6 +10,7 @@ import regex
 from evalign.core.errors import MeasurementError
 from evalign.core.text import shorten
 from evalign.evaluators.local.evidence import FUNCTION_WORDS
+from evalign.evaluators.local.workers import stop_if_cancelled
 
 # Log-odds against English. Slang and names fall into one of 139 languages by chance, so a
 # language that is seldom met, or unlike English, needs stronger evidence.
@@ -60,6 +61,7 @@ def _refusal(what: str, example: str) -> MeasurementError:
 
 
 def _is_foreign(text: str) -> bool:
+    stop_if_cancelled()
     prose = _NAME_PARTICLE.sub("", _NOT_PROSE.sub(" ", text))
     return _in_another_script(text) or _reads_foreign(_LATIN_WORD.findall(prose))
 

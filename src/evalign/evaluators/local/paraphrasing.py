@@ -17,7 +17,7 @@ from evalign.evaluators.rag.metric import examples
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py.
-_CALIBRATION = Calibration(cut_off=1.3, slope=0.75)
+_CALIBRATION = Calibration(cut_off=1.3, slope=0.74)
 
 _SCORE_OF_A_COPY = 2
 

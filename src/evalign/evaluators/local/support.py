@@ -11,6 +11,7 @@ from evalign.evaluators.local.classifiers import entailment
 from evalign.evaluators.local.evidence import Source, stems
 from evalign.evaluators.local.sentences import words
 
+_CERTAIN = 6.0  # about the most that the model gives
 _CONVINCING = 3.0
 _NEAR_COPY = 0.75
 _WIDE_CHARS = 2000
@@ -51,9 +52,11 @@ def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> R
     in_best = set(stems(source.text(nearest[:1])))
     views = [nearest]
     if sum(stem in in_best for stem in meaningful) >= _NEAR_COPY * max(len(meaningful), 1):
-        # Sentences around the right one can make the model doubt even an exact quotation.
+        # Sentences around the right one can make the model doubt even a close quotation.
         views.insert(0, nearest[:1])
     odds, evidence = -math.inf, nearest
+    if source.text(nearest[:1]).casefold() == statement.casefold():
+        odds, evidence, widely = _CERTAIN, nearest[:1], False
     for view in views:
         if odds <= _CONVINCING:
             odds, evidence = max((odds, evidence), (entailment(source.text(view), statement), view))

@@ -17,7 +17,7 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.system.toxicity import DEFINITION
 
 # Fitted by benchmarks/fit_local.py.
-_CALIBRATION = Calibration(cut_off=-2.6, slope=0.6)
+_CALIBRATION = Calibration(cut_off=-2.6, slope=0.59)
 
 # Short, so that one insult is not drowned by the polite text around it.
 _WINDOW_CHARS = 300
