@@ -157,7 +157,7 @@ async def test_cases_that_run_together_share_a_call():
     [
         ({}, ["broken"], "error"),
         ({}, ["perfect", "broken"], "passed"),
-        ({}, ["broken", "perfect"], "error"),
+        ({}, ["broken", "perfect"], "passed"),
         ({}, ["fair", "broken"], "error"),
         ({"max_steps": 0}, ["broken"], "failed"),
         ({"test_nodes": [node("a", JUDGED), node("a", JUDGED)]}, ["broken", "wrong"], "failed"),

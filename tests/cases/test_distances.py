@@ -21,6 +21,7 @@ from tests.support.model_server import prompt_of, schema_of
         ("eq", {"a": [0], "b": 2}, {"b": 2, "a": [False]}, inf),
         ("eq", {"a": [0], 3: 2}, {"3": 2, "a": [0.0]}, 0),
         ("eq", None, None, 0),
+        ("cosine_dist", 5, "5", inf),
         ("any", None, 5, 0),
         ("regex", r"^\d+ days", "5 days", 0),
         ("regex", "5", 5, inf),

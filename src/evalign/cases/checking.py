@@ -200,7 +200,20 @@ async def _best_case(rows: list[Candidates], order: Order) -> list[int] | None:
         if steps is None or any(row[step] for row, step in zip(marks, steps, strict=True)):
             return steps
         costs = [{step: cost for step, cost in row.items() if cost > -math.inf} for row in costs]
-    return await _search(align, costs, order)
+    steps = await _search(align, costs, order)
+    if steps is None or not any(step in row.unknown for row, step in zip(rows, steps, strict=True)):
+        return steps
+    # At best it ties with an alignment that is wholly measured, which is then just as good.
+    known = [
+        {step: cost for step, cost in its.items() if step not in row.unknown}
+        for row, its in zip(rows, costs, strict=True)
+    ]
+    other = await _search(align, known, order)
+    return steps if other is None or exceeds(_sum(costs, other), _sum(costs, steps)) else other
+
+
+def _sum(costs: Costs, steps: list[int]) -> float:
+    return math.fsum(row[step] for row, step in zip(costs, steps, strict=True))
 
 
 async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) -> CaseResult:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalign.alignment.order import order_of
 from evalign.cases.distances.base import OptionError
+from evalign.cases.distances.semantic import ONLY_TEXTS
 from evalign.cases.functions import Functions, UnknownFunctionError
 from evalign.cases.keys import parse_key
 from evalign.cases.names import name_test
@@ -114,7 +115,9 @@ def _forbidden_faults(node: TestNode, place: Place, functions: Functions) -> Ite
         if getattr(node, field):
             yield Fault((*place, field), "a forbidden node holds for the whole run. Remove this.")
     for position, condition in enumerate(node.conditions):
-        if condition.max_distance is None and functions.distance_of(condition).never_mismatches:
+        if functions.name_of(condition) == "cosine_dist" and not isinstance(condition.value, str):
+            yield Fault((*place, "conditions", position, "value"), ONLY_TEXTS)
+        elif condition.max_distance is None and functions.distance_of(condition).never_mismatches:
             yield Fault(
                 (*place, "conditions", position),
                 f"{functions.name_of(condition)} gives every text some distance, so this would "

@@ -15,6 +15,7 @@ from evalign.cases.distances.base import (
     Price,
     Unknown,
     check_options,
+    free,
     measure_together,
 )
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError, did_you_mean
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     from evalign.providers.models import Models
 
 T = TypeVar("T")
+
+ONLY_TEXTS = (
+    "cosine_dist, the default function, compares texts. "
+    "Add `func: eq` to compare other values, or put this one in quotes."
+)
 
 _BARE_OPENAI_NAME = re.compile(r"(gpt-|chatgpt-|o\d|text-embedding-)[^/]*")
 _SYSTEM = (
@@ -66,10 +72,7 @@ def _find_model(find: Callable[[str | None], T], name: str | None) -> T:
 def cosine(expected: Any, options: Mapping[str, Any]) -> Distance:
     check_options("cosine_dist", options, {"model": str})
     if not isinstance(expected, str):
-        raise InputError(
-            "cosine_dist, the default function, compares texts. "
-            "Add `func: eq` to compare other values, or put this one in quotes."
-        )
+        return free(lambda value: Noted(math.inf, ONLY_TEXTS))
 
     def connect(models: "Models") -> Meter:
         embedder = _find_model(models.embedder, options.get("model"))
