@@ -30,6 +30,11 @@ def check_weather_agent():
     """Check an agent `ask(city)` that calls the tool `weather` once and repeats its result."""
 
     async def check(ask):
+        Path("weather.yaml").write_text(CASE)
+        for reused in (False, True):  # the first run fills the framework's caches
+            result = await evalign.eval("weather.yaml", agents={"v": ask}, silent=True)
+            assert list(result.run_summaries.reused) == [reused]
+
         agent = as_agent(ask)
         cities = ["Oslo", "Rome", "Lima", "Kyiv"]
         runs = (agent.run([city], case_id=city, timeout=120) for city in cities)
@@ -42,7 +47,6 @@ def check_weather_agent():
             said = [step.output["content"] for step in trace.steps if step.name == "assistant"]
             assert said == [trace.output]
 
-        Path("weather.yaml").write_text(CASE)
         frame, _ = await evalign.eval_single(ask, "weather.yaml")
         assert list(frame["distance"]) == [0, 0, 0]
 

@@ -1,4 +1,5 @@
 import asyncio
+import subprocess
 from pathlib import Path
 
 import evalign
@@ -118,3 +119,49 @@ def test_concurrency_is_bounded_and_used(project):
 
     evalign.eval_sync("cases", "out", {"v": agent}, silent=True, concurrency=3)
     assert max(crowds) == 3
+
+
+def test_a_file_that_the_agent_writes_is_no_edit_until_someone_else_changes_it(project):
+    project.cases(1)
+
+    def writer(name):
+        def agent(number):
+            with Path(name).open("a") as notes:
+                notes.write("x")
+
+        return agent
+
+    def notes_after_a_run(**agents):
+        evalign.eval_sync("cases", "out", {"a": writer("a.txt"), **agents}, silent=True)
+        return Path("a.txt").read_text()
+
+    assert [notes_after_a_run(), notes_after_a_run(b=writer("b.txt")), notes_after_a_run()] == [
+        "x"
+    ] * 3
+    Path("a.txt").write_text("edited")
+    assert notes_after_a_run() == "editedx"
+
+
+def test_data_that_the_agent_changes_itself_is_an_edit(project):
+    project.cases(1)
+    memory = []
+    for _ in range(2):
+        evalign.eval_sync("cases", "out", {"a": lambda number: memory.append(number)}, silent=True)
+    assert memory == [0, 0]
+
+
+def test_traces_made_while_a_prompt_was_edited_are_not_kept_for_the_old_prompt(project):
+    project.write(
+        "cases/a.yaml", "inputs: [1]\ntest_nodes: [{name: agent, conditions: [func: any]}]"
+    )
+
+    def agent(_):
+        if Path("editing.tmp").exists():
+            subprocess.run(["sh", "-c", "echo new > prompt.txt; rm editing.tmp"], check=True)
+        return Path("prompt.txt").read_text().strip()
+
+    Path("editing.tmp").touch()
+    for expected in ("new", "old"):
+        Path("prompt.txt").write_text("old")
+        result = evalign.eval_sync("cases", "out", {"a": agent}, silent=True)
+        assert list(result.run_details.actual) == [expected]

@@ -171,12 +171,13 @@ async def test_an_agent_may_hold_a_session_of_the_callers_loop(server):
 
 def test_hung_threads_and_prints_affect_neither_exit_nor_output():
     script = """
-import asyncio, sys, time
+import asyncio, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from evalign.traces.agents import as_agent
 
 def pooled(_):
     print("noise")
+    threading.Thread(target=time.sleep, args=(600,), daemon=False).start()
     ThreadPoolExecutor(1).submit(time.sleep, 600).result()
 async def threaded(_):
     sys.stdout.buffer.write(b"noise")
@@ -204,13 +205,36 @@ def test_an_output_past_the_limit_is_an_error_and_not_a_cut_value(run, monkeypat
     assert "limit of 1,000 values" in run(lambda _: doubled, "q").error
 
 
-def test_versions_in_two_folders_each_import_their_own_modules(run):
+@pytest.mark.parametrize(
+    ("reference", "source"),
+    [
+        ("{}/bot.py", "import wording\nanswer = lambda q: wording.TEXT"),
+        ("{}/bot.py", "from texts.short import TEXT\nanswer = lambda q: TEXT"),
+        ("{}/bot.py", "def answer(q):\n import wording\n return wording.TEXT"),
+        ("{}/bot.py", "def answer(q):\n from texts import short\n return short.TEXT"),
+        ("{}/bot.py", "import kit\nanswer = lambda q: kit.text()"),
+        ("{}/bot.py", "import importlib as i\nanswer = lambda q: i.import_module('wording').TEXT"),
+        (
+            "{}.bot",
+            "import os, sys\nsys.path.append(os.path.dirname(__file__))\n"
+            "import wording\nanswer = lambda q: wording.TEXT",
+        ),
+    ],
+)
+def test_versions_in_two_folders_each_import_their_own_modules(reference, source):
     for version in ("v1", "v2"):
-        Path(version).mkdir()
-        Path(version, "wording.py").write_text(f"TEXT = {version!r}")
-        Path(version, "bot.py").write_text("import wording\nanswer = lambda q: wording.TEXT")
-    agents = [load_agent(f"{version}/bot.py:answer") for version in ("v1", "v2")]
-    assert [run(agent, "q").output for agent in agents] == ["v1", "v2"]
+        files = dict.fromkeys(("wording", "texts/short", "kit/part"), f"TEXT = {version!r}")
+        files["kit/__init__"] = "def text():\n from . import part\n return part.TEXT"
+        for name, text in {**files, "bot": source}.items():
+            Path(version, name).parent.mkdir(exist_ok=True)
+            Path(version, f"{name}.py").write_text(text)
+    agents = [load_agent(f"{reference.format(version)}:answer") for version in ("v1", "v2")]
+
+    async def outputs():
+        runs = (agent.run(["q"], case_id="c", timeout=30) for agent in agents * 10)
+        return [trace.error or trace.output for trace in await asyncio.gather(*runs)]
+
+    assert asyncio.run(outputs()) == ["v1", "v2"] * 10
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from evalign import semaphore_decorator, step
-from evalign.traces.fingerprints import fingerprint_of, project
+from evalign.traces.agents import as_agent
+from evalign.traces.fingerprints import project
 
 SOURCE = """
 import functools, re, threading
@@ -32,6 +33,10 @@ class Bot:
 
 bot = Bot()
 """
+
+
+def fingerprint_of(agent, exclude):
+    return as_agent(agent).fingerprint(exclude)
 
 
 def defined(source, name="agent"):
@@ -87,6 +92,23 @@ def test_arrays_environment_variables_and_files_it_names_count(monkeypatch, tmp_
         edit()
         seen.add(fingerprint_of(agent, ()))
     assert len(seen - {None}) == 4
+
+
+def test_a_variable_named_by_a_constant_counts(monkeypatch):
+    agent = defined("import os\nNAME = 'SHOP_MODEL'\ndef agent(q): return os.environ[NAME]")
+    before = fingerprint_of(agent, ())
+    monkeypatch.setenv("SHOP_MODEL", "large")
+    assert fingerprint_of(agent, ()) != before
+
+
+def test_a_module_from_elsewhere_counts_before_it_is_imported(monkeypatch, tmp_path_factory):
+    helper = tmp_path_factory.mktemp("elsewhere") / "late_helper.py"
+    helper.write_text("LIMIT = 1")
+    monkeypatch.syspath_prepend(helper.parent)
+    agent = defined("def agent(q):\n from late_helper import LIMIT\n return LIMIT")
+    before = fingerprint_of(agent, ())
+    helper.write_text("LIMIT = 2")
+    assert fingerprint_of(agent, ()) != before
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ class Suite:
             checker = Checker(functions, models)
             cases = self._load(functions, checker)
             engine = Engine(store, cache.writer, checker, self.schedule)
-            await engine.run(cases, self.agents, self._identities(store), progress)
+            await engine.run(cases, self.agents, self._not_agent(store), progress)
         name, usage = str(nearby(self.source)), models.usage.to_dict()
         summary = summarize_run(name, cases, self.base, usage=usage, notes=list(models.notes))
         run = TestRun(summary, self.source, cases, store)
@@ -114,12 +114,11 @@ class Suite:
                 raise InputError(f"{case.path}: {error}") from None
         return cases
 
-    def _identities(self, store: Store) -> dict[str, str | None]:
+    def _not_agent(self, store: Store) -> list[Path] | None:
         if not self.reusable:
-            return {}
-        not_agent = [*self.outputs, store.home, Path(store.location), *self.paths.values()]
-        not_agent += [Path(self.judging.config)] if self.judging.config else []
-        return {name: agent.fingerprint(not_agent) for name, agent in self.agents.items()}
+            return None
+        config = [Path(self.judging.config)] if self.judging.config else []
+        return [*self.outputs, store.home, Path(store.location), *self.paths.values(), *config]
 
 
 def write_log(run: TestRun, case: CaseRecord, folder: Path) -> Path:

@@ -18,7 +18,7 @@ from evalign.core.text import shorten
 from evalign.traces import formats
 from evalign.traces.logs import HEADER
 from evalign.traces.steps import Trace
-from evalign.traces.values import nested_deeper
+from evalign.traces.values import TooLargeError, nested_deeper
 
 MAX_FILE_BYTES = 512 << 20
 MAX_NESTING = 110
@@ -91,9 +91,12 @@ def parse_traces(text: str, name: str) -> list[Trace]:
 
 
 def recognise(source: Source, name: str) -> list[Trace] | None:
-    for module in _formats():
+    # Our own log says what it is, and the format that reads it would be asked last.
+    for module in reversed(_formats()) if source.text.startswith(HEADER) else _formats():
         try:
             traces: list[Trace] | None = module.read(source)
+        except TooLargeError as error:
+            raise InputError(f"{name}: a step is {error}. Record less.") from None
         except MALFORMED as error:
             cause = error if isinstance(error, InputError) else f"a field is malformed ({error!r})"
             raise InputError(

@@ -10,9 +10,10 @@ from types import TracebackType
 from typing import Any, TypeVar, cast, overload
 
 from evalign.core.errors import InputError
-from evalign.traces.recording import SCOPE, Scope
+from evalign.traces.recording import RUNNING, SCOPE, Scope
 from evalign.traces.steps import Step
 from evalign.traces.values import HIDDEN, describe_error
+from evalign.traces.workers import note_worker, stray_scope
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -71,8 +72,8 @@ class Marked:
         }
 
     def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Call | None":
-        scope = SCOPE.get()
-        if scope is None or scope.recording.closed:
+        scope = SCOPE.get() or (stray_scope() if RUNNING else None)
+        if scope is None or (scope.recording.closed and not RUNNING):
             return None
         recording = scope.recording
         if recording.entry is self:
@@ -86,7 +87,7 @@ class Marked:
         if self._indexed:
             name += f"[{next(recording.counters.setdefault(name, itertools.count()))}]"
         given = recording.snapshot(arguments, name, is_input=True)
-        return _Call(Scope(recording, name + "."), Step(name, None, given, self.kind))
+        return _Call(scope._replace(prefix=name + "."), Step(name, None, given, self.kind))
 
     def _label(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         arguments = dict(zip(self._positional, args, strict=False))
@@ -120,14 +121,18 @@ class _Call:
         if error is not None:
             if not isinstance(error, StopIteration | StopAsyncIteration | GeneratorExit):
                 self.step.error = describe_error(error)
-            self._scope.recording.end(self.step)
+            self._end()
+
+    def _end(self) -> None:
+        note_worker(self._scope, self.step.name)
+        self._scope.recording.end(self.step)
 
     def collect(self, item: object) -> None:
         self.step.output.append(self._scope.recording.snapshot(item, self.step.name))
 
     def finish(self, result: Any) -> Any:
         self.step.output = self._scope.recording.snapshot(result, self.step.name)
-        self._scope.recording.end(self.step)
+        self._end()
         return result
 
     async def finish_when_done(self, pending: Any) -> Any:

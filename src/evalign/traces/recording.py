@@ -49,7 +49,12 @@ class Recording:
         """Why the record is incomplete although the agent did not fail."""
         self.entry: object = None
         """The agent's own `@step`, whose next call is already recorded as the agent's."""
-        self.closed = False
+        self.closed = self.abandoned = False
+        self.doubts: dict[Any, tuple[str, Recording]] = {}
+        """For each thread or task that may serve several runs, a step and the run that got it."""
+        self.runner = threading.current_thread()
+        self.task: object = None
+        """The task in which an async agent itself runs."""
         self.clock = Clock()
         self.loop_seconds = 0.0
         """How long this run's code has occupied the event loop that agents share."""
@@ -99,6 +104,7 @@ class Recording:
             return "<too large>"
 
     def abandon(self) -> None:
+        self.abandoned = True
         for let_go in list(self.on_abandon):
             let_go()
 
@@ -107,6 +113,12 @@ class Scope(NamedTuple):
     recording: Recording
     prefix: str = ""
     """The names of the enclosing steps, each followed by a dot."""
+    heir: threading.Thread | None = None
+    """The thread that has this scope only because it was started in it."""
+    borrower: threading.Thread | None = None
+    """The thread that has it for a job that it took from a queue."""
 
 
 SCOPE: ContextVar[Scope | None] = ContextVar("evalign_scope", default=None)
+
+RUNNING: set[Recording] = set()

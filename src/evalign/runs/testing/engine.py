@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -68,10 +70,16 @@ class Engine:
         self,
         cases: Sequence[CaseRecord],
         agents: Mapping[str, Agent],
-        identities: Mapping[str, str | None],
+        not_agent: Sequence[Path] | None,
         progress: Callable[[int, int], None] | None,
     ) -> None:
-        """Fill in each case's attempts. A version with no identity is run afresh."""
+        """Fill in each case's attempts.
+
+        `not_agent` names the files that are no part of any agent. With None, no trace is reused
+        or kept for reuse.
+        """
+        prints = {} if not_agent is None else _fingerprints(agents, not_agent)
+        identities = await self._store.reading(_identities, prints)
         jobs = self._plan(cases, agents, identities)
         left = jobs if self._schedule.force else await self._store.reading(_reuse, jobs)
         done, waiting = len(jobs) - len(left), iter(left)
@@ -87,23 +95,35 @@ class Engine:
 
         workers = min(len(left), self._schedule.concurrency + _CHECKS_AT_ONCE)
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(workers):
-                    group.create_task(work())
+            with chdir(Path.cwd()):  # an agent may leave it, and results have relative paths
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(workers):
+                        group.create_task(work())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:
             for agent in agents.values():
                 await agent.aclose()
+            if fresh := [job for job in left if job.agent.needs_inputs and not job.recorded_at]:
+                for name, identity in identities.items():
+                    if (agent := agents[name]).needs_inputs:
+                        its = [job for job in fresh if job.version == name]
+                        self._settle(identity, agent.fingerprint_after(not_agent or ()), its)
         for case in cases:
             for attempts in case.versions.values():
                 attempts.each.sort(key=lambda attempt: attempt.repeat)
+
+    def _settle(self, identity: str, fingerprint: str | None, fresh: Sequence[_Job]) -> None:
+        """Let the agent be known again as its runs left it, unless it was edited during them."""
+        entries = [(job.trace_key, None) for job in fresh if job.trace_key]
+        for key, value in [(fingerprint, identity)] if fingerprint else entries:
+            self._writer.queue(save_reuse, Reuse(key, value, time.time()))
 
     def _plan(
         self,
         cases: Sequence[CaseRecord],
         agents: Mapping[str, Agent],
-        identities: Mapping[str, str | None],
+        identities: Mapping[str, str],
     ) -> list[_Job]:
         jobs = []
         seen: Counter[tuple[str, str]] = Counter()
@@ -154,6 +174,17 @@ class Engine:
         if key:
             self._writer.queue(save_reuse, Reuse(key, made.id if sound else None, time.time()))
         return made.id
+
+
+def _fingerprints(agents: Mapping[str, Agent], not_agent: Sequence[Path]) -> dict[str, str]:
+    return {
+        name: found for name, agent in agents.items() if (found := agent.fingerprint(not_agent))
+    }
+
+
+def _identities(connection: Connection, fingerprints: Mapping[str, str]) -> dict[str, str]:
+    earlier = find_reusable(connection, fingerprints.values())
+    return {name: earlier[key][0] if key in earlier else key for name, key in fingerprints.items()}
 
 
 def _reuse(connection: Connection, jobs: Sequence[_Job]) -> list[_Job]:

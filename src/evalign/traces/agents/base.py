@@ -30,6 +30,14 @@ class Agent(ABC):
         """
         return None
 
+    def fingerprint_after(self, exclude: Iterable[Path] = ()) -> str | None:
+        """Return the fingerprint that, after its runs, stands for the one given before them.
+
+        Running fills the caches of libraries and writes files, which is no edit. None means that
+        it was edited meanwhile, so that the new traces may be of either version.
+        """
+        return self.fingerprint(exclude)
+
     async def aclose(self) -> None:  # noqa: B027
         """Close connections. The agent may be run again afterwards."""
 

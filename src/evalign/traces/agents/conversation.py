@@ -89,6 +89,7 @@ class Conversation:
             raise TimeoutError
         if len(recording.steps) >= MAX_STEPS:
             raise OverflowError(f"the agent passed the limit of {MAX_STEPS:,} steps")
+        given = item
         if type(item) is not dict and not isinstance(item, Mapping):
             if getattr(item, "node_func", True) is None:  # a diagram's pass-through node
                 return
@@ -96,7 +97,7 @@ class Conversation:
         if item.get("name") is None:
             raise TypeError(
                 'a generator agent must yield steps like {"name": ..., "output": ...}, '
-                f"not {shorten(repr(item))}"
+                f"not {shorten(repr(given))}"
             )
         name, duration, error = str(item["name"]), item.get("duration"), item.get("error")
         if isinstance(duration, datetime.timedelta):
@@ -114,8 +115,6 @@ class Conversation:
 
 
 def _fields_of(item: object) -> dict[str, Any]:
-    if not hasattr(item, "name"):
-        return {"value": item}
     fields = {key: getattr(item, key, None) for key in Step.__slots__}
     return {**fields, "input": getattr(item, "input_", fields["input"])}
 

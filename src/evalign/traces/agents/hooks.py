@@ -1,17 +1,22 @@
-"""Follows a run into the threads that it starts, and keeps its prints off standard output.
+"""Follows a run into threads, notes the files that it writes, and keeps its prints off stdout.
 
 Each hook passes straight through for code that is no part of a run.
 """
 
 import functools
+import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from concurrent.futures import thread as pool_threads
 from typing import Any, TextIO
 
 from evalign.traces.recording import SCOPE, Scope
+
+_PATH_ARGUMENTS = {"open": 0, "os.rename": 1, "sqlite3.connect": 0}
+_WRITES = os.O_WRONLY | os.O_RDWR
 
 
 @functools.cache
@@ -22,7 +27,9 @@ def follow_threads() -> None:
     @functools.wraps(start)
     def start_in_scope(thread: threading.Thread) -> None:
         if scope := SCOPE.get():
-            thread.run = functools.partial(_run_in, scope, thread.run)  # type: ignore[method-assign]
+            thread.daemon = True  # or one that hangs would keep the process from ending
+            inherited = scope._replace(heir=thread)
+            thread.run = functools.partial(_run_in, inherited, thread.run)  # type: ignore[method-assign]
         start(thread)
 
     @functools.wraps(submit)
@@ -40,6 +47,21 @@ def follow_threads() -> None:
 
     threading.Thread.start = start_in_scope  # type: ignore[method-assign,assignment]
     ThreadPoolExecutor.submit = submit_in_scope  # type: ignore[method-assign,assignment]
+
+
+@functools.cache
+def written_files() -> dict[str, float]:
+    """From the first call on, keep when any run last opened each file for writing."""
+    written: dict[str, float] = {}
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _PATH_ARGUMENTS and SCOPE.get():
+            path = arguments[_PATH_ARGUMENTS[event]]
+            if isinstance(path, str | os.PathLike) and (event != "open" or arguments[2] & _WRITES):
+                written[os.path.realpath(path)] = time.monotonic()
+
+    sys.addaudithook(audit)
+    return written
 
 
 def _run_in(scope: Scope, work: Callable[[], Any]) -> Any:

@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import re
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Iterable
 from pathlib import Path
@@ -20,15 +21,14 @@ from evalign.traces.agents.base import (
 )
 from evalign.traces.agents.conversation import Conversation
 from evalign.traces.agents.shared_loop import SharedLoop, shared_loop
-from evalign.traces.fingerprints import fingerprint_of, is_library
-from evalign.traces.recording import SCOPE, Recording, Scope
+from evalign.traces.fingerprints import Fingerprint, fingerprint_of, holds, is_library
+from evalign.traces.recording import RUNNING, SCOPE, Recording, Scope
 from evalign.traces.steps import Trace
 from evalign.traces.values import describe_error, plain
+from evalign.traces.workers import doubt_about, follow_queues
 
 _POLL_SECONDS = 0.25
 _WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")
-
-_running: set[Recording] = set()
 
 
 class InProcess(Agent):
@@ -36,21 +36,37 @@ class InProcess(Agent):
 
     def __init__(self, target: object) -> None:
         self.target = target
-        self._needs_callers_loop = False
+        self._needs_callers_loop: bool | None = None
+        self._before: Fingerprint | None = None
+        self._since = 0.0
 
     def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
-        return fingerprint_of(self.target, exclude)
+        self._before, self._since = fingerprint_of(self.target, exclude), time.monotonic()
+        return self._before and self._before.key
+
+    def fingerprint_after(self, exclude: Iterable[Path] = ()) -> str | None:
+        before, now = self._before, fingerprint_of(self.target, exclude)
+        written = {path for path, at in hooks.written_files().copy().items() if at >= self._since}
+        if before is None or now is None or now.edited_files(before) - written:
+            return None
+        return now.key if now.own == before.own else before.key
 
     async def run(
         self, inputs: list[Any], *, case_id: str, timeout: float | None, repeat: int = 0
     ) -> Trace:
         hooks.follow_threads()
+        follow_queues()
+        if self._before:
+            hooks.written_files()
         live_spans.capture_spans()
-        if not _running:  # a running agent may have redirected the output for itself
+        if not RUNNING:  # a running agent may have redirected the output for itself
             hooks.route_prints()
+        if self._needs_callers_loop is None:
+            # An open session, say, works only on the loop that made it.
+            self._needs_callers_loop = holds(self.target, asyncio.get_running_loop())
         attempt = await self._attempt(inputs, timeout, self._needs_callers_loop)
         if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
-            # It may hold something, such as an open session, that the caller's loop owns.
+            # It gets at such a thing in a way that could not be seen beforehand.
             attempt = await self._attempt(inputs, timeout, on_callers_loop=True)
             self._needs_callers_loop |= attempt.error is None
         recording = attempt.recording
@@ -59,7 +75,7 @@ class InProcess(Agent):
             live_spans.steps_of(recording),
             plain(question(inputs)),
             attempt.conversation.output,
-            attempt.error or recording.fault,
+            attempt.error or recording.fault or await doubt_about(recording),
         )
         return hide_secrets(trace, environment_secrets())
 
@@ -89,12 +105,12 @@ class _Attempt:
     async def run(self, target: object, inputs: list[Any], timeout: float | None) -> None:
         context = contextvars.copy_context()
         arguments = (self._work, target, inputs)
-        _running.add(self.recording)
+        RUNNING.add(self.recording)
         try:
             threading.Thread(target=context.run, args=arguments, daemon=True).start()
             await self._supervise(timeout)
         finally:
-            _running.discard(self.recording)
+            RUNNING.discard(self.recording)
             unfinished = self.recording.close()
             if not self._ended.done():
                 self.recording.abandon()
@@ -144,6 +160,7 @@ class _Attempt:
         if self.recording.closed:
             getattr(pending, "close", list)()
             return None, TimeoutError()
+        self.recording.task = asyncio.current_task()
         try:
             return await pending, None
         except BaseException as error:  # SystemExit would stop the loop

@@ -12,11 +12,11 @@ from types import ModuleType
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.jsontext import digest
+from evalign.traces.agents import folders
 from evalign.traces.agents.base import Agent
 from evalign.traces.agents.endpoint import Endpoint
 from evalign.traces.agents.in_process import InProcess
 from evalign.traces.agents.recorded import Recorded
-from evalign.traces.fingerprints import is_library
 from evalign.traces.values import describe_error
 
 
@@ -62,12 +62,10 @@ def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
     is_file = name.endswith(".py") or "/" in name or os.sep in name
     if is_file and not Path(name).is_file():
         raise InputError(f"{name}: no such Python file.")
-    _search_first(Path.cwd())
-    if not is_file:
-        _forget_namesakes(Path.cwd())
+    folders.enter(Path.cwd())
     try:
         with _importing():
-            return _load_file(Path(name).resolve()) if is_file else importlib.import_module(name)
+            return _load_file(Path(name).resolve()) if is_file else _load_named(name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             hint = did_you_mean(name, (path.stem for path in Path.cwd().glob("*.py")))
@@ -81,7 +79,7 @@ def _place_of(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if "importlib" not in frame.filename and frame.filename != __file__
+        if "importlib" not in frame.filename and frame.filename not in (__file__, folders.__file__)
     ]
     place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
     return f"{place}: {describe_error(error)}"
@@ -99,17 +97,19 @@ def _importing() -> Iterator[None]:
         sys.dont_write_bytecode = before
 
 
-def _search_first(folder: Path) -> None:
-    if sys.path[:1] != [str(folder)]:
-        sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+def _load_named(name: str) -> ModuleType:
+    parts = name.split(".")
+    folders.add_home(Path.cwd().joinpath(*parts[:-1]))  # it may put its own folder on sys.path
+    folders.give_name(parts[0], Path.cwd())
+    return importlib.import_module(name)
 
 
 def _load_file(path: Path) -> ModuleType:
     parts, root = [path.stem], path.parent
     while (root / "__init__.py").is_file():
         parts, root = [root.name, *parts], root.parent
-    _search_first(root)
-    _forget_namesakes(root)
+    folders.enter(root)
+    folders.give_name(parts[0], root)
     name = ".".join(parts)
     if not _is_taken(parts[0], root) and all(part.isidentifier() for part in parts):
         return importlib.import_module(name)
@@ -126,19 +126,6 @@ def _load_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def _forget_namesakes(folder: Path) -> None:
-    """Let `v2/agent.py` import its own `prompts.py` after `v1/agent.py` has imported another."""
-    for entry in folder.iterdir():
-        name = entry.name.removesuffix(".py")
-        if name == "__main__" or not _is_taken(name, folder):
-            continue
-        file = getattr(sys.modules[name], "__file__", None)
-        is_module = entry.suffix == ".py" or (entry / "__init__.py").is_file()
-        if is_module and file and not is_library(file):
-            for loaded in [key for key in sys.modules if key.partition(".")[0] == name]:
-                del sys.modules[loaded]
 
 
 def _is_taken(name: str, folder: Path) -> bool:

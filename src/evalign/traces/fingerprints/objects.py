@@ -2,11 +2,14 @@
 
 import asyncio
 import copyreg
+import dis
 import enum
 import functools
+import importlib.util
 import io
 import logging
 import os
+import re
 import sys
 import sysconfig
 import threading
@@ -23,6 +26,8 @@ MAX_OBJECTS = 500_000
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep)
 _MAX_PATH_LENGTH = 300
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
+_IMPORT = dis.opmap["IMPORT_NAME"]
 # Their state is plumbing, and differs from one process to the next.
 _PLUMBING = (
     asyncio.AbstractEventLoop,
@@ -48,7 +53,8 @@ def is_library(file: str) -> bool:
 
 
 class ObjectDigest:
-    def __init__(self) -> None:
+    def __init__(self, *, only_own: bool = False) -> None:
+        self._only_own = only_own
         self.sources: set[Path] = set()
         """The user's Python files in which the code was written."""
         self.paths: set[Path] = set()
@@ -59,7 +65,9 @@ class ObjectDigest:
         kind = type(value)
         if kind is str:
             self._note_path(value)
-            return _hashed([b"text", value.encode(errors="surrogatepass")])
+            # Text that is the name of an environment variable may be used to read it.
+            texts = (value, os.environ.get(value, "")) if _VARIABLE.fullmatch(value) else (value,)
+            return _hashed([b"text", *(text.encode(errors="surrogatepass") for text in texts)])
         if value is None or kind in (bool, float, complex):
             return repr(value).encode()
         if kind is int:
@@ -71,6 +79,9 @@ class ObjectDigest:
             parts = [kind.__qualname__.encode(), *self._parts(value)]
             self._known[id(value)] = (value, _hashed(parts))
         return self._known[id(value)][1]
+
+    def reached(self, value: object) -> bool:
+        return id(value) in self._known
 
     def _all(self, values: Iterable[object]) -> list[bytes]:
         return [self.of(value) for value in list(values)]
@@ -113,8 +124,11 @@ class ObjectDigest:
         codes = list(_nested(code))
         names = sorted({name for inner in codes for name in inner.co_names})
         yield from self._named(function.__globals__, names, set())
-        imported = {n: sys.modules[n] for n in names if _is_users(sys.modules.get(n))}
-        yield from self._named(imported, names, set())  # imported inside the function
+        if not self._only_own:  # the first call loads what the function itself imports
+            for name in _imported_by(codes):
+                self._note_source(_users_file(name))
+            imported = {n: sys.modules[n] for n in names if _is_users(sys.modules.get(n))}
+            yield from self._named(imported, names, set())
         if "environ" in names or "getenv" in names:
             texts = (text for inner in codes for text in inner.co_consts if isinstance(text, str))
             yield [os.environ.get(text) for text in texts if text.isidentifier()]
@@ -157,7 +171,7 @@ class ObjectDigest:
         elif isinstance(value, Path):
             self.paths.add(value)
             yield str(value)
-        else:
+        elif not self._only_own or _is_plain_or_users(kind):
             yield from _state(value)
 
     def _release(self, module_name: str | None) -> object:
@@ -196,6 +210,31 @@ def _state(value: Any) -> Iterator[object]:
 def _is_users(value: object) -> bool:
     file = vars(value).get("__file__") if isinstance(value, ModuleType) else None
     return bool(file) and not is_library(str(file))
+
+
+def _is_plain_or_users(kind: type) -> bool:
+    package = kind.__module__.partition(".")[0]
+    is_standard = package in sys.stdlib_module_names or package in ("__main__", "numpy", "pandas")
+    return is_standard or package not in sys.modules or _is_users(sys.modules.get(kind.__module__))
+
+
+def _imported_by(codes: list[CodeType]) -> set[str]:
+    return {
+        instruction.argval.partition(".")[0]
+        for code in codes
+        if _IMPORT in code.co_code[::2]
+        for instruction in dis.get_instructions(code)
+        if instruction.opcode == _IMPORT
+    }
+
+
+def _users_file(name: str) -> str:
+    """Find a top-level module of the user's without importing it."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ValueError:  # a relative import, or a module with no source
+        return ""
+    return spec.origin if spec and spec.origin and not is_library(spec.origin) else ""
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

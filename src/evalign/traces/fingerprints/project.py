@@ -1,9 +1,10 @@
 """A digest of the files around an agent: its source, prompts, configuration and data."""
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
 
@@ -34,9 +35,11 @@ class ProjectDigest:
         self._roots = {_root_of(source) for source in self._sources} | {Path.cwd().resolve()}
         # A folder of cases or outputs that also holds the agent is read like any other.
         around = {folder for path in self._sources for folder in path.parents} | self._roots
-        self._skipped = {os.path.realpath(path) for path in exclude} - set(map(str, around))
+        self._skipped = set(_real_paths(exclude)) - set(map(str, around))
+        self.files: dict[str, str] = {}
+        """The hash of each file that counts."""
         self._own_output = _own_output()
-        self._files = self._bytes_read = 0
+        self._entries = self._bytes_read = 0
         self._hash = blake2b(digest_size=16)
 
     def of(self, named: Iterable[Path]) -> str:
@@ -60,8 +63,8 @@ class ProjectDigest:
         is_other = _OUTPUT_FOLDER_MARK in names or not names.isdisjoint(_FOREIGN_MARKS)
         if is_other and Path(folder) not in self._roots:
             return
-        self._files += len(entries)
-        if self._files > MAX_FILES:
+        self._entries += len(entries)
+        if self._entries > MAX_FILES:
             raise OverflowError
         for entry in entries:
             if _IGNORED.fullmatch(entry.name):
@@ -89,7 +92,17 @@ class ProjectDigest:
         except OSError:
             return
         if not _is_case_or_output(file.suffix, content):
-            self._hash.update(b"%b\0%d\0%b" % (os.fsencode(label), len(content), content))
+            self.files[path] = checksum = blake2b(content, digest_size=16).hexdigest()
+            self._hash.update(os.fsencode(f"{label}\0{checksum}"))
+
+
+def _real_paths(paths: Iterable[Path]) -> Iterator[str]:
+    """Resolve each folder once: there may be thousands of cases in it."""
+    real = functools.cache(os.path.realpath)
+    for path in map(str, paths):
+        folder, name = os.path.split(path)
+        is_plain = name not in ("", ".", "..") and not os.path.islink(path)  # noqa: PTH114
+        yield f"{real(folder)}{os.sep}{name}" if is_plain else real(path)
 
 
 def _is_case_or_output(suffix: str, content: bytes) -> bool:
