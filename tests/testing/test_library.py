@@ -1,3 +1,6 @@
+import csv
+import os
+
 import pytest
 
 import evalign
@@ -95,3 +98,11 @@ def test_a_stored_run_reads_back_in_parts(project, store):
     assert "No alignment" in markup
     assert "style" not in markup
     assert "<script" not in markup
+
+
+def test_an_agent_that_changes_folder_does_not_move_the_results(project):
+    project.write("cases/a.yaml", "inputs: [cases]\ntest_nodes: []")
+    here = Path.cwd()
+    evalign.eval_sync("cases", "out", {"v": lambda folder: os.chdir(folder)}, silent=True)
+    with (here / "out/run_summaries.csv").open(encoding="utf-8") as table:
+        assert [(row["agent"], row["status"]) for row in csv.DictReader(table)] == [("v", "passed")]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _CASES_SHOWN = 10
 _USERS_VALUES = ("actual", "expected", "before", "after")
+_MAY_BE_NONE = ("aggregation", "score_change_type", "comp_id", "node_label", "verdict")
 _DISTANCES = ("distance", "avg_distance", "coverage", "value", "total_score_change")
 
 
@@ -145,9 +146,10 @@ def data_frame(frame: frames.Frame) -> "pd.DataFrame":
 
     def column(name: str, cells: list[Any]) -> Any:
         # Left to guess, pandas would turn an output of 7 into 7.0 and one of None into NaN.
-        if name in _USERS_VALUES:
-            return pd.Series(cells, dtype=object)
-        return pd.Series(cells, dtype=float) if name in _DISTANCES else cells
+        if name in _DISTANCES:
+            return pd.Series(cells, dtype=float)
+        as_they_are = name in _USERS_VALUES or (name in _MAY_BE_NONE and None in cells)
+        return pd.Series(cells, dtype=object) if as_they_are else cells
 
     return pd.DataFrame(
         {

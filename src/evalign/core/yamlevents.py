@@ -1,7 +1,7 @@
 """Builds values straight from libyaml's events. Use it through `yamltext`.
 
-That is several times faster than PyYAML's
-constructor, and lets the limits act before a hostile file has cost any memory.
+That is several times faster than PyYAML's constructor, and lets the limits act before a hostile
+file has cost any memory.
 """
 
 import base64
@@ -35,6 +35,7 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?P<whole>0|[1-9][0-9]{0,4000})"
     r"|(?:(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+][0-9]+)"
 )
+_NUMBER_STARTS = "0123456789+-."
 _STANDARD = "tag:yaml.org,2002:"
 ESCAPED_TAG = "!escaped"  # text with a lone surrogate, which YAML cannot hold, written as JSON
 _MERGE, _NO_KEY = object(), object()
@@ -45,7 +46,7 @@ _QUOTE_IT = "Put text that starts with a brace, bracket or other sign, or holds 
 def plain_value(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] in "0123456789+-." and (number := _NUMBER.fullmatch(text)):
+    if text[0] in _NUMBER_STARTS and (number := _NUMBER.fullmatch(text)):
         return int(text) if number["whole"] else float(text)
     return text
 
@@ -119,7 +120,20 @@ class _Reader:
             yaml.SequenceEndEvent: self.end,
         }
         event: Any
+        stack, scalar_event = self.stack, yaml.ScalarEvent
         for event in iter(yaml.CBaseLoader(text).get_event, None):
+            # Most of a log is ordinary keys and their values, which are worth a short cut.
+            if type(event) is scalar_event and event.tag is None and event.anchor is None:
+                parent, value = stack[-1], event.value
+                if type(parent.value) is dict and value != "<<":
+                    if not event.style and (value in _WORDS or value[0] in _NUMBER_STARTS):
+                        value = plain_value(value)
+                    if parent.key is _NO_KEY and value not in parent.value:
+                        parent.key = value
+                        continue
+                    if parent.key is not _NO_KEY and parent.key is not _MERGE:
+                        parent.value[parent.key], parent.key = value, _NO_KEY
+                        continue
             try:
                 if handler := handlers.get(type(event)):
                     handler(event)

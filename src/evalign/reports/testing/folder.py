@@ -23,6 +23,7 @@ from evalign.traces.logs import dump_log
 
 # An empty cell would read as "not measured", and a spreadsheet would take -inf for a formula.
 _INFINITIES = {math.inf: "inf", -math.inf: "-1e999"}
+_BOM = "\ufeff"
 
 
 def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
@@ -45,7 +46,7 @@ class _Folder:
 
     def holds(self, name: str, source: str) -> bool:
         made_from, checksum = self._entries.get(name, (None, None))
-        if made_from != source or _checksum_of(self._root / name) != checksum:
+        if made_from != source or _checksum_of(f"{self._root}/{name}") != checksum:
             return False
         self._current.add(name)
         return True
@@ -63,9 +64,10 @@ class _Folder:
         """Write a file for each version's rows and one with them all, encoding each row once."""
         header = _csv(Frame(frame.columns, []))
         texts = {file: _csv(frame.where(column, version)) for version, file in parts.items()}
+        texts[whole] = header + "".join(text.removeprefix(header) for text in texts.values())
         for file, text in texts.items():
-            self.write(file, text, source)
-        self.write(whole, header + "".join(t.removeprefix(header) for t in texts.values()), source)
+            # Excel needs the mark for accents. Elsewhere it would only trip up `csv.DictReader`.
+            self.write(file, text if text.isascii() else _BOM + text, source)
 
     def remove_stale(self, keep: Sequence[Path]) -> None:
         root = self._root.resolve()
@@ -135,7 +137,7 @@ def _csv(frame: Frame) -> str:
         [_INFINITIES.get(cell, cell) if type(cell) is float else cell for cell in row]
         for row in frame.rows
     )
-    return b"".join(stream_table("csv", frame.columns, rows)).decode()
+    return b"".join(stream_table("csv", frame.columns, rows)).decode().removeprefix(_BOM)
 
 
 def _debug(run: TestRun, layout: Layout, version: str) -> list[dict[str, Any]]:
@@ -163,8 +165,9 @@ def _checksum(content: bytes) -> str:
     return blake2b(content, digest_size=16).hexdigest()
 
 
-def _checksum_of(path: Path) -> str | None:
+def _checksum_of(path: Path | str) -> str | None:
     try:
-        return _checksum(path.read_bytes())
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each log is slower
+            return _checksum(file.read())
     except OSError:
         return None

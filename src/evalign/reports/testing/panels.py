@@ -112,7 +112,7 @@ def _condition(match: Match, condition: ConditionResult, limit: int) -> Conditio
         wording.node_text(match.node_idx, match.node_label, match.node_name),
         wording.condition_text(condition),
         tone,
-        wording.distance_text(condition.distance),
+        wording.condition_outcome(condition),
         [] if same or (condition.expected is None and condition.func != "eq") else pieces[0],
         pieces[1] if has_value(condition) else [("(no value)", False)],
         _text(condition.reason, limit) if condition.reason else "",

@@ -168,8 +168,8 @@ def _conditions(
 def _measured(condition: ConditionResult | None, formatter: Formatter) -> tuple[str, ...]:
     if condition is None:
         return ()
-    distance = "mismatch" if is_mismatch(condition) else wording.distance_text(condition.distance)
-    return distance, str(formatter(condition.actual)) if has_value(condition) else "(no value)"
+    distance = "mismatch" if is_mismatch(condition) else wording.condition_outcome(condition)
+    return distance, str(formatter(condition.actual)) if has_value(condition) else ""
 
 
 def _print_listing(out: Console, lines: Sequence[Sequence[str]], indent: int) -> None:

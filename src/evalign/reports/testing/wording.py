@@ -7,6 +7,7 @@ from math import inf
 from evalign.cases.results import ConditionResult
 from evalign.core.text import counted
 from evalign.reports.statistics.wording import INTERVAL_NOTE
+from evalign.reports.testing.pairings import has_value
 from evalign.runs.testing.records import Attempts
 from evalign.runs.testing.summary import RunSummary, VersionSummary
 from evalign.runs.testing.verdicts import VersionComparison
@@ -109,10 +110,17 @@ def explanation(attempts: Attempts) -> str:
     return f"Flaky: failed {attempts.failures} of {len(attempts.each)} runs.\n{reason}"
 
 
-def distance_text(distance: float | None) -> str:
-    if distance is None:
-        return "not measured"
-    return "mismatch" if distance == inf else number(distance) if distance else "0"
+def distance_text(distance: float) -> str:
+    return number(distance) if distance else "0"
+
+
+def condition_outcome(condition: ConditionResult) -> str:
+    if condition.distance is not None:
+        return "mismatch" if condition.distance == inf else distance_text(condition.distance)
+    if not has_value(condition):
+        return "no such key"
+    # With no reason, no error kept it from being measured: the pair was ruled out before.
+    return "not measured" if condition.reason else "not compared"
 
 
 def case_distance(attempts: Attempts) -> str:
