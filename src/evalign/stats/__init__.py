@@ -10,14 +10,14 @@ from evalign.stats.words import Verdict
 
 if TYPE_CHECKING:
     from evalign.stats.comparisons import Comparison, adjust, compare
-    from evalign.stats.corrected import CorrectedRate, corrected_rate
+    from evalign.stats.corrected import CorrectedRate, corrected_from_counts, corrected_rate
     from evalign.stats.judges import Agreement, agreement
     from evalign.stats.reviewers import ReviewerAgreement, reviewer_agreement
 
 # These need NumPy, which a plain score should not wait for.
 _HOMES = {
     "comparisons": ("Comparison", "adjust", "compare"),
-    "corrected": ("CorrectedRate", "corrected_rate"),
+    "corrected": ("CorrectedRate", "corrected_from_counts", "corrected_rate"),
     "judges": ("Agreement", "agreement"),
     "reviewers": ("ReviewerAgreement", "reviewer_agreement"),
 }
@@ -34,6 +34,7 @@ __all__ = [
     "agreement",
     "breakdown",
     "compare",
+    "corrected_from_counts",
     "corrected_rate",
     "mean_interval",
     "pass_at_k",

@@ -1,6 +1,7 @@
 """The pass rate that people would give all rows, from a few random labels and a judge."""
 
 from dataclasses import asdict, dataclass
+from itertools import compress
 from math import sqrt
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.stats import words
+from evalign.stats.association import Floats, Names
 from evalign.stats.clusters import effective_rows
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, verdicts
 from evalign.stats.intervals import Interval, mean_interval, rate_interval
@@ -54,7 +56,22 @@ def corrected_rate(
     labels = verdicts(human_passes, "human_passes")
     judge, human = np.array(verdicts(judge_passes, "judge_passes"), float), np.array(labels, float)
     check_lengths(judge_passes=judge, human_passes=human)
-    names = group_list(groups, human)
+    return _corrected(judge, human, group_list(groups, human))
+
+
+def corrected_from_counts(
+    judge_passes: Values, human_passes: Values, *, passed: int, failed: int, unscored: int
+) -> CorrectedRate:
+    """The same from the labelled rows alone, and the judge's verdicts counted over all rows."""
+    own, labels = verdicts(judge_passes, "judge_passes"), verdicts(human_passes, "human_passes")
+    check_lengths(judge_passes=own, human_passes=labels)
+    others = [passed - own.count(1), failed - own.count(0), unscored - own.count(None)]
+    judge = np.concatenate([np.array(own, float), np.repeat([1, 0, np.nan], others)])
+    human = np.concatenate([np.array(labels, float), np.full(sum(others), np.nan)])
+    return _corrected(judge, human, None)
+
+
+def _corrected(judge: Floats, human: Floats, names: Names) -> CorrectedRate:
     labelled, judged, total = ~np.isnan(human), ~np.isnan(judge), len(human)
     if not labelled.any():
         raise InputError("No row has a human label. Label some rows that were drawn at random.")
@@ -76,11 +93,14 @@ def corrected_rate(
         above += (share * (end - rate)) ** 2
     estimate = min(estimate, 1.0)
 
-    human_interval = mean_interval(labels, low=0, high=1, groups=names)
+    labelled_names = None if names is None else list(compress(names, labelled))
+    human_interval = mean_interval(human[labelled].tolist(), low=0, high=1, groups=labelled_names)
     interval = None
     if human_interval:
         mix = Z**2 * float(expected.var()) / total  # the kinds' shares are a sample's too
-        clustering = total / effective_rows((expected + corrections).tolist(), names)
+        clustering = 1.0
+        if names is not None:
+            clustering = total / effective_rows((expected + corrections).tolist(), names)
         down, up = sqrt((below + mix) * clustering), sqrt((above + mix) * clustering)
         # Counts move in whole labels, which makes coverage dip. Half a label more on each side
         # fills the dips, and is paid for out of what the judge saved.

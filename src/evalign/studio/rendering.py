@@ -1,18 +1,31 @@
 """Filling templates."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from evalign.api.workspace.views import grading
+from evalign.core.errors import EvalignError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
+from evalign.evaluators.local.forms import FORMS
+from evalign.evaluators.starters import starter_judges
+from evalign.reports import statistics
+from evalign.reports.statistics.wording import unscored_text
 from evalign.stats import words
 from evalign.studio.wording import in_studio_words
+
+T = TypeVar("T")
+
+LISTED = 50
+STATISTICS_TEMPLATES = Path(statistics.__file__).with_name("templates")
 
 _AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
@@ -22,6 +35,14 @@ def render(request: Request, template: str, status: int = 200, **values: object)
     actor = getattr(request.state, "actor", None)
     page = _environment().get_template(template).render(request=request, actor=actor, **values)
     return HTMLResponse(page.encode(errors="replace"), status)
+
+
+def attempt(operation: Callable[[], T]) -> tuple[T | None, EvalignError | None]:
+    """For a preview, where a refusal is one more thing to show."""
+    try:
+        return operation(), None
+    except EvalignError as error:
+        return None, error
 
 
 def _ago(moment: float) -> str:
@@ -43,19 +64,29 @@ def _dollars(amount: float | None) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader([Path(__file__).with_name("templates"), STATISTICS_TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, counted=counted)
+    environment.globals.update(
+        words=words,
+        counted=counted,
+        unscored_text=unscored_text,
+        listed=LISTED,
+        local_forms=FORMS,
+        starter_judges=starter_judges,
+        grading=grading,
+    )
     environment.filters.update(
         ago=_ago,
         moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC"),
         dollars=_dollars,
         thousands="{:,}".format,
         text=as_text,
+        json=to_json,
+        figure=lambda value: f"{value:g}" if value % 1 == 0 else words.number(value),
         pretty=lambda value: value if isinstance(value, str) else to_json(value, indent=True),
         shorten=shorten,
         studio_words=in_studio_words,

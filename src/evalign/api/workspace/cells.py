@@ -12,6 +12,7 @@ from evalign.api.workspace.base import ConflictError, Count, Input, Slice, Works
 from evalign.api.workspace.evaluations import Sheet, changing, read_contents, reading
 from evalign.api.workspace.labels import LabelCell, label_cells
 from evalign.api.workspace.views import Finder, View, grading
+from evalign.core.jsontext import as_text
 from evalign.evaluators.matching import parse_json
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import Threshold
@@ -73,7 +74,9 @@ class CellDetail:
     column: StoredColumn
     row: int
     cell: Cell
-    revision: int = 0
+    text: str
+    """The value as it is edited."""
+    revision: int
     outcome: Outcome | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
     """What the columns that it reads hold now."""
@@ -108,11 +111,12 @@ def inspect_cell(workspace: Workspace, evaluation_id: int, column_id: int, row: 
         sheet.check_row(row)
         # Read before the text: an edit that slips in between then shows as a conflict.
         revision = entry_revision(connection, column_id, row)
-        sources = sheet.sources_of(column)
+        cell, sources = _cells(connection, sheet, column, [row])[0], sheet.sources_of(column)
         return CellDetail(
             column,
             row,
-            _cells(connection, sheet, column, [row])[0],
+            cell,
+            as_text(cell.value),
             revision,
             read_outcome(connection, column_id, row),
             {each.name: read_contents(connection, each, [row]).get(row) for each in sources},
@@ -135,12 +139,12 @@ def edit_cell(
         if value != former or type(value) is not type(former):
             if revision != edit.revision:
                 message = "Someone else changed this cell while you were editing."
-                raise ConflictError(message, {"value": former, "revision": revision})
+                raise ConflictError(message, {"value": as_text(former), "revision": revision})
             revision = record_edit(connection, evaluation_id)
             write_entry(connection, column_id, row, revision, value)
             readers = dependents(sheet.columns, [column.name])
             mark_stale(connection, [reader.id for reader in readers], [row])
-        return CellDetail(column, row, Cell(value), revision)
+        return CellDetail(column, row, Cell(value), as_text(value), revision)
 
 
 def _cells(

@@ -11,6 +11,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from evalign.api.workspace.base import ConflictError, Id, Input, Name, Workspace
+from evalign.api.workspace.cells import Cell
 from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, read_contents, reading
 from evalign.api.workspace.run_setup import run_setup
 from evalign.api.workspace.saved import Specified, save_copy
@@ -20,6 +21,7 @@ from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of
 from evalign.evaluators.columns import Column, bind_columns
 from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.scales import Scale
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, dump_spec, parse_spec
 from evalign.runs.scoring.definitions import define_column
 from evalign.store import evaluations as queries
@@ -59,12 +61,13 @@ class Trial(ComputedColumn):
 class TriedRow:
     row: int
     inputs: dict[str, Any]
+    cell: Cell
     outcome: Outcome
-    passed: bool | None
 
 
 @dataclass(frozen=True)
 class Tried:
+    scale: Scale | None
     rows: list[TriedRow]
     warnings: list[str]
 
@@ -182,13 +185,17 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
         outcome = await column.compute(values)
         threshold, value = column.threshold, outcome.value
         passed = None if threshold is None or value is None else threshold.passes(value)
-        return TriedRow(row, values, outcome, passed)
+        shown = value if threshold else outcome.content
+        cell = Cell(shown, outcome.status, False, passed, outcome.reason, outcome.error)
+        return TriedRow(row, values, cell, outcome)
 
     async def try_rows() -> Tried:
         unnamed = spec.model_copy(update={"name": free_name(sheet, spec.name)})
         async with _bound(workspace, sheet, unnamed, former) as column:
             trying = asyncio.gather(*(try_row(column, row) for row in rows))
-            return Tried(await asyncio.wait_for(trying, _TRY_SECONDS), column.warnings)
+            return Tried(
+                column.scale, await asyncio.wait_for(trying, _TRY_SECONDS), column.warnings
+            )
 
     try:
         return asyncio.run(try_rows())

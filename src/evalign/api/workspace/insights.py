@@ -9,6 +9,7 @@ import numpy as np
 
 from evalign import stats
 from evalign.api.workspace.base import Id, Workspace
+from evalign.api.workspace.cells import Paged
 from evalign.api.workspace.evaluations import Sheet, reading
 from evalign.api.workspace.labels import LabelCell, thumbs_column
 from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading
@@ -22,6 +23,10 @@ _BARS = 10
 class InsightView(View):
     human: Id | None = None
     """The column of thumbs to hold the evaluators against. By default the first."""
+
+
+class GridView(InsightView, Paged):
+    """All that the address of an evaluation's page can say."""
 
 
 @dataclass(frozen=True)

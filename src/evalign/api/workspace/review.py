@@ -84,7 +84,7 @@ def review_step(
 ) -> ReviewStep:
     with reading(workspace, evaluation_id) as (connection, sheet):
         human = _human(sheet, place.human)
-        # Rows that were picked and labelled earlier still get their turn, or it would not be random.
+        # Rows that were picked and labelled still get their turn, or it would not be random.
         reviewed = {
             row
             for row, cell in Finder(workspace, connection, sheet).labels(human).items()

@@ -1,7 +1,7 @@
 """Which rows a search, filters and a sort order select."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ _Filter = Annotated[
 class View(Input):
     q: Annotated[str, Field(max_length=500)] = ""
     """Text to find in any column of text."""
-    filter: Annotated[list[_Filter], Field(max_length=20)] = []
+    filter: Annotated[list[_Filter], Field(max_length=20, default_factory=list)]
     """Each is COLUMN_ID:TEST or COLUMN_ID:TEST:VALUE, and all must hold."""
     sort: Id | None = None
     """A column's id. Empty cells come last."""
@@ -59,6 +59,9 @@ class View(Input):
     @property
     def is_narrowed(self) -> bool:
         return bool(self.filter or self.q.strip())
+
+
+V = TypeVar("V", bound=View)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,14 @@ def filters_of(sheet: Sheet, view: View) -> list[Filter]:
             raise InputError(f"'{column.name}' can be filtered by {', '.join(tests_for(column))}.")
         filters.append(Filter(written, column, test, value))
     return filters
+
+
+def still_valid(sheet: Sheet, view: V) -> V:
+    """Drop what names a deleted column, so that an old link still opens."""
+    ids = {column.id for column in sheet.columns}
+    gone = {name: None for name in ("sort", "human") if getattr(view, name, None) not in ids}
+    kept = [each for each in view.filter if int(each.partition(":")[0]) in ids]
+    return view.model_copy(update={**gone, "filter": kept})
 
 
 def grading(column: StoredColumn) -> tuple[Scale, Threshold]:

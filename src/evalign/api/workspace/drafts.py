@@ -1,0 +1,106 @@
+"""What a column's form starts with, and the variables of one that is still being typed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evalign.api.workspace.base import Id, Input, Name, Workspace
+from evalign.api.workspace.columns import (
+    Feedback,
+    free_name,
+    readable_by,
+    usually_judged,
+    version_of,
+)
+from evalign.api.workspace.evaluations import Sheet
+from evalign.api.workspace.saved import get_saved
+from evalign.core.jsontext import as_text
+from evalign.evaluators.binding import suggest_mapping
+from evalign.evaluators.catalog import Definition, system_evaluator
+from evalign.evaluators.specs import ColumnSpec, PromptSpec, SystemSpec
+from evalign.store.evaluations import EVALUATOR, GENERATED, StoredColumn
+
+_FIRST_NAMES = {
+    "prompt": "reply",
+    "api": "api_reply",
+    "empty": "notes",
+    "thumbs": "human",
+    "better_output": "better_output",
+    "comment": "comment",
+}
+
+
+class Start(Input):
+    type: Literal["score", "prompt", "api", "empty"] | Feedback = "score"
+    use: Name | None = None
+    saved: Id | None = None
+    column: Id | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    column: str | None
+    is_required: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    spec: dict[str, Any]
+    readable: list[str]
+    judged: list[str]
+    former: StoredColumn | None
+
+    @property
+    def definition(self) -> Definition | None:
+        return system_evaluator(self.spec["use"]) if "use" in self.spec else None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.spec.get("type") in ("empty", "thumbs", "better_output", "comment")
+
+    @property
+    def version(self) -> str | None:
+        return version_of(self.former) if self.former else None
+
+    @property
+    def variables(self) -> list[Variable]:
+        return variables_in(self.spec, self.readable)
+
+
+def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
+    former = sheet.column(start.column, EVALUATOR, GENERATED) if start.column else None
+    if former:
+        spec = {**former.spec, "name": former.name}
+    else:
+        spec = {"type": start.type, "name": _FIRST_NAMES.get(start.type, "")}
+        if start.use:
+            spec = dict.fromkeys(("use", "name"), system_evaluator(start.use).name)
+        elif start.saved:
+            spec = get_saved(workspace, start.saved).spec
+        spec["name"] = spec["name"] and free_name(sheet, spec["name"])
+    return Draft(spec, readable_by(sheet, former), usually_judged(sheet), former)
+
+
+def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Variable]:
+    """Each with the column that was chosen for it, else the one that its name suggests."""
+    spec: ColumnSpec
+    optional: tuple[str, ...] = ()
+    if "use" in typed:
+        definition = system_evaluator(as_text(typed["use"]))
+        optional = (*definition.optional_variables, *definition.stand_ins)
+        params = _mapping(typed.get("params"))
+        spec = SystemSpec.model_construct(use=definition.name, name=definition.name, params=params)
+    else:
+        parts = [typed.get(key) for key in ("system", "prompt", "url", "body")]
+        text = "\n".join(map(as_text, (*parts, *_mapping(typed.get("headers")).values())))
+        spec = PromptSpec.model_construct(name="", prompt=text)
+    chosen = _mapping(typed.get("map"))
+    return [
+        Variable(name, chosen[name] if chosen.get(name) in readable else fit, name not in optional)
+        for name, fit in suggest_mapping(spec, readable).items()
+    ]
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,65 @@
+"""Runs of agent tests, drawn with the macros of their HTML report."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from evalign.api.workspace import agent_tests, projects
+from evalign.api.workspace.base import Count, Id
+from evalign.reports.testing import wording
+from evalign.reports.testing.html import macros
+from evalign.reports.testing.panels import case_view
+from evalign.studio.access import Viewer
+from evalign.studio.rendering import LISTED, render
+from evalign.studio.routing import Work, page_router
+
+router = page_router()
+
+
+@router.get("/projects/{project_id}/tests")
+def run_list(
+    actor: Viewer, work: Work, request: Request, project_id: Id, offset: Count = 0
+) -> Response:
+    return render(
+        request,
+        "test_runs.html",
+        project=projects.get_project(work, project_id),
+        runs=agent_tests.list_test_runs(work, project_id, limit=LISTED, offset=offset),
+        offset=offset,
+        tr=macros(),
+    )
+
+
+@router.get("/test-runs/{test_run_id}")
+def run_page(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    test_run_id: Id,
+    urgency: Annotated[int, Query(ge=0, le=3)] = 0,
+    offset: Count = 0,
+) -> Response:
+    cases = agent_tests.list_cases(work, test_run_id)
+    shared = _shared(work, test_run_id)
+    return render(request, "test_run.html", cases=cases, urgency=urgency, offset=offset, **shared)
+
+
+@router.get("/test-runs/{test_run_id}/cases/{position}")
+def case_page(
+    actor: Viewer, work: Work, request: Request, test_run_id: Id, position: Count
+) -> Response:
+    detail = agent_tests.get_case(work, test_run_id, position)
+    return render(
+        request,
+        "test_case.html",
+        overview=detail.overview,
+        view=case_view(detail),
+        positions=[case.position for case in agent_tests.list_cases(work, test_run_id)],
+        **_shared(work, test_run_id),
+    )
+
+
+def _shared(work: Work, test_run_id: int) -> dict[str, Any]:
+    run = agent_tests.get_test_run(work, test_run_id)
+    project = projects.get_project(work, run.project_id)
+    return {"run": run, "project": project, "tr": macros(), "wording": wording}

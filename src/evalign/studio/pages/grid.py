@@ -1,0 +1,130 @@
+"""The evaluation's page: its grid, the panels beside it, and its runs."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from evalign.api.workspace import cells, evaluations, insights, projects, runs, views
+from evalign.api.workspace.base import Count, Id
+from evalign.studio.access import Editor, Viewer
+from evalign.studio.rendering import attempt, render
+from evalign.studio.routing import Work, page_router
+
+router = page_router()
+
+_EVALUATION = "/evaluations/{evaluation_id}"
+
+
+@router.get(_EVALUATION)
+def evaluation_page(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    view: Annotated[insights.GridView, Query()],
+) -> Response:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    return render(
+        request,
+        "evaluation.html",
+        project=projects.get_project(work, sheet.evaluation.project_id),
+        run=runs.latest_progress(work, evaluation_id),
+        **_grid(work, sheet, view),
+    )
+
+
+@router.get(f"{_EVALUATION}/grid")
+def grid(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    view: Annotated[insights.GridView, Query()],
+) -> Response:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    return render(request, "grid.html", **_grid(work, sheet, view))
+
+
+@router.get(f"{_EVALUATION}/insights")
+def insight_panel(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    view: Annotated[insights.GridView, Query()],
+) -> Response:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    found = insights.insights(work, evaluation_id, views.still_valid(sheet, view))
+    return render(request, "insights.html", sheet=sheet, insights=found)
+
+
+@router.get(f"{_EVALUATION}/standings")
+def standings(actor: Viewer, work: Work, request: Request, evaluation_id: Id) -> Response:
+    found = insights.standings(work, evaluation_id, views.View())
+    return render(request, "standings.html", standings=found)
+
+
+@router.get(_EVALUATION + "/rows/{row}")
+def row_panel(
+    actor: Viewer, work: Work, request: Request, evaluation_id: Id, row: Count
+) -> Response:
+    sheet, found = cells.read_row(work, evaluation_id, row)
+    return render(request, "row_panel.html", sheet=sheet, row=found)
+
+
+@router.get(_EVALUATION + "/columns/{column_id}/cells/{row}")
+def cell_panel(
+    actor: Viewer, work: Work, request: Request, evaluation_id: Id, column_id: Id, row: Count
+) -> Response:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    detail = cells.inspect_cell(work, evaluation_id, column_id, row)
+    return render(request, "cell_panel.html", sheet=sheet, detail=detail)
+
+
+@router.get(f"{_EVALUATION}/progress")
+def progress(actor: Viewer, work: Work, request: Request, evaluation_id: Id) -> Response:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    run = runs.latest_progress(work, evaluation_id)
+    return render(request, "progress.html", sheet=sheet, run=run)
+
+
+@router.get(f"{_EVALUATION}/run")
+def run_dialog(
+    actor: Editor,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    wanted: Annotated[runs.RunRequest, Query()],
+) -> Response:
+    return render(
+        request,
+        "run_dialog.html",
+        sheet=evaluations.get_sheet(work, evaluation_id),
+        wanted=wanted,
+        counts=runs.cell_counts(work, evaluation_id, wanted),
+    )
+
+
+@router.post(f"{_EVALUATION}/estimate")
+def estimate(
+    actor: Editor, work: Work, request: Request, evaluation_id: Id, wanted: runs.RunRequest
+) -> Response:
+    forecast, problem = attempt(lambda: runs.estimate_run(work, evaluation_id, wanted))
+    return render(request, "estimate.html", forecast=forecast, problem=problem)
+
+
+def _grid(work: Work, sheet: evaluations.Sheet, view: insights.GridView) -> dict[str, object]:
+    view, evaluation_id = views.still_valid(sheet, view), sheet.evaluation.id
+    page = cells.read_page(work, evaluation_id, view)
+    if page.matching and not page.rows:
+        view = view.model_copy(update={"offset": (page.matching - 1) // view.limit * view.limit})
+        page = cells.read_page(work, evaluation_id, view)
+    return {
+        "sheet": evaluations.Sheet(sheet.evaluation, page.columns),
+        "view": view,
+        "page": page,
+        "filters": views.filters_of(sheet, view),
+        "standings": {s.column.id: s for s in insights.standings(work, evaluation_id, view)},
+        "tests": views.TESTS,
+        "tests_for": views.tests_for,
+    }

@@ -1,0 +1,84 @@
+"""Review mode, the disagreements, and comparing two evaluations."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from evalign.api.workspace import comparing, evaluations, insights, projects, review
+from evalign.api.workspace.base import Id
+from evalign.reports.statistics.comparing import comparison_page
+from evalign.studio.access import Editor, Role, Viewer, require
+from evalign.studio.rendering import attempt, render
+from evalign.studio.routing import Work, page_router
+
+router = page_router()
+
+_EVALUATION = "/evaluations/{evaluation_id}"
+_OFFERED_BASES = 200
+_LISTED_REGRESSIONS = 25
+
+
+@router.get(f"{_EVALUATION}/review")
+def review_page(
+    actor: Editor,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    place: Annotated[review.ReviewPlace, Query()],
+) -> Response:
+    step = review.review_step(work, evaluation_id, actor.name, place)
+    return render(request, "review.html", step=step, **_whereabouts(work, evaluation_id))
+
+
+@router.get(f"{_EVALUATION}/disagreements")
+def disagreements_page(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    view: Annotated[review.DisputeView, Query()],
+) -> Response:
+    disputes, _ = attempt(lambda: review.disputes(work, evaluation_id, view))
+    return render(
+        request,
+        "disagreements.html",
+        disputes=disputes,
+        insights=insights.insights(work, evaluation_id, insights.InsightView(human=view.human)),
+        offset=view.offset,
+        **_whereabouts(work, evaluation_id),
+    )
+
+
+@router.get(f"{_EVALUATION}/compare")
+def compare_page(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    base: Id | None = None,
+    key: Annotated[str, Query(max_length=1000)] = "",
+) -> Response:
+    project_id = evaluations.get_sheet(work, evaluation_id).evaluation.project_id
+    offered = evaluations.list_evaluations(work, project_id, limit=_OFFERED_BASES)
+    report = problem = None
+    if base is not None:
+        require(work, actor, Role.VIEWER, evaluation_id=base)
+        against = comparing.Against(base=base, key=key)
+        report, problem = attempt(
+            lambda: comparing.compare_evaluations(work, evaluation_id, against)
+        )
+    return render(
+        request,
+        "compare.html",
+        others=[other for other in offered if other.id != evaluation_id],
+        base=base,
+        key=key,
+        page=report and comparison_page(report, listed=_LISTED_REGRESSIONS),
+        problem=problem,
+        **_whereabouts(work, evaluation_id),
+    )
+
+
+def _whereabouts(work: Work, evaluation_id: int) -> dict[str, Any]:
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    return {"sheet": sheet, "project": projects.get_project(work, sheet.evaluation.project_id)}

@@ -1,0 +1,81 @@
+// Editing a cell in place. The editor lies over the grid, so a refresh cannot take its text.
+import { announce, fromTemplate, one, toast } from "./dom.js";
+import { send } from "./requests.js";
+
+export async function editEntry(cell, url, done) {
+  const box = cell.getBoundingClientRect();
+  try {
+    const detail = await send("GET", url);
+    const save = (text, known) => send("PUT", url, { text, revision: known.revision });
+    edit(box, { value: detail.text, revision: detail.revision }, save, done);
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
+export function editLabel(cell, url, done) {
+  const { own, judged } = cell.dataset;
+  const save = (value, known) => send("PUT", url, { value, judged, replaces: known.value });
+  edit(cell.getBoundingClientRect(), { value: JSON.parse(own) }, save, done);
+}
+
+function edit(box, known, save, done) {
+  const editor = fromTemplate("cell-editor");
+  const [area, conflict] = [one("textarea", editor), one(".conflict", editor)];
+  area.value = known.value;
+  const original = area.value;
+  let isSaving = false;
+
+  const place = () => {
+    const width = Math.min(Math.max(box.width, 380), innerWidth - 16);
+    editor.style.width = `${width}px`;
+    editor.style.left = `${Math.max(8, Math.min(box.left - 1, innerWidth - width - 8))}px`;
+    editor.style.top = `${Math.max(8, Math.min(box.top - 1, innerHeight - editor.offsetHeight - 8))}px`;
+  };
+  const warn = (event) => area.value !== original && event.preventDefault();
+  const close = () => {
+    const hadFocus = editor.contains(document.activeElement);
+    isSaving = true;
+    editor.remove();
+    removeEventListener("beforeunload", warn);
+    if (hadFocus) done();
+  };
+  const commit = async () => {
+    if (isSaving) return;
+    if (area.value === original && conflict.hidden) return close();
+    isSaving = area.readOnly = true;
+    try {
+      await save(area.value, known);
+      close();
+    } catch (error) {
+      isSaving = area.readOnly = false;
+      if (!error.current) return toast(error.message);
+      known = error.current;
+      one("p", conflict).textContent = `${error.message} It now reads:`;
+      one(".prose", conflict).textContent = known.value;
+      conflict.hidden = false;
+      place();
+    } finally {
+      announce("cells");
+    }
+  };
+
+  editor.addEventListener("keydown", (event) => {
+    const saves = event.key === "Enter" && event.target === area && !event.shiftKey && !event.isComposing;
+    if (!saves && event.key !== "Escape") return;
+    event.preventDefault();
+    if (!saves) close();
+    else if (conflict.hidden) commit();
+  });
+  editor.addEventListener("click", ({ target: { dataset: { choice } } }) => {
+    if (choice === "both") area.value = `${known.value}\n${area.value}`;
+    if (choice === "theirs") close();
+    else if (choice) commit();
+  });
+  area.addEventListener("input", place);
+  area.addEventListener("blur", () => conflict.hidden && document.hasFocus() && commit());
+  addEventListener("beforeunload", warn);
+  document.body.append(editor);
+  place();
+  area.focus();
+}

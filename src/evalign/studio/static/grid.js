@@ -1,0 +1,138 @@
+// The grid: moving about in it, acting on a cell, and following a run.
+import { all, announce, on, one, toast } from "./dom.js";
+import { editEntry, editLabel } from "./editor.js";
+import { send } from "./requests.js";
+import { applyLayout, dropDeletedColumns } from "./view.js";
+
+const [{ url }, panel, progress] = [one("#bench").dataset, one("#panel"), one("#progress")];
+const CELL = "#grid tbody [data-column]";
+const STEPS = {
+  ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
+  PageUp: [-10, 0], PageDown: [10, 0], Home: [0, -Infinity], End: [0, Infinity],
+};
+
+let current = null;
+let inspected = null;
+
+const placeOf = (cell) => ({ row: cell.parentElement.dataset.row, column: cell.dataset.column });
+const cellAt = (place) => place && one(`#grid [data-row="${place.row}"] [data-column="${place.column}"]`);
+const pathOf = ({ row, column }, part) => `${url}/columns/${column}/${part}/${row}`;
+
+function markCells() {
+  for (const cell of all(`${CELL}:is([tabindex="0"], .inspected)`)) {
+    cell.tabIndex = -1;
+    cell.classList.remove("inspected");
+  }
+  (cellAt(current) ?? one(CELL))?.setAttribute("tabindex", "0");
+  cellAt(inspected)?.classList.add("inspected");
+}
+
+async function inspect(place) {
+  inspected = place;
+  markCells();
+  const path = place.column === "0" ? `${url}/rows/${place.row}` : pathOf(place, "cells");
+  const html = await send("GET", path).catch((error) => toast(error.message));
+  if (inspected !== place || !html) return;
+  panel.hidden = false;
+  htmx.swap(panel, html, { swapStyle: "innerHTML" });
+}
+
+function closePanel() {
+  const cell = cellAt(inspected);
+  [inspected, panel.hidden] = [null, true];
+  markCells();
+  cell?.focus();
+}
+
+async function giveThumb(cell, button) {
+  const value = button.ariaPressed === "true" ? null : Number(button.dataset.thumb);
+  const label = { value, judged: cell.dataset.judged };
+  await send("PUT", `/api${pathOf(placeOf(cell), "labels")}`, label).catch((e) => toast(e.message));
+  announce("cells");
+}
+
+function act(cell, does) {
+  const place = placeOf(cell);
+  const refocus = () => cellAt(place)?.focus();
+  if (does === "edit") editEntry(cell, `/api${pathOf(place, "cells")}`, refocus);
+  else if (does === "label") editLabel(cell, `/api${pathOf(place, "labels")}`, refocus);
+  else inspect(place);
+}
+
+function move(cell, [down, right]) {
+  const shifted = (items, item, by) => items[Math.max(0, Math.min(items.length - 1, items.indexOf(item) + by))];
+  const shown = (row) => all("[data-column]:not([hidden])", row);
+  const row = shifted(all("#grid tbody tr"), cell.parentElement, down);
+  const target = shifted(shown(row), one(`[data-column="${cell.dataset.column}"]`, row), right);
+  target.focus();
+  if (inspected) inspect(placeOf(target));
+}
+
+on("focusin", CELL, (cell) => {
+  current = placeOf(cell);
+  markCells();
+});
+on("click", CELL, (cell, { target }) => {
+  const thumb = target.closest("[data-thumb]");
+  cell.focus();
+  if (thumb) giveThumb(cell, thumb);
+  else act(cell, target.closest("[data-does]").dataset.does);
+});
+on("keydown", CELL, (cell, event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const thumb = all("[data-thumb]", cell).find((button) => button.dataset.thumb === event.key);
+  if (thumb) giveThumb(cell, thumb);
+  else if (event.key in STEPS) move(cell, STEPS[event.key]);
+  else if (event.key === "Enter") act(cell, cell.dataset.does);
+  else if (event.key === " ") inspect(placeOf(cell));
+  else return;
+  event.preventDefault();
+});
+on("click", "#panel [data-close]", closePanel);
+on("keydown", "body", (_, event) => {
+  const isOnTop = !one("dialog[open], .editor, .menu:popover-open");
+  if (event.key === "Escape" && inspected && isOnTop) closePanel();
+});
+
+// A region is not replaced under a click or an open menu; it is fetched again a moment later.
+let isPressed = false;
+for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
+  document.addEventListener(type, () => (isPressed = type === "pointerdown"));
+}
+let kept = {};
+on("htmx:beforeSwap", "[data-region]", (region, event) => {
+  if (event.target !== region) return;
+  if (isPressed || one(":popover-open", region)) {
+    event.detail.shouldSwap = false;
+    setTimeout(() => htmx.trigger(region, "again"), 400);
+  } else if (region.id === "grid") {
+    const { scrollTop, scrollLeft } = one(".scroller");
+    const columns = one(".grid").dataset.columns.split(" ").length;
+    const hadFocus = document.activeElement.matches(CELL);
+    kept = { scrollTop, scrollLeft, columns, hadFocus, inspectedHtml: cellAt(inspected)?.innerHTML };
+  }
+});
+on("htmx:afterSwap", "#grid", () => {
+  applyLayout();
+  dropDeletedColumns();
+  markCells();
+  const hasGrown = one(".grid").dataset.columns.split(" ").length > kept.columns;
+  one(".scroller").scrollTo(hasGrown ? one(".grid").offsetWidth : kept.scrollLeft, kept.scrollTop);
+  if (kept.hadFocus) cellAt(current)?.focus({ preventScroll: true });
+  if (inspected && !cellAt(inspected)) closePanel();
+  else if (inspected && cellAt(inspected).innerHTML !== kept.inspectedHtml) inspect(inspected);
+});
+
+let shownState = one(".run")?.dataset.state;
+const firstFinished = one(".run.finished")?.dataset.run;
+on("htmx:afterSwap", "#progress", () => {
+  const run = one(".run");
+  run?.classList.toggle("watched", run.dataset.run !== firstFinished);
+  if (run?.dataset.state !== shownState) announce("cells");
+  shownState = run?.dataset.state;
+});
+setInterval(() => one(".run[data-active]") && !document.hidden && htmx.trigger(progress, "again"), 1000);
+
+applyLayout();
+dropDeletedColumns();
+markCells();

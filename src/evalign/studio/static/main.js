@@ -1,0 +1,9 @@
+import "./overlays.js";
+import "./forms.js";
+import "./column-form.js";
+import "./picker.js";
+import "./upload.js";
+
+if (document.getElementById("bench")) await import("./grid.js");
+if (document.getElementById("review")) await import("./review.js");
+document.documentElement.dataset.ready = "";

@@ -1,0 +1,67 @@
+// Dialogs and menus.
+import { all, fromTemplate, on, one, toast } from "./dom.js";
+import { UNREACHABLE, refusalIn } from "./requests.js";
+
+let dialogCount = 0;
+
+function show(dialog) {
+  const title = one("h2", dialog);
+  title.id = `dialog-title-${++dialogCount}`;
+  dialog.setAttribute("aria-labelledby", title.id);
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.showModal();
+  dialog.dispatchEvent(new CustomEvent("opened"));
+}
+
+export const openDialog = (url) => htmx.ajax("GET", url, { target: "#dialogs", swap: "beforeend" });
+
+document.addEventListener("htmx:afterSettle", (event) => {
+  if (event.target.id !== "dialogs") return;
+  event.detail.requestConfig.elt.closest("[data-replaces]")?.closest("dialog").close();
+  all("#dialogs > dialog:not([aria-labelledby])").forEach(show);
+});
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  toast(refusalIn(xhr.responseText, xhr.status).message);
+});
+document.addEventListener("htmx:sendError", () => toast(UNREACHABLE));
+document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+  for (const [name, value] of Object.entries(parameters)) if (value === "") delete parameters[name];
+});
+
+on("click", "dialog [data-close]", (button) => button.closest("dialog").close());
+
+on("click", "[data-ask]", ({ dataset }) => {
+  const dialog = fromTemplate(`ask-${dataset.ask}`);
+  const [form, input] = [one("form", dialog), one("input", dialog)];
+  one("h2", dialog).textContent = dataset.title;
+  if (dataset.text) one("[data-text]", dialog).textContent = dataset.text;
+  if (dataset.verb) one("footer button:last-child", dialog).textContent = dataset.verb;
+  if (input) input.value = dataset.value ?? "";
+  Object.assign(form.dataset, { send: dataset.request, then: dataset.then });
+  one("#dialogs").append(dialog);
+  show(dialog);
+  input?.select();
+});
+
+on("beforetoggle", ".menu", (menu, event) => {
+  if (event.newState !== "open") return;
+  const opener = one(`[popovertarget="${menu.id}"]`).getBoundingClientRect();
+  const [toLeft, upward] = [opener.left > innerWidth - 300, opener.bottom > innerHeight * 0.7];
+  Object.assign(menu.style, {
+    left: toLeft ? "auto" : `${Math.max(opener.left, 8)}px`,
+    right: toLeft ? `${Math.max(innerWidth - opener.right, 8)}px` : "auto",
+    top: upward ? "auto" : `${opener.bottom + 4}px`,
+    bottom: upward ? `${innerHeight - opener.top + 4}px` : "auto",
+    maxHeight: `${(upward ? opener.top : innerHeight - opener.bottom) - 16}px`,
+  });
+});
+on("click", ".menu > :is(a, button)", (item) => item.parentElement.hidePopover());
+
+document.addEventListener("keydown", (event) => {
+  const menu = one(".menu:popover-open");
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const items = menu && step ? all(":scope > :is(a, button), [type=checkbox]", menu) : [];
+  if (!items.length) return;
+  event.preventDefault();
+  items.at((items.indexOf(document.activeElement) + step) % items.length).focus();
+});

@@ -1,0 +1,89 @@
+// Review mode. A key pressed before the next row shows is ignored, so no row is judged unseen.
+import { all, isTyping, on, one, toast } from "./dom.js";
+import { send } from "./requests.js";
+
+const { url, human } = one("#review").dataset;
+const history = [];
+let isBusy = false;
+let saving = Promise.resolve();
+let noteTimer;
+
+const labelUrl = (column, position) => `/api${url}/columns/${column}/review/${position}`;
+const unsaved = () => all("#review textarea").filter((area) => area.value !== area.defaultValue);
+
+function saveNotes() {
+  clearTimeout(noteTimer);
+  const save = async () => {
+    for (const area of unsaved()) {
+      const { value, defaultValue: replaces, dataset: { column, judged } } = area;
+      try {
+        await send("PUT", labelUrl(column, one("#review").dataset.position), { value, judged, replaces });
+        area.defaultValue = value;
+      } catch (error) {
+        if (error.current) {
+          area.value = `${error.current.value}\n${area.value}`;
+          area.defaultValue = error.current.value;
+        }
+        throw error;
+      }
+    }
+  };
+  return (saving = saving.then(save, save));
+}
+
+async function show(place) {
+  const html = await send("GET", `${url}/review?${new URLSearchParams({ human, ...place })}`);
+  one("#review").replaceWith(one("#review", new DOMParser().parseFromString(html, "text/html")));
+  one(".review-body").focus();
+}
+
+async function perform(key) {
+  const { position } = one("#review").dataset;
+  await saveNotes();
+  if (key === "z") {
+    const last = history.at(-1);
+    if (!last) return toast("There is nothing to undo.");
+    if (last.undo) await last.undo();
+    history.pop();
+    return show({ position: last.position });
+  }
+  const step = { position };
+  if (key !== "s") {
+    const { judged, former } = one(".review-foot").dataset;
+    const picked = `/api${url}/columns/${human}/labels/${one("#review").dataset.row}`;
+    await send("PUT", labelUrl(human, position), { value: Number(key), judged });
+    step.undo = async () => {
+      await send("PUT", picked, { value: null });
+      if (former !== "null") await send("PUT", picked, { value: Number(former), judged });
+    };
+  }
+  history.push(step);
+  await show({ after: position });
+}
+
+on("click", "#review button[data-key]", async (button) => {
+  if (isBusy) return;
+  isBusy = true;
+  await perform(button.dataset.key).catch((error) => toast(error.message));
+  isBusy = false;
+});
+
+const autosave = () => saveNotes().catch((error) => toast(error.message));
+on("input", "#review textarea", () => {
+  clearTimeout(noteTimer);
+  noteTimer = setTimeout(autosave, 500);
+});
+on("focusout", "#review textarea", autosave);
+addEventListener("beforeunload", (event) => unsaved().length && event.preventDefault());
+
+document.addEventListener("keydown", (event) => {
+  if (isTyping(event)) return event.key === "Escape" && one(".review-body").focus();
+  if (event.repeat || event.altKey) return;
+  const key = event.key.toLowerCase();
+  const control = all("#review [data-key]").find((each) => each.dataset.key === key);
+  if (!control || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+  event.preventDefault();
+  if (control.matches("textarea")) control.focus();
+  else control.click();
+});
+one(".review-body").focus();
