@@ -22,7 +22,8 @@ def free_port():
 
 
 class PostgresServer:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self._fsync = "on" if durable else "off"
         self.port = free_port()
         self._numbers = itertools.count()
         # PostgreSQL refuses to run as root.
@@ -41,7 +42,7 @@ class PostgresServer:
         shutil.rmtree(self._folder)
 
     def start(self):
-        settings = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        settings = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-l", "server.log", "-o", settings)
 
     def stop(self, mode="fast"):

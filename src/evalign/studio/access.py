@@ -58,7 +58,9 @@ class Rule:
 
     def _check_proof(self, actor: Actor, request: Request) -> None:
         if actor.known_by == "nothing":
-            raise NotLoggedInError("Log in, or send an API token as `Authorization: Bearer TOKEN`.")
+            raise NotLoggedInError(
+                "You are not logged in. A script sends `Authorization: Bearer TOKEN`."
+            )
         if actor.known_by == "session" and request.method != "GET":
             sent = request.headers.get("x-csrf-token", "")
             if not hmac.compare_digest(sent.encode(), actor.csrf_token.encode()):

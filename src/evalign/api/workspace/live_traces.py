@@ -126,8 +126,7 @@ def get_trace(workspace: Workspace, project_id: int, trace_id: str) -> LiveTrace
         return found(_read(connection, project_id, heads[0]) if heads else None, "trace")
 
 
-def draft_from(workspace: Workspace, project_id: int, trace_id: str) -> str:
-    live = get_trace(workspace, project_id, trace_id)
+def draft_from(live: LiveTrace) -> str:
     return ("" if live.summary.is_finished else _UNFINISHED) + draft_case(live.trace)
 
 

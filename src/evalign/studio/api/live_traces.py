@@ -56,8 +56,9 @@ def delete_trace(actor: Editor, work: Work, project_id: Id, trace_id: TraceId) -
 @router.get(_TRACES + "/{trace_id}/case", response_class=Response)
 def draft_case(actor: Viewer, work: Work, project_id: Id, trace_id: TraceId) -> Response:
     """A test case that this trace passes, as YAML."""
+    case = live_traces.draft_from(live_traces.get_trace(work, project_id, trace_id))
     return Response(
-        live_traces.draft_from(work, project_id, trace_id).encode(errors="replace"),
+        case.encode(errors="replace"),
         headers={"Content-Disposition": f'attachment; filename="{trace_id}.yaml"'},
         media_type="application/yaml",
     )

@@ -3,6 +3,7 @@ import "./forms.js";
 import "./column-form.js";
 import "./picker.js";
 import "./upload.js";
+import "./account.js";
 
 if (document.getElementById("bench")) await import("./grid.js");
 if (document.getElementById("review")) await import("./review.js");

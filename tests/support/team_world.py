@@ -1,0 +1,117 @@
+"""A team's store with one of everything in each of two projects, which can be put back."""
+
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
+from sqlalchemy import select
+
+from evalign.api.workspace.run_process import work_on
+from evalign.store.runs import end_run
+from evalign.store.schema import whole_schema
+from tests.support.team import (
+    Team,
+    agent_spans,
+    export,
+    new_evaluation,
+    new_project,
+    new_upload,
+    ok,
+    use_quick_hashes,
+)
+
+FOREIGN = "Confidential"
+"""It is in the names of the other project and of what that holds."""
+
+
+class World(Team):
+    def __init__(self, store, server, cli, monkeypatch):
+        super().__init__(store)
+        use_quick_hashes(monkeypatch)
+        monkeypatch.setattr(self.workspace.runner, "launch", lambda run_id: None)
+        names = ("root", "admin", "editor", "viewer", "outsider", "spare")
+        self.people = {name: self.join(name) for name in names}
+        root = self.people["root"]
+        self.model = {"provider": "openai", "model": "scripted", "base_url": server.url}
+        host = ok(root.post("/api/hosts", json={"address": server.url.removesuffix("/v1")}))["id"]
+        ok(root.post(f"/api/hosts/{host}/secrets", json={"name": "KEY", "value": "stored-value"}))
+        saved = {"spec": {"name": "polite", "prompt": "Is {{output}} polite?"}}
+        shared = {
+            "connection_id": ok(root.post("/api/models", json=self.model))["id"],
+            "saved_id": ok(root.post("/api/evaluators", json=saved))["id"],
+            "host_id": host,
+            "secret_id": ok(root.get("/api/hosts"))[0]["secrets"][0]["id"],
+            "name": "fluency",
+            "row": 0,
+            "position": 0,
+        }
+        roles = {"admin": "admin", "editor": "editor", "viewer": "viewer", "spare": "viewer"}
+        self.own = shared | self._project("Support", "aa" * 16, roles, cli, monkeypatch)
+        self.own["user_id"] = self.people["spare"].user_id
+        foreign = self._project(FOREIGN, "bb" * 16, {"outsider": "admin"}, cli, monkeypatch)
+        self.foreign = shared | foreign | {"user_id": self.people["outsider"].user_id}
+
+    def _project(self, name, trace_id, roles, cli, monkeypatch):
+        root = self.people["root"]
+        project_id = new_project(root, name, **roles)
+        evaluation_id = new_evaluation(root, project_id)
+        evaluation = f"/api/evaluations/{evaluation_id}"
+        ok(root.patch(evaluation, json={"name": name}))
+
+        def start_run(column):
+            spec = {"use": "contains", "name": column, "params": {"text": "today"}}
+            column_id = ok(root.post(f"{evaluation}/columns", json={"spec": spec}))["id"]
+            return column_id, ok(root.post(f"{evaluation}/runs", json={}))["id"]
+
+        column_id, run_id = start_run(f"{name} check")
+        asyncio.run(work_on(self.store, run_id))
+        _, run_id = start_run("unfinished")
+        with self.store.write() as connection:
+            end_run(connection, run_id, "asked", "Stopped.")
+        thumbs_id = ok(root.post(f"{evaluation}/review"))["id"]
+        ok(root.put(f"{evaluation}/columns/{thumbs_id}/labels/0", json={"value": 0}))
+
+        sent = export(*agent_spans(trace_id, name), **{"evalign.project": name})
+        ok(root.post("/v1/traces", json=sent))
+        for path, content in (
+            ("cases/a.yaml", {"test_nodes": [{"name": "find_order"}]}),
+            ("runs/a.json", sent),
+        ):
+            Path(name, path).parent.mkdir(parents=True)
+            Path(name, path).write_text(json.dumps(content))
+        monkeypatch.setenv("EVALIGN_PROJECT", name)
+        assert cli("test", f"{name}/cases", "--traces", f"live={name}/runs").code == 0
+        return {
+            "project_id": project_id,
+            "evaluation_id": evaluation_id,
+            "column_id": column_id,
+            "data_id": ok(root.get(evaluation))["columns"][1]["id"],
+            "thumbs_id": thumbs_id,
+            "run_id": run_id,
+            "trace_id": trace_id,
+            "upload_id": new_upload(root, project_id),
+            "test_run_id": ok(root.get(f"/api/projects/{project_id}/test-runs"))[0]["id"],
+        }
+
+    def contents(self):
+        with self.store.read() as connection:
+            return {
+                table: connection.execute(select(table).order_by(*table.primary_key))
+                .mappings()
+                .all()
+                for table in whole_schema().sorted_tables
+            }
+
+    def keep(self):
+        self.kept = self.contents()
+        shutil.copytree(self.store.home / "uploads", "kept-uploads")
+
+    def put_back(self):
+        with self.store.write() as connection:
+            for table in reversed(self.kept):
+                connection.execute(table.delete())
+            for table, rows in self.kept.items():
+                if rows:
+                    connection.execute(table.insert(), [dict(row) for row in rows])
+        shutil.copytree("kept-uploads", self.store.home / "uploads", dirs_exist_ok=True)
