@@ -1,11 +1,18 @@
 """Real `evalign worker` processes."""
 
+import asyncio
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
+
+from sqlalchemy import text
+
+from evalign.store.database import open_store
+from tests.support.model_server import approve
 
 _START = """
 import evalign.store.queue_jobs, sys
@@ -51,3 +58,46 @@ class WorkerProcess(subprocess.Popen):
         self.kill()
         self.wait()
         self._folder.cleanup()
+
+
+class SlowJudge:
+    def __init__(self, seconds):
+        self.seconds, self.in_flight, self.peak = seconds, 0, 0
+
+    async def __call__(self, body):
+        self.in_flight += 1
+        self.peak = max(self.peak, self.in_flight)
+        try:
+            await asyncio.sleep(self.seconds)
+        finally:
+            self.in_flight -= 1
+        return approve(body)
+
+
+class Team(ExitStack):
+    def __init__(self, url):
+        super().__init__()
+        self.url = url
+
+    def hire(self, count, *options, env=None, **settings):
+        env = {"EVALIGN_DATABASE_URL": self.url, **(env or {})}
+        workers = [WorkerProcess(*options, env=env, **settings) for _ in range(count)]
+        for worker in workers:
+            self.enter_context(worker)
+        for worker in workers:
+            worker.wait_until_ready()
+        return workers
+
+    def submit(self, *arguments):
+        command = [sys.executable, "-m", "evalign", "score", "--queue", "--json", *arguments]
+        env = os.environ | {"EVALIGN_DATABASE_URL": self.url}
+        process = subprocess.Popen(
+            command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        self.enter_context(process)
+        self.callback(process.kill)
+        return process
+
+    def ask(self, query):
+        with open_store(self.url) as store, store.read() as connection:
+            return connection.execute(text(query)).all()

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Dialect, Table
+from sqlalchemy import Boolean, Connection, Dialect, Float, String, Table
 
 # Statements come in a few sizes, so that each is prepared once. One statement for many rows also
 # hands over the interpreter lock once, where `executemany` does so for every row.
@@ -34,22 +34,52 @@ def upsert_tuples(
         convert = kind.dialect_impl(dialect).bind_processor(dialect)
         if convert and not isinstance(kind, Boolean):
             values[place::width] = map(convert, values[place::width])
-    start = 0
+    if dialect.name == "sqlite":
+        _send_rows(connection, table, names, values)
+    elif values:
+        _send_arrays(connection, table, names, values)
+
+
+def _send_rows(
+    connection: Connection, table: Table, names: tuple[str, ...], values: list[Any]
+) -> None:
+    start, width = 0, len(names)
     for size in _ROWS_PER_STATEMENT:
         while len(values) - start >= size * width:
-            statement = _statement(dialect, table, names, size)
+            statement = _statement(connection.dialect, table, names, size)
             connection.exec_driver_sql(statement, tuple(values[start : start + size * width]))
             start += size * width
 
 
+def _send_arrays(
+    connection: Connection, table: Table, names: tuple[str, ...], values: list[Any]
+) -> None:
+    """A binary array for each column costs psycopg a sixth of what a parameter per value does."""
+    arrays = []
+    for place, name in enumerate(names):
+        array = values[place :: len(names)]
+        if isinstance(table.c[name].type, Float):  # An array cannot mix 1 and 0.5.
+            array = [None if value is None else float(value) for value in array]
+        # One of only NULLs would have no type. `unnest` fills a missing array with them.
+        arrays.append(None if array.count(None) == len(array) else array)
+    connection.exec_driver_sql(_statement(connection.dialect, table, names, None), tuple(arrays))
+
+
 @lru_cache(256)
-def _statement(dialect: Dialect, table: Table, names: tuple[str, ...], size: int) -> str:
+def _statement(dialect: Dialect, table: Table, names: tuple[str, ...], size: int | None) -> str:
+    """`size` rows of parameters or, with None, an array for each column."""
     quote = dialect.identifier_preparer.quote_identifier
-    row = f"({', '.join(['?' if dialect.paramstyle == 'qmark' else '%s'] * len(names))})"
+    if size:
+        source = "VALUES " + ", ".join([f"({', '.join('?' * len(names))})"] * size)
+    else:
+        kinds = [table.c[name].type for name in names]
+        # A cast to VARCHAR(n) would cut a longer text without a word.
+        casts = ["TEXT" if isinstance(kind, String) else kind.compile(dialect) for kind in kinds]
+        source = f"SELECT * FROM unnest({', '.join(f'%b::{cast}[]' for cast in casts)})"
     key = [column.name for column in table.primary_key]
     updates = ", ".join(f"{quote(n)} = excluded.{quote(n)}" for n in names if n not in key)
     return (
         f"INSERT INTO {quote(table.name)} ({', '.join(map(quote, names))}) "
-        f"VALUES {', '.join([row] * size)} ON CONFLICT ({', '.join(map(quote, key))}) "
+        f"{source} ON CONFLICT ({', '.join(map(quote, key))}) "
         + (f"DO UPDATE SET {updates}" if updates else "DO NOTHING")
     )

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -60,19 +61,18 @@ def connect(url: URL) -> Engine:
         engine = create_engine(url, connect_args=arguments, max_overflow=-1, hide_parameters=True)
         event.listen(engine, "connect", _prepare_sqlite)
         return engine
-    try:
-        return create_engine(
-            url,
-            connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
-            pool_pre_ping=True,
-            max_overflow=15,
-            hide_parameters=True,
-        )
-    except ImportError:
+    if not (find_spec("psycopg") and find_spec("procrastinate")):
         raise InputError(
             "PostgreSQL needs Evalign's `postgres` extra. "
             "In Evalign's folder, run: pip install '.[postgres]'"
-        ) from None
+        )
+    return create_engine(
+        url,
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        pool_pre_ping=True,
+        max_overflow=15,
+        hide_parameters=True,
+    )
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:

@@ -89,6 +89,17 @@ def shares_around(connection: Connection, run_id: int) -> list[Share]:
     return [Share(*row) for row in connection.execute(query)]
 
 
+def hold_share(connection: Connection, share_id: str) -> bool:
+    """Whether its worker still has the run. It is not given up until this transaction ends."""
+    query = (
+        select(workers.c.id)
+        .join(queue_shares, queue_shares.c.worker_id == workers.c.id)
+        .where(queue_shares.c.id == share_id)
+        .with_for_update(read=True, key_share=True, of=workers)
+    )
+    return connection.scalar(query) is not None
+
+
 def save_share(connection: Connection, share: Share) -> None:
     upsert(connection, queue_shares, [share._asdict()])
 

@@ -115,7 +115,9 @@ def finish_chunk(connection: Connection, chunk: Chunk) -> None:
 
 def retry_chunk(connection: Connection, chunk: Chunk, after_seconds: float) -> None:
     """Count a failure, and offer it again."""
-    retry_at = datetime.fromtimestamp(database_time(connection) + after_seconds, UTC)
+    retry_at = None
+    if after_seconds:
+        retry_at = datetime.fromtimestamp(database_time(connection) + after_seconds, UTC)
     unchanged = dict.fromkeys(("new_priority", "new_queue_name", "new_lock"))
     _ask(connection, "retry_job", job_id=chunk.job_id, retry_at=retry_at, **unchanged)
 

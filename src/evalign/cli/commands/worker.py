@@ -12,7 +12,9 @@ def register(app: typer.Typer) -> None:
 def worker(
     concurrency: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Most model calls at once. Default: adapts."),
+        typer.Option(
+            metavar="N", min=1, help="Most model calls at once. Default: adapts, up to 128."
+        ),
     ] = None,
 ) -> None:
     """Score what `score --queue` and the studio hand out. Needs PostgreSQL."""

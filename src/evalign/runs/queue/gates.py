@@ -11,7 +11,8 @@ from typing import NamedTuple
 from evalign.providers.connections import Limits
 from evalign.runs.queue.allowances import Allowance, Claim
 
-_IDLE_SECONDS = 1.0
+_LINGER_SECONDS = 0.5
+"""A worker keeps its part between two chunks."""
 _JOINING_SECONDS = 2.0
 """How long all workers are assumed to use an endpoint, before they have said so."""
 
@@ -38,12 +39,15 @@ class _Endpoint:
     calls: Allowance | None
     """Where the run or the connection limits how many may be in flight."""
     first_used: float
-    last_used: float = 0.0
-    users: int = 0
+    is_announced: bool = False
     sharers: int = 1
     on_this_run: int | None = None
     told_to_wait_until: float = 0.0
     others_wait_until: float = 0.0
+
+    def release(self) -> None:
+        if self.calls:
+            self.calls.settle(1, 0)
 
 
 class SharedGate:
@@ -57,30 +61,28 @@ class SharedGate:
         self._slots, self._run_concurrency = slots, run_concurrency
         self._endpoints: dict[str, _Endpoint] = {}
         self._closed = asyncio.Event()
+        self._had_work_at = monotonic()
 
     async def enter(self, identity: str, limits: Limits | None) -> None:
         endpoint = self._endpoints.get(identity) or self._add(identity, limits)
-        self.has_news = self.has_news or self._is_idle(endpoint)
-        endpoint.users += 1
-        reserved = False
+        self.has_news = self.has_news or not endpoint.is_announced
+        if endpoint.calls:
+            await endpoint.calls.reserve(1)
         try:
-            if endpoint.calls:
-                await endpoint.calls.reserve(1)
-                reserved = True
             while (wait := endpoint.others_wait_until - monotonic()) > 0:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._closed.wait(), wait)
                     break
             await self._slots.acquire()
         except BaseException:
-            self._release(endpoint, reserved)
+            endpoint.release()
             raise
         self.in_flight += 1
 
     def leave(self, identity: str) -> None:
         self.in_flight -= 1
         self._slots.release()
-        self._release(self._endpoints[identity], True)
+        self._endpoints[identity].release()
 
     def sharers(self, identity: str) -> int:
         endpoint = self._endpoints.get(identity)
@@ -93,9 +95,21 @@ class SharedGate:
         self.has_news = self.has_news or endpoint.told_to_wait_until < now
         endpoint.told_to_wait_until = max(endpoint.told_to_wait_until, now + seconds)
 
-    def uses(self) -> dict[str, Use]:
-        self.has_news = False
-        return {identity: use for identity, e in self._endpoints.items() if (use := self._use(e))}
+    def uses(self, *, has_work: bool) -> dict[str, Use]:
+        """Work counts, not calls: under a tight rate limit those are far apart."""
+        self.has_news, now, uses = False, monotonic(), {}
+        if has_work:
+            self._had_work_at = now
+        for identity, endpoint in self._endpoints.items():
+            calls, pause = endpoint.calls, max(0.0, endpoint.told_to_wait_until - now)
+            endpoint.is_announced = has_work or now - self._had_work_at < _LINGER_SECONDS
+            if endpoint.is_announced:
+                among = endpoint.on_this_run or self.workers
+                claim = calls.claim(math.ceil(calls.limit / among)) if calls else None
+                uses[identity] = Use(pause, claim)
+            elif calls:
+                calls.claim(0)
+        return uses
 
     def hear(self, uses: Mapping[str, Use], companies: Mapping[str, Company]) -> None:
         for identity, company in companies.items():
@@ -113,28 +127,8 @@ class SharedGate:
                 endpoint.calls.close()
 
     def _add(self, identity: str, limits: Limits | None) -> _Endpoint:
-        stated = filter(None, (self._run_concurrency, limits and limits.concurrency))
+        stated = filter(None, (self._run_concurrency, limits.concurrency if limits else None))
         most = min(stated, default=None)
         endpoint = _Endpoint(Allowance(most) if most else None, monotonic())
         self._endpoints[identity] = endpoint
         return endpoint
-
-    def _use(self, endpoint: _Endpoint) -> Use | None:
-        calls, pause = endpoint.calls, max(0.0, endpoint.told_to_wait_until - monotonic())
-        if self._is_idle(endpoint) and not pause:
-            if calls:
-                calls.claim(0)
-            return None
-        among = endpoint.on_this_run or self.workers
-        return Use(pause, calls.claim(math.ceil(calls.limit / among)) if calls else None)
-
-    @staticmethod
-    def _is_idle(endpoint: _Endpoint) -> bool:
-        return not endpoint.users and monotonic() - endpoint.last_used > _IDLE_SECONDS
-
-    @staticmethod
-    def _release(endpoint: _Endpoint, reserved: bool) -> None:
-        endpoint.users -= 1
-        endpoint.last_used = monotonic()
-        if endpoint.calls and reserved:
-            endpoint.calls.settle(1, 0)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 from uuid import uuid4
@@ -24,7 +25,7 @@ from evalign.runs.scoring.pages import deleted
 from evalign.runs.scoring.selecting import rows_of
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
-from evalign.store.queue import save_share_usage
+from evalign.store.queue import hold_share, save_share_usage
 from evalign.store.queue_jobs import Chunk
 from evalign.store.runs import Run
 from evalign.store.writer import GroupWriter
@@ -166,8 +167,8 @@ class Shift:
             finished=finished,
             returned=returned,
             rows_wanted=self._rows_wanted(),
-            money=self._money and self._money.claim(),
-            uses=self._gate.uses(),
+            money=self._money.claim() if self._money else None,
+            uses=self._gate.uses(has_work=bool(self._chunks)),
             stop=None if stays_open else self._stop,
             fault=self._fault,
             is_last=self._stop is not None and not self._chunks,
@@ -211,7 +212,8 @@ class Shift:
             )
         )
         log.info("Working on run %d, of '%s'.", run.id, shorten(evaluation.name))
-        engine = Engine(place.store, run.id, plan, models, writer)
+        fence = partial(hold_share, share_id=self._share_id)
+        engine = Engine(place.store, run.id, plan, models, writer, fence)
         return _Equipment(
             engine, models, Appetite(engine, plan), rows_of(evaluation, run.selection)
         )

@@ -9,7 +9,7 @@ from evalign.evaluators.outcome import Outcome
 from evalign.providers.models import Models
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
-from evalign.runs.scoring.recording import Arrival, Recorder
+from evalign.runs.scoring.recording import Arrival, Fence, Recorder
 from evalign.store.database import Store, StoreError
 from evalign.store.results import tally
 from evalign.store.runs import end_run
@@ -29,14 +29,20 @@ class Engine:
     """Works on one run. The CLI and the studio give it all rows; a worker, some chunks."""
 
     def __init__(
-        self, store: Store, run_id: int, plan: Plan, models: Models, writer: GroupWriter
+        self,
+        store: Store,
+        run_id: int,
+        plan: Plan,
+        models: Models,
+        writer: GroupWriter,
+        fence: Fence | None = None,
     ) -> None:
         self._store = store
         self._run_id = run_id
         self._plan = plan
         self._models = models
         self._writer = writer
-        self._recorder = Recorder(plan, run_id, writer, models)
+        self._recorder = Recorder(plan, run_id, writer, models, fence)
         self.done = 0
         self.underway = 0
         """Cells that were read and are not computed yet."""

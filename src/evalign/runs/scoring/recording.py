@@ -1,7 +1,7 @@
 """Writing a run's results, progress and spending."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -16,6 +16,9 @@ from evalign.store.evaluations import StoredColumn, columns_of, dependents, held
 from evalign.store.results import mark_stale, save_results
 from evalign.store.runs import USAGE_FIELDS, add_progress
 from evalign.store.writer import GroupWriter
+
+Fence = Callable[[Connection], bool]
+"""Whether results may still be written: not once others have taken over their rows."""
 
 
 class Arrival(NamedTuple):
@@ -37,13 +40,16 @@ def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float 
 
 
 class Recorder:
-    def __init__(self, plan: Plan, run_id: int, writer: GroupWriter, models: Models) -> None:
+    def __init__(
+        self, plan: Plan, run_id: int, writer: GroupWriter, models: Models, fence: Fence | None
+    ) -> None:
         self.stop_request: RunStoppedError | None = None
         """Set once the store says that the run should not go on."""
         self._plan = plan
         self._run_id = run_id
         self._writer = writer
         self._models = models
+        self._fence = fence
         self._reported = models.usage.to_dict()
 
     def record(self, arrival: Arrival) -> None:
@@ -68,7 +74,7 @@ class Recorder:
 
     def _write_results(self, connection: Connection, arrivals: list[Arrival]) -> None:
         revision = held_revision(connection, self._plan.evaluation_id)
-        if revision is None:
+        if revision is None or (self._fence and not self._fence(connection)):
             return
         # Locking the run's row first makes workers on one run write in turn.
         add_progress(connection, self._run_id, {"done": len(arrivals)})
