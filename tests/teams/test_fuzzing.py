@@ -154,5 +154,5 @@ def test_no_request_is_answered_with_500(store, server, cli, monkeypatch, strays
     assert not faults, "\n".join(faults.values())
     assert strays == []
     assert max(statuses) < 500
-    assert 401 not in statuses[-20:]
+    assert root.get("/api/account").is_success
     assert sum(status < 300 for status in statuses) > len(statuses) / 4

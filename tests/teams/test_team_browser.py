@@ -44,6 +44,20 @@ def test_an_admin_shares_a_project_and_its_traces(page, cli, monkeypatch):
         press(page, "Add user")
         expect(page.get_by_role("rowheader", name="reader")).to_be_visible()
 
+        press(page, "Reset password")
+        page.get_by_role("dialog").get_by_label("New password").fill("a second password")
+        with page.expect_navigation():
+            press(page, "Save")
+
+        page.goto(f"{studio.url}/hosts")
+        page.get_by_label("Host").fill("127.0.0.1")
+        press(page, "Allow host")
+        press(page, "Set a secret")
+        page.get_by_label("Name").fill("APP_KEY")
+        page.get_by_label("Value").fill("a-stored-value")
+        press(page, "Save")
+        expect(page.get_by_text("${APP_KEY}")).to_be_visible()
+
         page.goto(studio.url)
         press(page, "New project")
         page.get_by_label("Name").fill("Support")
@@ -83,7 +97,7 @@ def test_an_admin_shares_a_project_and_its_traces(page, cli, monkeypatch):
         press(page, "Log out")
         page.wait_for_url("**/login")
         page.goto(f"{studio.url}/projects/1/traces")
-        log_in(page, "reader")
+        log_in(page, "reader", "a second password")
         expect(page.get_by_text("Is it wool?")).to_be_visible()
         expect(page.get_by_role("button", name="Open as a table")).to_have_count(0)
         page.get_by_role("row", name="Is it wool?").get_by_role("link").click()
