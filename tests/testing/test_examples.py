@@ -1,5 +1,8 @@
 import json
+import os
 import shlex
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -83,3 +86,11 @@ def test_tau_bench_passes_exactly_the_runs_that_hold_every_expected_call(cli, re
     assert found == {run["id"]: "passed" if run["id"] in holds_all else "failed" for run in runs}
     assert (ended.code, len(found), len(holds_all)) == (1, 100, 39)
     assert sum(not run["expected_actions"] for run in runs if run["id"] in holds_all) == 12
+
+
+def test_the_demo_works_offline_with_no_model_and_says_how(tmp_path):
+    environment = {**os.environ, "HF_HUB_CACHE": str(tmp_path / "none"), "HF_HUB_OFFLINE": "1"}
+    command = [Path(sys.executable).with_name("evalign"), "demo"]
+    out = subprocess.check_output(command, env=environment, text=True)
+    for said in ("compared by spelling", "v2 is better than v1", "v3 is worse than v1"):
+        assert said in out

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from evalign.api.eval_result import EvalResult
@@ -9,7 +10,9 @@ from evalign.api.score_result import ScoreResult
 from evalign.api.scoring import score
 from evalign.api.suites import Judging
 from evalign.api.testing import evaluate
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, MeasurementError, RunStoppedError
+from evalign.evaluators.specs import load_config
+from evalign.providers.models import Models
 from evalign.runs.testing.engine import Schedule
 from evalign.traces.agents import load_agent
 
@@ -48,12 +51,29 @@ def leave_example() -> bool:
     return True
 
 
-async def run_tests() -> EvalResult:
+async def embedding_problem() -> str | None:
+    """Say why texts cannot be compared by meaning: offline, the model cannot be fetched."""
+    try:
+        async with Models() as models:
+            await models.embedder(None).embed(["hello"])
+    except (MeasurementError, RunStoppedError) as error:
+        return str(error)
+    return None
+
+
+async def run_tests(*, by_meaning: bool) -> EvalResult:
     agents = {name: load_agent(reference) for name, reference in _AGENTS.items()}
+    by_spelling = Judging(eval_funcs={"spelling": _spelling}, default_func="spelling")
+    judging = Judging() if by_meaning else by_spelling
     return await evaluate(
-        _CASES, agents, base=_BASE, out_dir=None, judging=Judging(), schedule=Schedule()
+        _CASES, agents, base=_BASE, out_dir=None, judging=judging, schedule=Schedule()
     )
 
 
-async def score_replies() -> ScoreResult:
-    return await score(_REPLIES, config=_CHECKS)
+async def score_replies(*, by_meaning: bool) -> ScoreResult:
+    checks = load_config(_CHECKS)
+    return await score(_REPLIES, [c for c in checks if by_meaning or c.name != "similarity"])
+
+
+def _spelling(out: object, expected: object) -> float:
+    return 1 - SequenceMatcher(None, str(out).lower(), str(expected).lower()).ratio()

@@ -19,16 +19,19 @@ def demo() -> None:
     out = console()
     if not example.leave_example():
         out.print(f"Using {example.FOLDER}/ as you left it.\n")
+    if problem := run_sync(example.embedding_problem()):
+        instead = "This time, answers are compared by spelling, and `similarity` is left out."
+        out.print(text(f"{problem}\n{instead}\n", "yellow"))
     try:
         out.print(
             text("1. Three versions of a help desk agent answer the same questions\n", "bold")
         )
-        tested = run_sync(example.run_tests())
+        tested = run_sync(example.run_tests(by_meaning=not problem))
         tested.show(most_cases=1)
         out.print(
             text("\n2. A table of replies is scored with checks that need no judge\n", "bold")
         )
-        scored = run_sync(example.score_replies())
+        scored = run_sync(example.score_replies(by_meaning=not problem))
         scored.show()
     except InputError as error:
         raise InputError(f"{error}\nFor a fresh example, move {example.FOLDER}/ away.") from None
