@@ -107,7 +107,9 @@ class Cases:
         from evalign.core.sync import run_sync
         from evalign.runs.testing.engine import Schedule
         from evalign.store.database import open_store
+        from evalign.traces.agents.folders import enter
 
+        enter(self._config.rootpath)  # pytest may have been started in a folder below it
         config = self._setting("config")
         eval_funcs, default_func = load_functions(self._module(self._setting("funcs")) or None)
         judging = Judging(

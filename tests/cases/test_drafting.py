@@ -70,3 +70,9 @@ async def test_every_recorded_run_passes_its_own_draft(reference):
         for trace in traces:
             result = await checker.check(parse_case(draft_case(trace), trace.id), trace)
             assert result.status == "passed", (trace.id, result.explanation)
+
+
+def test_a_draft_is_printed_as_json_on_request(cli):
+    Path("run.json").write_text('[{"name": "add", "output": 3}]')
+    (node,) = cli("draft", "run.json", "--json").json["test_nodes"]
+    assert node == {"name": "^add$", "label": "add", "conditions": [{"func": "eq", "value": 3}]}

@@ -237,3 +237,16 @@ def test_a_version_name_cannot_leave_the_output_folder(cli, project):
     cli("test", "cases", "--agent=../../openai/gpt=doublers.py:good", "--out=out")
     assert len(list(Path("out/runs").iterdir())) == 1
     assert not Path("openai").exists()
+
+
+def test_a_file_of_one_trace_serves_its_namesake_or_a_case_named_on_its_own(cli, project):
+    for name in ("run", "other"):
+        project.write(f"cases/{name}.yaml", "test_nodes: [name: a]")
+    project.write("run.json", '{"id": "9f3c", "steps": [{"name": "a", "output": 1}]}')
+
+    def statuses(cases):
+        results = cli("test", cases, "--traces=v=run.json", "--json").json["results"]
+        return {row["datapoint"]: row["status"] for row in results}
+
+    assert statuses("cases/other.yaml") == {"other": "passed"}
+    assert statuses("cases") == {"other": "error", "run": "passed"}

@@ -1,5 +1,6 @@
 import csv
 import os
+from pathlib import Path
 
 import pytest
 
@@ -106,3 +107,13 @@ def test_an_agent_that_changes_folder_does_not_move_the_results(project):
     evalign.eval_sync("cases", "out", {"v": lambda folder: os.chdir(folder)}, silent=True)
     with (here / "out/run_summaries.csv").open(encoding="utf-8") as table:
         assert [(row["agent"], row["status"]) for row in csv.DictReader(table)] == [("v", "passed")]
+
+
+def test_a_result_can_be_printed_without_its_cases(project, capsys):
+    project.cases(2)
+    result = evalign.eval_sync("cases", "out", project.agents("good", "slips"), silent=True)
+    for verbose in (False, True):
+        result.pprint(verbose=verbose)
+        printed = capsys.readouterr().out
+        assert ("Pass rate" in printed, "c01" in printed) == (True, verbose)
+    assert result.run_details.aggregation.tolist() == [None] * 3

@@ -46,3 +46,10 @@ def test_unused_it_imports_nothing_else(project):
     )
     assert "collected 1 item" in (printed := run_pytest())
     assert "1 passed" in printed
+
+
+def test_a_module_is_found_from_a_folder_below_the_root(project):
+    project.cases(2)
+    project.write("pytest.ini", "[pytest]\nevalign_cases = cases\nevalign_agent = doublers:good")
+    command = [sys.executable, "-m", "pytest", "-q"]
+    assert "2 passed" in subprocess.check_output(command, cwd="cases", text=True)

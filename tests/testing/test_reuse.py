@@ -1,4 +1,5 @@
 import asyncio
+import os
 import subprocess
 from pathlib import Path
 
@@ -165,3 +166,15 @@ def test_traces_made_while_a_prompt_was_edited_are_not_kept_for_the_old_prompt(p
         Path("prompt.txt").write_text("old")
         result = evalign.eval_sync("cases", "out", {"a": agent}, silent=True)
         assert list(result.run_details.actual) == [expected]
+
+
+def test_an_agent_named_by_its_file_is_loaded_again_after_an_edit(project):
+    project.write(
+        "cases/a.yaml", "inputs: [1]\ntest_nodes: [{name: agent, conditions: [func: any]}]"
+    )
+    project.write("asker.py", "from phrases import TEXT\nask = lambda number: TEXT")
+    for edit, text in enumerate(("old", "new")):
+        project.write("phrases.py", f"TEXT = {text!r}")
+        os.utime("phrases.py", (edit, edit))
+        result = evalign.eval_sync("cases", "out", {"v": "asker.py:ask"}, silent=True)
+        assert list(result.run_details.actual) == [text]

@@ -80,16 +80,23 @@ class EvalResult:
 
     def show(self, most_cases: int | None = _CASES_SHOWN) -> None:
         """Print the statistics, the verdicts and the cases that most need attention."""
-        self._print(most_cases, self._formatter)
+        self._print(most_cases, self._formatter, verbose=True)
 
-    def pprint(self, datapoint: str | None = None, formatter: Formatter | None = None) -> None:
+    def pprint(
+        self,
+        datapoint: str | None = None,
+        formatter: Formatter | None = None,
+        *,
+        verbose: bool = True,
+    ) -> None:
         """Print the report with every failed or changed case, or one case in full.
 
-        `formatter` turns an expected or actual value into the text to print.
+        `formatter` turns an expected or actual value into the text to print. With `verbose=False`,
+        the report holds statistics and no cases.
         """
         formatter = formatter or self._formatter
         if datapoint is None:
-            self._print(None, formatter)
+            self._print(None, formatter, verbose=verbose)
         elif self._verbose:
             terminal.print_case(self._run, self._layout, self._case(datapoint), formatter)
         else:
@@ -125,11 +132,11 @@ class EvalResult:
         with self._run.store:
             return notebook_html(self._run, verbose=self._verbose)
 
-    def _print(self, most_cases: int | None, formatter: Formatter) -> None:
+    def _print(self, most_cases: int | None, formatter: Formatter, *, verbose: bool) -> None:
         terminal.print_report(
             self._run,
             self._layout,
-            verbose=self._verbose,
+            verbose=self._verbose and verbose,
             most_cases=most_cases,
             formatter=formatter,
         )

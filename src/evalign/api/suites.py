@@ -20,7 +20,7 @@ from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
 from evalign.store.engines import home_folder, make_home
-from evalign.traces.agents import Agent
+from evalign.traces.agents import Agent, Recorded
 from evalign.traces.logs import dump_log
 
 Progress = Callable[[int, int], None]
@@ -68,6 +68,9 @@ class Suite:
 
     async def run(self, store: Store, progress: Progress | None = None) -> TestRun:
         """Validate every case before anything runs, then run and store the lot."""
+        for agent in self.agents.values():
+            if isinstance(agent, Recorded):
+                agent.for_one_case = self.source.is_file()
         judging, cache = self.judging, StoredCalls(store)
         functions = known_functions(judging.eval_funcs, judging.default_func, judging.config)
         models = Models(

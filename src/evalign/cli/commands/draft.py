@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import note
+from evalign.cli.common import AsJson, note, print_json
 from evalign.core.errors import InputError
 
 
@@ -24,10 +24,12 @@ def draft(
         Path | None,
         typer.Option(metavar="FILE", help="A new file for the case. Default: print it."),
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Write a case that a recorded run passes, as a start for your own."""
     from evalign.cases.drafting import draft_case
     from evalign.core.files import write_text
+    from evalign.core.yamltext import load_yaml
     from evalign.traces.reading import read_traces
 
     if out and out.exists():
@@ -39,5 +41,7 @@ def draft(
     if out:
         write_text(out, case)
         note(f"Wrote {out}")
-    else:
+    if as_json:
+        print_json(load_yaml(case, str(file)))
+    elif not out:
         print(case, end="")

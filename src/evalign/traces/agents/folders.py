@@ -5,11 +5,12 @@ module takes the name, and the other is set aside until its folder asks for it a
 """
 
 import builtins
+import contextlib
 import functools
 import importlib
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,6 +21,34 @@ _lock = threading.RLock()
 _homes: set[Path] = set()
 _holders: dict[str, Path] = {}
 _set_aside: dict[tuple[Path, str], dict[str, ModuleType]] = {}
+_loaded_at: dict[str, int] = {}
+
+
+@contextlib.contextmanager
+def afresh() -> Iterator[None]:
+    """Import anew what an earlier load in this process imported, if any of it has been edited."""
+    if any(_modified(file) != at for file, at in _loaded_at.items()):
+        for name, file in _users_modules().items():
+            if file in _loaded_at:
+                del sys.modules[name]
+        for forgotten in (_loaded_at, _set_aside, _holders):
+            forgotten.clear()
+    before = set(_users_modules().values())
+    yield
+    _loaded_at.update({file: _modified(file) for file in set(_users_modules().values()) - before})
+
+
+def _users_modules() -> dict[str, str]:
+    modules = [(name, m) for name, m in list(sys.modules.items()) if type(m) is ModuleType]
+    files = {name: vars(module).get("__file__") for name, module in modules}
+    return {name: file for name, file in files.items() if file and not is_library(file)}
+
+
+def _modified(file: str) -> int:
+    try:
+        return Path(file).stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def enter(folder: Path) -> None:

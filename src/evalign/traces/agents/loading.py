@@ -64,7 +64,7 @@ def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
         raise InputError(f"{name}: no such Python file.")
     folders.enter(Path.cwd())
     try:
-        with _importing():
+        with folders.afresh(), _importing():
             return _load_file(Path(name).resolve()) if is_file else _load_named(name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):

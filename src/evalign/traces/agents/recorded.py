@@ -29,6 +29,8 @@ class Recorded(Agent):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
+        self.for_one_case = False
+        """A case that was named on its own gets a file's only trace, whatever its id."""
         self._folders: dict[Path, dict[str, list[Path]]] = {}
         self._problems: list[str] = []
         if not self.path.exists():
@@ -61,14 +63,16 @@ class Recorded(Agent):
                         contents.append((str(file), file_digest(stream, "sha256").hexdigest()))
         except OSError:
             return None
-        return digest(contents)
+        return digest(contents, self.for_one_case)
 
     async def aclose(self) -> None:
         self._folders, self._problems, self._shared = {}, [], None
 
     def _own_file(self, case_id: str) -> list[Trace]:
         if self.path.is_file():
-            return []
+            shared = self._all_by_id()
+            is_meant = self.for_one_case or _case_of(self.path) == case_id
+            return next(iter(shared.values())) if is_meant and len(shared) == 1 else []
         place = self.path / case_id
         if place.parent not in self._folders:
             self._folders[place.parent] = _files_by_case(place.parent)
@@ -121,10 +125,14 @@ def _files_by_case(folder: Path) -> dict[str, list[Path]]:
     files = defaultdict(list)
     for file in sorted(folder.iterdir()) if folder.is_dir() else ():
         if file.is_file():
-            # Only these inner endings are dropped: `refund.partial.json` is another case's file.
-            stem, _, ending = file.stem.rpartition(".")
-            files[stem if stem and ending in _INNER_ENDINGS else file.stem].append(file)
+            files[_case_of(file)].append(file)
     return files
+
+
+def _case_of(file: Path) -> str:
+    # Only these inner endings are dropped: `refund.partial.json` is another case's file.
+    stem, _, ending = file.stem.rpartition(".")
+    return stem if stem and ending in _INNER_ENDINGS else file.stem
 
 
 def _by_id(traces: list[Trace]) -> dict[str, list[Trace]]:
