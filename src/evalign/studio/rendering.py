@@ -1,5 +1,6 @@
 """Filling templates."""
 
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -53,6 +54,11 @@ def _ago(moment: float) -> str:
     return next(spans, "just now")
 
 
+def _reflowed(prompt: str) -> str:
+    """Join the lines that were broken only for their length."""
+    return re.sub(r"(?<=.{70})\n(?![\n{-]|\w+:)", " ", prompt)
+
+
 def _dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
@@ -88,6 +94,7 @@ def _environment() -> Environment:
         json=to_json,
         figure=lambda value: f"{value:g}" if value % 1 == 0 else words.number(value),
         pretty=lambda value: value if isinstance(value, str) else to_json(value, indent=True),
+        reflowed=_reflowed,
         shorten=shorten,
         studio_words=in_studio_words,
     )

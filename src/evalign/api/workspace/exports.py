@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from textwrap import indent
 from typing import Any, Literal
 
@@ -30,7 +31,9 @@ def export_table(workspace: Workspace, evaluation_id: int, export: Export) -> It
     with reading(workspace, evaluation_id) as (connection, sheet):
         rows = Finder(workspace, connection, sheet).rows(export).tolist()
     parts = [_label_part(sheet, c) if c.kind == FEEDBACK else part_of(c) for c in sheet.columns]
-    return stream_table(export.format, *flat_table(workspace.store, parts, rows))
+    chunks = stream_table(export.format, *flat_table(workspace.store, parts, rows))
+    # What a workbook cannot hold is refused here, rather than as a download that breaks off.
+    return chain([next(chunks)], chunks)
 
 
 def export_config(workspace: Workspace, evaluation_id: int) -> str:

@@ -11,7 +11,7 @@ from evalign import stats
 from evalign.api.workspace.base import Id, Workspace
 from evalign.api.workspace.cells import Paged
 from evalign.api.workspace.evaluations import Sheet, reading
-from evalign.api.workspace.labels import LabelCell, thumbs_column
+from evalign.api.workspace.labels import LabelCell, judge_the_same, thumbs_column
 from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, StoredColumn
@@ -51,6 +51,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Insight(Standing):
+    unseen: bool
+    """Whether it scores an output that the reviewers were not shown."""
     agreement: dict[str, Any] | None
     """With every thumb on unchanged text."""
     corrected: dict[str, Any] | None
@@ -86,9 +88,12 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
     found = []
     for column, scores in scored:
         standing, threshold = _standing(column, scores, mask), grading(column)[1]
-        agreement = _agreement(scores, threshold, thumbs)
-        corrected = None if skewed else _corrected(standing, scores, threshold, drawn)
-        found.append(Insight(**vars(standing), agreement=agreement, corrected=corrected))
+        unseen = human is not None and not judge_the_same(human, column, sheet)
+        agreement = None if unseen else _agreement(scores, threshold, thumbs)
+        corrected = None if unseen or skewed else _corrected(standing, scores, threshold, drawn)
+        found.append(
+            Insight(**vars(standing), unseen=unseen, agreement=agreement, corrected=corrected)
+        )
     return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found)
 
 

@@ -68,6 +68,14 @@ def is_thumbs(column: StoredColumn) -> bool:
     return column.kind == FEEDBACK and column.spec["type"] == "thumbs"
 
 
+def judge_the_same(human: StoredColumn, evaluator: StoredColumn, sheet: Sheet) -> bool:
+    """Thumbs on one output say nothing about a judge of another."""
+    outputs = {column.name for column in sheet.sources_of(evaluator) if column.is_computed}
+    if output := evaluator.spec.get("map", {}).get("output"):
+        outputs.add(output)
+    return outputs <= set(human.sources) and not set(human.sources).isdisjoint(evaluator.sources)
+
+
 def thumbs_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:
     """The one asked for, else the first."""
     if column_id is None:

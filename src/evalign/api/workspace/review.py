@@ -14,6 +14,7 @@ from evalign.api.workspace.labels import (
     LabelCell,
     LabelForm,
     is_thumbs,
+    judge_the_same,
     label_cells,
     set_label,
     thumbs_column,
@@ -133,6 +134,7 @@ def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Dis
             scores = finder.scores(column)
             passes, scored = passing(column, scores), scores.states == State.SCORED
             both = [row for row, thumb in thumbs.items() if thumb is not None and scored[row]]
+            both = both if judge_the_same(human, column, sheet) else []
             compared[column.id] = len(both)
             disputed[column.id] = [row for row in both if passes[row] != thumbs[row]]
         rows = read_rows(connection, sheet, disputed[judge.id][view.offset :][:_LISTED])

@@ -104,6 +104,7 @@ document.addEventListener("keydown", (event) => {
   one("#search").focus();
 });
 
+addEventListener("resize", applyLayout);
 on("change", "[data-shows]", (box) => showColumn(box.dataset.shows, box.checked));
 on("click", "[data-hides]", (button) => showColumn(button.dataset.hides, false));
 on("change", "[name=height]", (radio) => remember("height", radio.value));

@@ -1,0 +1,113 @@
+"""The studio on 100,000 rows and five evaluators: import, pages, export and memory."""
+
+import csv
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import httpx
+
+from benchmarks.harness import EVALIGN, Figure, environment, made_up_rows, scratch, stub
+
+ROWS = 100_000
+JUDGES = ("coherence", "fluency", "toxicity", "bias", "ground_truth_relevance")
+LABELS = 100
+_TRIES = 5
+
+
+def run(rows: int = ROWS) -> Iterator[Figure]:
+    command = [EVALIGN, "studio", "--no-browser", "--port=0"]
+    with (
+        scratch() as folder,
+        stub(latency_ms=1) as judge,
+        subprocess.Popen(
+            command, cwd=folder, env=environment(), stderr=subprocess.PIPE, text=True
+        ) as server,
+    ):
+        try:
+            url = re.search(r"http://\S+", server.stderr.readline())[0]
+            hooks = {"response": [httpx.Response.raise_for_status]}
+            with httpx.Client(base_url=url, timeout=600, event_hooks=hooks) as client:
+                yield from _measure(client, _write_rows(folder, rows), rows, judge.url)
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+            yield Figure("Server's peak memory", peak, "MB", at_most=400)
+        finally:
+            server.terminate()
+
+
+def _write_rows(folder: Path, rows: int) -> Path:
+    with (folder / "rows.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, ["id", "input", "output", "ground_truth"])
+        writer.writeheader()
+        writer.writerows(made_up_rows(rows))
+    return folder / "rows.csv"
+
+
+def _measure(client: httpx.Client, data: Path, rows: int, judge_url: str) -> Iterator[Figure]:
+    client.post("/api/projects", json={"name": "Benchmark"})
+    started = time.perf_counter()
+    with data.open("rb") as file:
+        upload = client.post("/api/projects/1/uploads?name=rows.csv", content=file).json()
+    client.post("/api/projects/1/evaluations", json={"upload_id": upload["id"]})
+    size = f"{data.stat().st_size >> 20} MB of CSV, upload included"
+    yield Figure(f"Import {rows:,} rows", time.perf_counter() - started, at_most=15, note=size)
+
+    api = "/api/evaluations/1"
+    client.post("/api/models", json={"provider": "openai", "model": "stub", "base_url": judge_url})
+    for name in JUDGES:
+        client.post(f"{api}/columns", json={"spec": {"use": name, "model": "openai/stub"}})
+    human = client.post(f"{api}/review").json()["id"]
+    for position in range(LABELS):
+        client.put(f"{api}/columns/{human}/review/{position}", json={"value": position % 2})
+    ids = {column["name"]: column["id"] for column in client.get(api).json()["columns"]}
+
+    client.post(f"{api}/runs", json={})
+    _wait(client, lambda progress: progress["status"] != "running")
+    yield from _pages(client, ids, "")
+
+    started = time.perf_counter()
+    with client.stream("GET", f"{api}/export") as response:
+        arrivals = [time.perf_counter() - started for _ in response.iter_raw()]
+    yield Figure("Export: first bytes", arrivals[0], at_most=1, note=f"all in {arrivals[-1]:.0f} s")
+
+    client.post(f"{api}/runs", json={"cells": "all", "force": True})
+    _wait(client, lambda progress: progress["done"] > 0)
+    yield from _pages(client, ids, " during a run")
+    if client.get(f"{api}/latest-run").json()["status"] != "running":
+        raise RuntimeError("the run ended before the pages were timed")
+
+
+def _pages(client: httpx.Client, ids: dict[str, int], when: str) -> Iterator[Figure]:
+    """An edit before each request empties what the server remembers, so each is a first one."""
+    pages = {
+        "First page": "",
+        "Sort by a score": f"/grid?sort={ids['fluency']}",
+        "Sort by text": f"/grid?sort={ids['output']}&descending=true",
+        "Filter by a verdict": f"/grid?filter={ids['fluency']}:fail",
+        "Filter by text": f"/grid?filter={ids['output']}:contains:tea",
+        "Insights": "/insights",
+        "Insights of a filter": f"/insights?filter={ids['fluency']}:pass",
+        "Search all text": "/grid?q=tea",
+    }
+    cell, edits = f"/api/evaluations/1/columns/{ids['id']}/cells/0", count()
+    for name, path in pages.items():
+        times = []
+        for _ in range(_TRIES):
+            revision = client.get(cell).json()["revision"]
+            client.put(cell, json={"text": f"{when}{next(edits)}", "revision": revision})
+            times.append(client.get(f"/evaluations/1{path}").elapsed.total_seconds() * 1000)
+        goal = None if name.startswith("Search") else 300
+        note = f"median of {_TRIES}; slowest {max(times):.0f} ms"
+        yield Figure(name + when, statistics.median(times), "ms", at_most=goal, note=note)
+
+
+def _wait(client: httpx.Client, is_reached) -> None:
+    while not is_reached(progress := client.get("/api/evaluations/1/latest-run").json()):
+        time.sleep(1)
+    if progress["status"] == "stopped":
+        raise RuntimeError(progress["message"])
