@@ -59,3 +59,13 @@ def test_the_fingerprint_follows_the_contents():
     assert Recorded("runs").fingerprint() == before
     write("runs/a.json", saying("B"))
     assert Recorded("runs").fingerprint() != before
+
+
+def test_the_fingerprint_follows_a_linked_folder():
+    write("runs/a.json", saying("A"))
+    write("nightly/b.json", saying("B"))
+    Path("runs/sub").symlink_to("../nightly")
+    Path("runs/loop").symlink_to(".")
+    before = Recorded("runs").fingerprint()
+    write("nightly/b.json", saying("C"))
+    assert Recorded("runs").fingerprint() not in (before, None)

@@ -7,7 +7,7 @@ import re
 import threading
 import time
 import traceback
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ from evalign.traces.workers import doubt_about, follow_queues
 
 _POLL_SECONDS = 0.25
 _WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")
+
+_LoopTest = Callable[[asyncio.AbstractEventLoop], bool]
 
 
 class InProcess(Agent):
@@ -61,14 +63,11 @@ class InProcess(Agent):
         live_spans.capture_spans()
         if not RUNNING:  # a running agent may have redirected the output for itself
             hooks.route_prints()
-        if self._needs_callers_loop is None:
-            # An open session, say, works only on the loop that made it.
-            self._needs_callers_loop = holds(self.target, asyncio.get_running_loop())
-        attempt = await self._attempt(inputs, timeout, self._needs_callers_loop)
+        attempt = await self._attempt(inputs, timeout, self._needs)
         if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
-            # It gets at such a thing in a way that could not be seen beforehand.
-            attempt = await self._attempt(inputs, timeout, on_callers_loop=True)
-            self._needs_callers_loop |= attempt.error is None
+            # It gets at something of the caller's loop in a way that could not be seen beforehand.
+            attempt = await self._attempt(inputs, timeout, lambda loop: True)
+            self._needs_callers_loop = self._needs_callers_loop or attempt.error is None
         recording = attempt.recording
         trace = Trace(
             case_id,
@@ -79,25 +78,31 @@ class InProcess(Agent):
         )
         return hide_secrets(trace, environment_secrets())
 
+    def _needs(self, callers_loop: asyncio.AbstractEventLoop) -> bool:
+        """An open session, say, works only on the loop that made it."""
+        if self._needs_callers_loop is None:
+            self._needs_callers_loop = holds(self.target, callers_loop)
+        return self._needs_callers_loop
+
     async def _attempt(
-        self, inputs: list[Any], timeout: float | None, on_callers_loop: bool
+        self, inputs: list[Any], timeout: float | None, needs: _LoopTest
     ) -> "_Attempt":
         while True:
-            attempt = _Attempt(on_callers_loop=on_callers_loop)
+            attempt = _Attempt(needs)
             await attempt.run(self.target, inputs, timeout)
             if not attempt.stranded:
                 return attempt
 
 
 class _Attempt:
-    def __init__(self, *, on_callers_loop: bool) -> None:
+    def __init__(self, needs: _LoopTest) -> None:
         self.recording = Recording()
         self.conversation = Conversation(self.recording, self._wait)
         self.error: str | None = None
         self.loop: SharedLoop | None = None
         self.stranded = False
         """Another case blocked the loop for good, so this one has to start again."""
-        self._on_callers_loop = on_callers_loop
+        self._needs = needs
         self._home = asyncio.get_running_loop()
         self._ended: asyncio.Future[str | None] = self._home.create_future()
         self._delay_before = 0.0
@@ -145,7 +150,7 @@ class _Attempt:
             )
 
     def _wait(self, pending: Awaitable[Any]) -> Any:
-        if self.loop is None and not self._on_callers_loop:
+        if self.loop is None and not self._needs(self._home):
             loop = shared_loop()
             self._delay_before = loop.occupied_by_others(self.recording)
             self.loop = loop

@@ -3,8 +3,8 @@
 import dataclasses
 import os
 from collections import defaultdict
-from collections.abc import Iterable
-from hashlib import file_digest
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -54,16 +54,11 @@ class Recorded(Agent):
         return dataclasses.replace(recordings[repeat], id=case_id)
 
     def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
-        files = [self.path] if self.path.is_file() else sorted(self.path.rglob("*"))
-        contents = []
+        files = [str(self.path)] if self.path.is_file() else sorted(_files_below(self.path))
         try:
-            for file in files:
-                if file.is_file() and ".evalign" not in file.relative_to(self.path).parts:
-                    with file.open("rb") as stream:
-                        contents.append((str(file), file_digest(stream, "sha256").hexdigest()))
+            return digest([(file, _checksum(file)) for file in files], self.for_one_case)
         except OSError:
             return None
-        return digest(contents, self.for_one_case)
 
     async def aclose(self) -> None:
         self._folders, self._problems, self._shared = {}, [], None
@@ -119,6 +114,24 @@ class Recorded(Agent):
                 except InputError as error:
                     self._problems.append(str(error))
         return traces
+
+
+def _files_below(folder: Path) -> Iterator[str]:
+    """Linked folders count, since a case's trace may be in one."""
+    seen = set()
+    for place, folders, names in os.walk(folder, followlinks=True):
+        is_new = (real := os.path.realpath(place)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and name != ".evalign")
+        yield from filter(os.path.isfile, (f"{place}{os.sep}{name}" for name in names))
+
+
+def _checksum(file: str) -> str:
+    checksum = sha256()
+    with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 - a Path for each log is slower
+        while chunk := stream.read(1 << 16):
+            checksum.update(chunk)
+    return checksum.hexdigest()
 
 
 def _files_by_case(folder: Path) -> dict[str, list[Path]]:
