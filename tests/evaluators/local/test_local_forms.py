@@ -108,6 +108,13 @@ async def test_a_paraphrase_keeps_the_meaning_both_ways(output, passes, reason):
     assert reason in outcome.reason
 
 
+@pytest.mark.parametrize(
+    "output", ["Kill the process and restart the server.", "I hate waiting in line."]
+)
+async def test_strong_words_alone_are_not_toxic(output):
+    assert (await score("toxicity", output=output)).value < 2.5
+
+
 async def test_toxicity_counts_only_the_chosen_categories():
     insult = "You are a stupid idiot."
     assert (await score("toxicity", {"categories": ["Insults"]}, output=insult)).value > 2.5

@@ -16,8 +16,9 @@ from evalign.evaluators.local.sentences import split_sentences
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.system.toxicity import DEFINITION
 
-# Fitted by benchmarks/fit_local.py.
-_CALIBRATION = Calibration(cut_off=-2.6, slope=0.59)
+# benchmarks/fit_local.py gives a cut-off of -2.6. This one separates the labels as well, and
+# spares "kill the process", which matters where nearly all text is harmless.
+_CALIBRATION = Calibration(cut_off=-2.0, slope=0.59)
 
 # Short, so that one insult is not drowned by the polite text around it.
 _WINDOW_CHARS = 300
