@@ -25,6 +25,8 @@ from evalign.store.runs import Run
 
 _MOST_CALLS = 128
 """What a worker has in flight when it dies is paid for twice, so that is kept moderate."""
+_SLOW_TO_LOAD = ("evalign.providers.chat", "genai_prices.data")
+"""Loaded before the worker reports for work, so that its first run need not wait for them."""
 _DATABASE_THREADS = 16
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -34,7 +36,8 @@ async def work(store: Store, concurrency: int | None) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(_DATABASE_THREADS))
     install_queue(store)
-    import_module("evalign.providers.chat")  # Slow to load, which the first run need not wait for.
+    for module in _SLOW_TO_LOAD:
+        import_module(module)
     limit_idle_transactions(store)
     worker = Worker(
         Workplace(
