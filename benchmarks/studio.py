@@ -90,6 +90,7 @@ def _pages(client: httpx.Client, ids: dict[str, int], when: str) -> Iterator[Fig
         "Sort by text": f"/grid?sort={ids['output']}&descending=true",
         "Filter by a verdict": f"/grid?filter={ids['fluency']}:fail",
         "Filter by text": f"/grid?filter={ids['output']}:contains:tea",
+        "Pass rates in the headings": "/rates",
         "Insights": "/insights",
         "Insights of a filter": f"/insights?filter={ids['fluency']}:pass",
         "Search all text": "/grid?q=tea",

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from evalign.tables.writing import write_table
-from tests.support.model_server import prompt_of
+from tests.support.model_server import prompt_of, schema_of
 from tests.support.rows import read_csv
 from tests.support.studio import MODEL, POLITE, fail_the_rude, rude_every_fourth, running_studio
 
@@ -183,7 +183,14 @@ def test_generated_safety_and_rag_columns(browser, studio, server):
     def script(body):
         if "asked" in body:
             return f"Echo of {body['asked']}"
-        return fail_the_rude(body) if "response_format" in body else "A fresh reply."
+        fields = (schema_of(body) or {}).get("properties")
+        if fields is None:
+            return "A fresh reply."
+        if "reason" in fields:
+            return fail_the_rude(body)
+        if "claims" in fields:
+            return {name: ["It is kind."] for name in fields}
+        return dict.fromkeys(fields, {"reason": "Nowhere.", "supported": False, "passages": []})
 
     server.script = script
     table = studio.table([row | {"context": "A passage."} for row in rude_every_fourth(2)])
@@ -216,6 +223,14 @@ def test_generated_safety_and_rag_columns(browser, studio, server):
         expect(page.get_by_label("Column for contexts")).to_have_value("context")
         page.locator("input[name=pass]").fill("3")
         assert page.locator("input[name=pass]:invalid").count() == 1
+        page.locator("input[name=pass]").fill("0.7")
+        press(page, "Add column")
+        start_run(page)
+        expect(cell(page, table, "faithfulness", 0)).to_contain_class("fail")
+        cell(page, table, "faithfulness", 0).click()
+        expect(page.locator(".findings li")).to_contain_text(
+            re.compile("kind.*not supported", re.S)
+        )
 
 
 def test_the_grid_sorts_filters_hides_and_exports(browser, studio):
@@ -272,7 +287,7 @@ def test_cells_are_edited_by_keyboard_and_a_conflict_loses_nothing(browser, stud
         expect(cell(page, table, "notes", 0)).to_have_text("Theirs Mine")
         page.keyboard.press("ArrowRight")
         page.keyboard.press("1")
-        expect(page.get_by_label("Thumbs up").first).to_have_attribute("aria-pressed", "true")
+        expect(page.get_by_role("button", name="Thumbs up", pressed=True)).to_have_count(1)
         cell(page, table, "better_output", 1).click()
         page.keyboard.type("Say hello first.")
         page.locator("h1").click()
@@ -346,3 +361,31 @@ def test_agent_tests_the_theme_and_the_api_page(browser, shared):
         page.get_by_text("Start run").click()
         expect(page.locator("details[open]")).to_contain_text("max_cost")
     assert shared("GET", "/test-runs/1/cases/0")["results"].keys() == {"shop", "hasty"}
+
+
+def test_a_row_that_changes_under_review_is_shown_anew(browser, studio):
+    table = studio.table(rude_every_fourth(1))
+    table("POST", "/review")
+    with visit(browser, f"{studio.url}{table.page}/review", refusals=1) as page:
+        table.edit("answer", 0, "Rewritten.")
+        page.keyboard.press("1")
+        expect(page.locator(".texts")).to_contain_text("Rewritten.")
+        expect(page.locator("#reviewed")).to_have_text("0 of 1 reviewed")
+        page.keyboard.press("0")
+        expect(page.get_by_text("You have reviewed every row")).to_be_visible()
+
+
+def test_an_import_is_corrected_in_its_preview(browser, shared):
+    project = shared("POST", "/projects", {"name": "Imports"})["id"]
+    Path("old.csv").write_bytes("question,answer\nCafé?,Oui\n".encode("cp1252"))
+    Path("chat.json").write_text('[{"role": "user", "content": "Open today?"}]')
+    for name, field, choice, text in (
+        ("old.csv", "Encoding", "cp1252", "Café?"),
+        ("chat.json", "The file holds", "traces", "tool_calls"),
+    ):
+        with visit(browser, f"{shared.url}/projects/{project}") as page:
+            page.set_input_files("[type=file]", name)
+            page.get_by_label(field).select_option(choice)
+            expect(page.locator(".preview")).to_contain_text(text)
+            press(page, "Import")
+            expect(page.get_by_role("grid")).to_contain_text(text)

@@ -88,17 +88,19 @@ def rows_filled(connection: Connection, column: StoredColumn) -> RowNumbers:
 def rows_in_order(connection: Connection, column: StoredColumn) -> RowNumbers:
     """The filled rows, ascending: numbers by their size, then texts by how they start."""
     start = func.lower(func.substr(_text(column), 1, _SORTED_CHARACTERS))
-    starts = _rows(column).add_columns(start.label("start")).where(_text(column) != "")
+    starts = _rows(column).add_columns(start.label("start"))
     # Materialized, so that the long texts are read once and not for each use of their start.
     short = starts.cte().prefix_with("MATERIALIZED")
     text = short.c.start
     is_number: ColumnElement[bool]
     if connection.dialect.name == "sqlite":
-        is_number = (func.trim(text, " 0123456789.+-e") == "") & (func.trim(text, " .+-e") != "")
+        only_digits = func.trim(text, " 0123456789.+-e") == ""
+        is_number = (text < ":") & only_digits & (func.trim(text, " .+-e") != "")
     else:
         is_number = text.regexp_match(_NUMBER)
     size = case((is_number, cast(text, Double)))
-    return _listed(connection, select(short.c.row).order_by(size.nulls_last(), text, short.c.row))
+    filled = select(short.c.row).where(text != "")
+    return _listed(connection, filled.order_by(size.nulls_last(), text, short.c.row))
 
 
 def _table(column: StoredColumn) -> Table:

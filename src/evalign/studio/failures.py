@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
+from sqlalchemy.exc import IntegrityError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -26,7 +27,13 @@ _log = logging.getLogger(__name__)
 
 
 def handle_failures(app: FastAPI) -> None:
-    for kind in (EvalignError, RequestValidationError, HTTPException, ClientDisconnect):
+    for kind in (
+        EvalignError,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        IntegrityError,
+    ):
         app.add_exception_handler(kind, _answer)
 
 
@@ -47,6 +54,8 @@ def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[st
         return error.status_code, error.detail, error.headers
     if isinstance(error, RequestValidationError):
         return 422, _faults(error), None
+    if isinstance(error, IntegrityError):
+        return 409, "Something that this needs has just been changed or deleted. Try again.", None
     message = in_studio_words(str(error))
     if isinstance(error, NotLoggedInError):
         return 401, message, {"WWW-Authenticate": "Bearer"}

@@ -12,11 +12,11 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from evalign.api.workspace.drafts import local_evaluators
 from evalign.api.workspace.views import grading
 from evalign.core.errors import EvalignError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
-from evalign.evaluators.local.forms import FORMS
 from evalign.evaluators.starters import starter_judges
 from evalign.reports import statistics
 from evalign.reports.statistics.wording import unscored_text
@@ -81,7 +81,7 @@ def _environment() -> Environment:
         counted=counted,
         unscored_text=unscored_text,
         listed=LISTED,
-        local_forms=FORMS,
+        local_forms=local_evaluators(),
         starter_judges=starter_judges,
         grading=grading,
     )

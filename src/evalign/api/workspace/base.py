@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -33,27 +34,34 @@ class ConflictError(InputError):
         self.current = current
 
 
+@dataclass
+class _Kept:
+    version: object = field(default_factory=object)
+    value: Any = None
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
 class Workspace:
     """One store, the runs that work on it, and whole-column results worth keeping at hand."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.runner = Runner(store)
-        self._remembered: OrderedDict[Hashable, Any] = OrderedDict()
+        self._remembered: OrderedDict[Hashable, _Kept] = OrderedDict()
         self._lock = threading.Lock()
 
     def remember(self, subject: Hashable, version: object, compute: Callable[[], T]) -> T:
-        """Compute something once for each version of it."""
+        """Compute something once for each version of it, also if several ask at once."""
         with self._lock:
-            known: tuple[object, T] | None = self._remembered.get(subject)
-        if known is None or known[0] != version:
-            known = version, compute()
-        with self._lock:
-            self._remembered[subject] = known
+            kept = self._remembered.setdefault(subject, _Kept())
             self._remembered.move_to_end(subject)
             if len(self._remembered) > _REMEMBERED:
                 self._remembered.popitem(last=False)
-        return known[1]
+        with kept.turn:
+            if kept.version != version:
+                kept.value, kept.version = compute(), version
+            value: T = kept.value
+            return value
 
 
 def _one_line(name: str) -> str:

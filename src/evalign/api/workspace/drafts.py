@@ -1,7 +1,9 @@
 """What a column's form starts with, and the variables of one that is still being typed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from evalign.api.workspace.base import Id, Input, Name, Workspace
@@ -14,9 +16,11 @@ from evalign.api.workspace.columns import (
 )
 from evalign.api.workspace.evaluations import Sheet
 from evalign.api.workspace.saved import get_saved
+from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.evaluators.binding import suggest_mapping
 from evalign.evaluators.catalog import Definition, system_evaluator
+from evalign.evaluators.local.forms import FORMS, local_form
 from evalign.evaluators.specs import ColumnSpec, PromptSpec, SystemSpec
 from evalign.store.evaluations import EVALUATOR, GENERATED, StoredColumn
 
@@ -66,6 +70,17 @@ class Draft:
     @property
     def variables(self) -> list[Variable]:
         return variables_in(self.spec, self.readable)
+
+
+@cache
+def local_evaluators() -> list[str]:
+    """Those with a local form whose packages are installed."""
+    names = []
+    for name in FORMS:
+        with suppress(InputError):
+            local_form(name)
+            names.append(name)
+    return names
 
 
 def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:

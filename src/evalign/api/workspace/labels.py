@@ -132,7 +132,8 @@ def set_label(
             raise InputError(f"'{column.name}' takes {'1 or 0' if is_thumbs(column) else 'text'}.")
         judged = _judged(connection, sheet, column, [row])[row]
         if form.judged not in (None, _hash(judged)):
-            raise ConflictError("The row has changed since you read it. Read it again first.")
+            message = "The row has changed since you read it. Read it again first."
+            raise ConflictError(message, {"judged": _hash(judged)})
         # Second thoughts do not change how the row was chosen.
         at_random = at_random or bool(own and own.is_current and own.chosen == "random")
         label = StoredLabel(row, reviewer, form.value, at_random, _hash(judged), time.time())

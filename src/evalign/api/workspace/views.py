@@ -185,11 +185,10 @@ class Finder:
             )
         scores = self.scores(column)
         if test in _OF_STATE:
-            return np.equal(scores.states, State[test.upper()])
+            return np.isin(scores.states, State[test.upper()])
         if test in ("pass", "fail"):
-            return np.logical_and(
-                scores.states == State.SCORED, passing(column, scores) == (test == "pass")
-            )
+            passes = passing(column, scores)
+            return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
         try:
             bound = float(value.replace(",", "."))
         except ValueError:

@@ -26,7 +26,6 @@ def run_list(
         project=projects.get_project(work, project_id),
         runs=agent_tests.list_test_runs(work, project_id, limit=LISTED, offset=offset),
         offset=offset,
-        tr=macros(),
     )
 
 

@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 
 from evalign.api.workspace import cells, evaluations, insights, projects, runs, views
 from evalign.api.workspace.base import Count, Id
+from evalign.store.evaluations import EVALUATOR
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
@@ -13,6 +14,11 @@ from evalign.studio.routing import Work, page_router
 router = page_router()
 
 _EVALUATION = "/evaluations/{evaluation_id}"
+
+
+class RunOffer(runs.RunRequest):
+    if_needed: bool = False
+    """Show no dialog where every cell is done."""
 
 
 @router.get(_EVALUATION)
@@ -64,6 +70,19 @@ def standings(actor: Viewer, work: Work, request: Request, evaluation_id: Id) ->
     return render(request, "standings.html", standings=found)
 
 
+@router.get(f"{_EVALUATION}/rates")
+def heading_rates(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    evaluation_id: Id,
+    view: Annotated[insights.GridView, Query()],
+) -> Response:
+    """These read whole columns, so the rows do not wait for them."""
+    view = views.still_valid(evaluations.get_sheet(work, evaluation_id), view)
+    return render(request, "rates.html", standings=insights.standings(work, evaluation_id, view))
+
+
 @router.get(_EVALUATION + "/rows/{row}")
 def row_panel(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, row: Count
@@ -94,15 +113,13 @@ def run_dialog(
     work: Work,
     request: Request,
     evaluation_id: Id,
-    wanted: Annotated[runs.RunRequest, Query()],
+    wanted: Annotated[RunOffer, Query()],
 ) -> Response:
-    return render(
-        request,
-        "run_dialog.html",
-        sheet=evaluations.get_sheet(work, evaluation_id),
-        wanted=wanted,
-        counts=runs.cell_counts(work, evaluation_id, wanted),
-    )
+    counts = runs.cell_counts(work, evaluation_id, wanted)
+    if wanted.if_needed and not counts["unfinished"]:
+        return Response(status_code=204)
+    sheet = evaluations.get_sheet(work, evaluation_id)
+    return render(request, "run_dialog.html", sheet=sheet, wanted=wanted, counts=counts)
 
 
 @router.post(f"{_EVALUATION}/estimate")
@@ -124,7 +141,7 @@ def _grid(work: Work, sheet: evaluations.Sheet, view: insights.GridView) -> dict
         "view": view,
         "page": page,
         "filters": views.filters_of(sheet, view),
-        "standings": {s.column.id: s for s in insights.standings(work, evaluation_id, view)},
+        "scales": {c.id: views.grading(c)[0] for c in page.columns if c.kind == EVALUATOR},
         "tests": views.TESTS,
         "tests_for": views.tests_for,
     }

@@ -13,10 +13,15 @@ export async function editEntry(cell, url, done) {
   }
 }
 
+// Once told that the row has changed, the reviewer sees it anew, and can save for that text.
 export function editLabel(cell, url, done) {
-  const { own, judged } = cell.dataset;
-  const save = (value, known) => send("PUT", url, { value, judged, replaces: known.value });
-  edit(cell.getBoundingClientRect(), { value: JSON.parse(own) }, save, done);
+  let { judged } = cell.dataset;
+  const save = (value, known) =>
+    send("PUT", url, { value, judged, replaces: known.value }).catch((error) => {
+      judged = error.current?.judged ?? judged;
+      throw error;
+    });
+  edit(cell.getBoundingClientRect(), { value: JSON.parse(cell.dataset.own) }, save, done);
 }
 
 function edit(box, known, save, done) {
@@ -49,7 +54,7 @@ function edit(box, known, save, done) {
       close();
     } catch (error) {
       isSaving = area.readOnly = false;
-      if (!error.current) return toast(error.message);
+      if (error.current?.value === undefined) return toast(error.message);
       known = error.current;
       one("p", conflict).textContent = `${error.message} It now reads:`;
       one(".prose", conflict).textContent = known.value;

@@ -88,6 +88,8 @@ export function updateLive(form, delay = 0) {
     part.removeAttribute("aria-busy");
     if (html instanceof Error) part.textContent = html.message;
     else fill(part, html);
+    // A run cannot be started before its estimate has been shown.
+    one(".primary", form).disabled = false;
   });
   pending.set(form, update);
 }

@@ -112,7 +112,14 @@ on("htmx:beforeSwap", "[data-region]", (region, event) => {
     kept = { scrollTop, scrollLeft, columns, hadFocus, inspectedHtml: cellAt(inspected)?.innerHTML };
   }
 });
+function showRates() {
+  for (const { dataset, content } of all("#rates template")) {
+    one(`[data-rate="${dataset.column}"]`)?.replaceChildren(content.cloneNode(true));
+  }
+}
+on("htmx:afterSwap", "#rates", showRates);
 on("htmx:afterSwap", "#grid", () => {
+  showRates();
   applyLayout();
   dropDeletedColumns();
   markCells();
@@ -133,6 +140,8 @@ on("htmx:afterSwap", "#progress", () => {
 });
 setInterval(() => one(".run[data-active]") && !document.hidden && htmx.trigger(progress, "again"), 1000);
 
+htmx.process(document.body);
+htmx.trigger("#rates", "again");
 applyLayout();
 dropDeletedColumns();
 markCells();

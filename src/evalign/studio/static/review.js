@@ -20,7 +20,7 @@ function saveNotes() {
         await send("PUT", labelUrl(column, one("#review").dataset.position), { value, judged, replaces });
         area.defaultValue = value;
       } catch (error) {
-        if (error.current) {
+        if (error.current?.value !== undefined) {
           area.value = `${error.current.value}\n${area.value}`;
           area.defaultValue = error.current.value;
         }
@@ -35,6 +35,15 @@ async function show(place) {
   const html = await send("GET", `${url}/review?${new URLSearchParams({ human, ...place })}`);
   one("#review").replaceWith(one("#review", new DOMParser().parseFromString(html, "text/html")));
   one(".review-body").focus();
+}
+
+// A row that has changed is shown anew, with what was being typed.
+async function report(error) {
+  toast(error.message);
+  if (!error.current?.judged) return;
+  const typed = unsaved();
+  await show({ position: one("#review").dataset.position });
+  for (const { dataset, value } of typed) one(`#review [data-column="${dataset.column}"]`).value = value;
 }
 
 async function perform(key) {
@@ -64,11 +73,10 @@ async function perform(key) {
 on("click", "#review button[data-key]", async (button) => {
   if (isBusy) return;
   isBusy = true;
-  await perform(button.dataset.key).catch((error) => toast(error.message));
-  isBusy = false;
+  await perform(button.dataset.key).catch(report).finally(() => (isBusy = false));
 });
 
-const autosave = () => saveNotes().catch((error) => toast(error.message));
+const autosave = () => saveNotes().catch(report);
 on("input", "#review textarea", () => {
   clearTimeout(noteTimer);
   noteTimer = setTimeout(autosave, 500);
