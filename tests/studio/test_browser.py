@@ -160,7 +160,7 @@ def test_a_custom_evaluator_is_tried_saved_edited_and_shared(browser, studio):
         page.get_by_label("Save as a global").check()
         press(page, "Add column")
         start_run(page)
-        expect(cell(page, table, "civil", 3)).to_contain_text("false")
+        expect(cell(page, table, "civil", 3)).to_contain_text("Fail")
         expect(page.locator(".run.finished")).to_be_visible()
 
         page.locator(".heading", has_text="civil").click()
@@ -190,7 +190,7 @@ def test_generated_safety_and_rag_columns(browser, studio, server):
             return fail_the_rude(body)
         if "claims" in fields:
             return {name: ["It is kind."] for name in fields}
-        return dict.fromkeys(fields, {"reason": "Nowhere.", "supported": False, "passages": []})
+        return {key: {"reason": "Nowhere.", "supported": False, "passages": []} for key in fields}
 
     server.script = script
     table = studio.table([row | {"context": "A passage."} for row in rude_every_fourth(2)])

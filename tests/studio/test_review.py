@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -93,3 +94,22 @@ def test_thumbs_on_one_output_do_not_vouch_for_a_judge_of_another(scored):
     assert seen["agreement"]["n"] == 4
     assert (unseen["agreement"], unseen["corrected"]) == (None, None)
     assert scored("GET", "/disagreements", judge=other)["rows"] == []
+
+
+@pytest.mark.parametrize("labelled", [[0], [1], [0, 3]])
+def test_pages_hold_with_few_labels_and_every_state_of_a_cell(api, labelled):
+    pairs = [("a", "a"), ("a", None), ("{", "a"), ("b", "a"), ("a", "a")]
+    table = api.table([{"answer": answer, "reference": truth} for answer, truth in pairs])
+    match = table.add({"use": "exact_match"})
+    table.run(rows=[0, 1, 2, 3])
+    table.edit("answer", 2, "c")
+    human = table("POST", "/review")["id"]
+    for position in range(5):
+        if table("GET", "/review", position=position)["row"] in labelled:
+            table("PUT", f"/columns/{human}/review/{position}", {"value": 1})
+    cells = [f"/columns/{column}/cells/{row}" for column in (match, human) for row in range(5)]
+    for part in ("/insights", "/disagreements", "/rates", "/standings", "/rows/2", *cells):
+        assert api.client.get(table.page + part).status_code == 200
+    grid = api.client.get(f"{table.page}/grid").text
+    states = re.findall(rf'<td class="(\w+)" data-column="{match}"', grid)
+    assert states == ["pass", "not_applicable", "stale", "fail", "missing"]

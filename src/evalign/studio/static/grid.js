@@ -33,7 +33,10 @@ async function inspect(place) {
   const path = place.column === "0" ? `${url}/rows/${place.row}` : pathOf(place, "cells");
   const html = await send("GET", path).catch((error) => toast(error.message));
   if (inspected !== place || !html) return;
-  panel.hidden = false;
+  if (panel.hidden) {
+    panel.hidden = false;
+    cellAt(place)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
   htmx.swap(panel, html, { swapStyle: "innerHTML" });
 }
 
