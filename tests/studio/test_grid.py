@@ -3,10 +3,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
 import evalign
+from evalign.api.workspace.views import passing
+from evalign.evaluators.scales import Threshold
 from tests.support.rows import write_csv
 from tests.support.studio import MODEL, POLITE, Evaluation, fail_the_rude, rude_every_fourth
 
@@ -222,7 +225,7 @@ def test_pages_show_any_text_as_text(api, server):
         "/insights?sort=99",
         "/compare",
     )
-    for part in (*parts, f"/column-form?column={polite}", "/column-form?type=thumbs"):
+    for part in (*parts, f"/column-form?column_id={polite}", "/column-form?type=thumbs"):
         page = api.client.get(table.page + part)
         assert page.status_code == 200
         assert "<img src=x" not in page.text
@@ -236,3 +239,9 @@ def test_every_system_evaluator_has_a_form_and_a_page(api):
         assert all(f"Column for {variable}" in form for variable in each["variables"])
         assert ("read-only" in form) == bool(each["prompt"])
         assert each["name"] in api.client.get(f"/evaluators/system/{each['name']}").text
+
+
+@pytest.mark.parametrize("written", ["> 0.3", ">= 0.3", "< 0.3", "<= 0.3", "true", "false"])
+def test_whole_columns_pass_as_single_cells_do(written):
+    threshold, values = Threshold.parse(written), [0, 0.1 + 0.2, 0.3, 0.29999, 1, np.nan]
+    assert passing(threshold, np.array(values)).tolist() == list(map(threshold.passes, values))

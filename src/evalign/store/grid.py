@@ -57,7 +57,8 @@ def read_scores(connection: Connection, column_id: int, row_count: int) -> Score
     scores = Scores(np.zeros(row_count, np.int8), np.full(row_count, np.nan))
     if groups:
         stale, statuses, values, counts, listed = zip(*groups, strict=True)
-        states = np.where(stale, State.STALE, [State[status.upper()] for status in statuses])
+        codes = {state.name.lower(): state.value for state in State}
+        states = np.where(stale, State.STALE, [codes[status] for status in statuses])
         rows = _numbers(",".join(listed))
         scores.states[rows] = np.repeat(states, counts)
         scores.values[rows] = np.repeat(np.where(stale, np.nan, np.array(values, float)), counts)

@@ -38,7 +38,7 @@ class Start(Input):
     type: Literal["score", "prompt", "api", "empty"] | Feedback = "score"
     use: Name | None = None
     saved: Id | None = None
-    column: Id | None = None
+    column_id: Id | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def local_evaluators() -> list[str]:
 
 
 def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
-    former = sheet.column(start.column, EVALUATOR, GENERATED) if start.column else None
+    former = sheet.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
     if former:
         spec = {**former.spec, "name": former.name}
     else:

@@ -1,18 +1,19 @@
 """What each evaluator says of the rows in view, and how far people bear it out."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict
 
 from evalign import stats
 from evalign.api.workspace.base import Id, Workspace
 from evalign.api.workspace.cells import Paged
 from evalign.api.workspace.evaluations import Sheet, reading
 from evalign.api.workspace.labels import LabelCell, judge_the_same, thumbs_column
-from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading
+from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading, passing
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, StoredColumn
 from evalign.store.grid import Scores, State
@@ -27,6 +28,8 @@ class InsightView(View):
 
 class GridView(InsightView, Paged):
     """All that the address of an evaluation's page can say."""
+
+    model_config = ConfigDict(extra="ignore")
 
 
 @dataclass(frozen=True)
@@ -113,12 +116,10 @@ def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int,
 def _standing(column: StoredColumn, scores: Scores, mask: Mask) -> Standing:
     scale, threshold = grading(column)
     states = np.bincount(scores.states[mask], minlength=len(State)).tolist()
-    distinct, times = np.unique(
-        scores.values[mask & (scores.states == State.SCORED)], return_counts=True
-    )
-    values = dict(zip(distinct.tolist(), times.tolist(), strict=True))
+    values = scores.values[mask & (scores.states == State.SCORED)]
+    distinct, times = np.unique(values, return_counts=True)
     summary = stats.summarize_counts(
-        values,
+        dict(zip(distinct.tolist(), times.tolist(), strict=True)),
         sum(states) - states[State.NOT_APPLICABLE],
         low=scale.low,
         high=scale.high,
@@ -131,18 +132,17 @@ def _standing(column: StoredColumn, scores: Scores, mask: Mask) -> Standing:
     return Standing(column, scale, str(threshold), counts, summary, _bars(values, scale, threshold))
 
 
-def _bars(values: Mapping[float, int], scale: Scale, threshold: Threshold) -> list[Bar]:
+def _bars(values: NDArray[np.float64], scale: Scale, threshold: Threshold) -> list[Bar]:
     """A bar for each step of a short scale; otherwise for each tenth."""
     span = scale.high - scale.low
-    stepped = scale.kind == "boolean" or (1 < span <= _BARS and all(v % 1 == 0 for v in values))
+    stepped = scale.kind == "boolean" or (1 < span <= _BARS and (values.round() == values).all())
     count, width = (int(span) + 1, 1.0) if stepped else (_BARS, span / _BARS)
-    heights = Counter[tuple[int, bool]]()
-    for value, times in values.items():
-        place = min(int((value - scale.low) / width + 1e-9), count - 1)
-        heights[place, threshold.passes(value)] += times
+    places = ((values - scale.low) / width + 1e-9).astype(int).clip(0, count - 1)
+    passes = passing(threshold, values)
+    passed, failed = (np.bincount(places[side], minlength=count) for side in (passes, ~passes))
     edges = [round(scale.low + width * place, 6) for place in range(count + 1)]
     return [
-        Bar(edges[at], edges[at + (not stepped)], heights[at, True], heights[at, False])
+        Bar(edges[at], edges[at + (not stepped)], int(passed[at]), int(failed[at]))
         for at in range(count)
     ]
 

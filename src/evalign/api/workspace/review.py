@@ -19,7 +19,7 @@ from evalign.api.workspace.labels import (
     set_label,
     thumbs_column,
 )
-from evalign.api.workspace.views import Finder, passing
+from evalign.api.workspace.views import Finder, grading, passing
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, Evaluation, StoredColumn
 from evalign.store.grid import State
 
@@ -132,7 +132,8 @@ def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Dis
         compared, disputed = {}, {}
         for column in judges:
             scores = finder.scores(column)
-            passes, scored = passing(column, scores), scores.states == State.SCORED
+            passes = passing(grading(column)[1], scores.values)
+            scored = scores.states == State.SCORED
             both = [row for row, thumb in thumbs.items() if thumb is not None and scored[row]]
             both = both if judge_the_same(human, column, sheet) else []
             compared[column.id] = len(both)

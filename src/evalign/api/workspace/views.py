@@ -50,7 +50,7 @@ _Filter = Annotated[
 class View(Input):
     q: Annotated[str, Field(max_length=500)] = ""
     """Text to find in any column of text."""
-    filter: Annotated[list[_Filter], Field(max_length=20, default_factory=list)]
+    filter: list[_Filter] = Field(max_length=20, default_factory=list)
     """Each is COLUMN_ID:TEST or COLUMN_ID:TEST:VALUE, and all must hold."""
     sort: Id | None = None
     """A column's id. Empty cells come last."""
@@ -107,10 +107,10 @@ def grading(column: StoredColumn) -> tuple[Scale, Threshold]:
     return scale, threshold
 
 
-def passing(column: StoredColumn, scores: Scores) -> Mask:
-    threshold = grading(column)[1]
-    distinct = np.unique(scores.values[scores.states == State.SCORED]).tolist()
-    return np.isin(scores.values, [value for value in distinct if threshold.passes(value)])
+def passing(threshold: Threshold, values: NDArray[np.float64]) -> Mask:
+    """A verdict depends only on which side of the threshold a value lies. NaN passes nothing."""
+    sides = [side for side in (-1, 0, 1) if threshold.passes(threshold.value + side)]
+    return np.isin(np.sign(values - threshold.value), sides)
 
 
 class Finder:
@@ -187,7 +187,7 @@ class Finder:
         if test in _OF_STATE:
             return np.isin(scores.states, State[test.upper()])
         if test in ("pass", "fail"):
-            passes = passing(column, scores)
+            passes = passing(grading(column)[1], scores.values)
             return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
         try:
             bound = float(value.replace(",", "."))

@@ -1,6 +1,6 @@
 """The evaluation's page: its grid, the panels beside it, and its runs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
@@ -130,7 +130,7 @@ def estimate(
     return render(request, "estimate.html", forecast=forecast, problem=problem)
 
 
-def _grid(work: Work, sheet: evaluations.Sheet, view: insights.GridView) -> dict[str, object]:
+def _grid(work: Work, sheet: evaluations.Sheet, view: insights.GridView) -> dict[str, Any]:
     view, evaluation_id = views.still_valid(sheet, view), sheet.evaluation.id
     page = cells.read_page(work, evaluation_id, view)
     if page.matching and not page.rows:
