@@ -76,5 +76,7 @@ async def _until_the_server_leaves(store: Store, run_id: int) -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(5)  # on a busy machine, pages come first
     with open_store() as opened:
         asyncio.run(_until_the_server_leaves(opened, int(sys.argv[1])))
