@@ -191,3 +191,9 @@ def test_other_ways_to_write_a_config(text):
 def test_a_guessed_form_is_answered_with_the_right_one(text, message):
     with pytest.raises(InputError, match=message):
         parse_config(text, "c.yaml")
+
+
+@pytest.mark.parametrize("spec", [{"use": "\ud800"}, {"use": "fluency", "pass": "\ud800"}])
+def test_half_a_character_is_refused_like_any_other_mistake(spec):
+    with pytest.raises(InputError, match=r"\\ud800"):
+        parse_spec(spec)

@@ -1,4 +1,5 @@
 import io
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,7 +55,10 @@ def test_on_any_address_the_studio_asks_for_a_login(cli, monkeypatch):
     monkeypatch.setenv("FIRST", PASSWORD)
     assert cli("user", "add", "root", "--password-env", "FIRST").code == 0
     token = cli("user", "token", "root").out.strip()
-    with studio_process("--host", "0.0.0.0") as studio, httpx.Client(base_url=studio.url) as client:
+    with (
+        studio_process("--host", "0.0.0.0") as studio,
+        httpx.Client(base_url=studio.url, timeout=60) as client,
+    ):
         assert client.get("/api/projects").status_code == 401
         assert client.get("/health").json() == {"status": "ok"}
         assert ok(client.get("/api/users", headers={"Authorization": f"Bearer {token}"}))
@@ -88,6 +92,28 @@ def test_an_open_studio_refuses_what_a_proxy_passes_on(embedded):
         refused = client.get("/api/projects", headers=headers)
         assert refused.status_code in (400, 403)
         assert "--public-url" in refused.text
+
+
+def test_an_open_studio_refuses_the_old_protocol_of_proxies():
+    with studio_process() as studio:
+        address = ("127.0.0.1", httpx.URL(studio.url).port)
+        with socket.create_connection(address) as connection, connection.makefile("rb") as answer:
+            connection.sendall(b"GET /api/projects HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
+            assert b" 403 " in answer.readline()
+
+
+def test_behind_a_named_proxy_each_client_has_its_own_attempts(embedded):
+    add_user(Team(embedded).workspace, "root", PASSWORD)
+    with studio_process("--public-url", "https://team.test") as studio:
+
+        def status(password, client):
+            login, headers = {"name": "root", "password": password}, {"X-Forwarded-For": client}
+            return httpx.post(
+                f"{studio.url}/api/session", json=login, headers=headers, timeout=60
+            ).status_code
+
+        assert [status("wrong", "127.0.0.2") for _ in range(6)] == [401] * 5 + [429]
+        assert status(PASSWORD, "127.0.0.3") == 204
 
 
 def test_a_shared_studio_stays_closed_even_without_users(embedded):

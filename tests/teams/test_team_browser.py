@@ -82,7 +82,10 @@ def test_an_admin_shares_a_project_and_its_traces(page, cli, monkeypatch):
         sent = export(*agent_spans(), *agent_spans("cd" * 16, "Is it wool?"))
         ok(
             httpx.post(
-                f"{studio.url}/v1/traces", json=sent, headers={"Authorization": f"Bearer {secret}"}
+                f"{studio.url}/v1/traces",
+                json=sent,
+                timeout=60,
+                headers={"Authorization": f"Bearer {secret}"},
             )
         )
 

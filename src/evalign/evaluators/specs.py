@@ -14,6 +14,7 @@ from pydantic import (
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import read_text
 from evalign.core.jsontext import from_json, to_json
+from evalign.core.text import printable
 from evalign.evaluators.spec_types import (
     FIXED_FIELDS,
     STRICT,
@@ -159,6 +160,8 @@ def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
             raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
         label = data.get("name") or data.get("use") or "A column"
         raise refusal(error, model, data, str(label)) from None
+    except UnicodeEncodeError as error:  # pydantic cannot carry a message that quotes a surrogate
+        raise InputError(printable(error.object)) from None
 
 
 def dump_spec(spec: ColumnSpec) -> dict[str, Any]:

@@ -78,7 +78,7 @@ class Guards:
         is_probe = scope["path"] == HEALTH_PATH and self._reach.is_shared
         if not (name and (is_probe or self._reach.answers_to(name))):
             return 400, f"The studio does not answer to this host name. {_NAME_THE_PROXY}"
-        if not self._reach.is_shared and any(header in headers for header in _PROXY_HEADERS):
+        if not self._reach.is_shared and _is_proxied(scope, headers):
             return 403, f"This studio is for its own machine only. {_NAME_THE_PROXY}"
         if self._is_from_elsewhere(scope["method"], host, headers):
             return 403, "Requests from other sites are refused."
@@ -95,6 +95,11 @@ class Guards:
         return headers.get("origin", own[0]).lower() not in own or (
             headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link
         )
+
+
+def _is_proxied(scope: Scope, headers: Headers) -> bool:
+    # Left to its defaults nginx adds no header, but it speaks HTTP/1.0, which no browser does.
+    return scope["http_version"] == "1.0" or any(name in headers for name in _PROXY_HEADERS)
 
 
 def _limit_of(path: str) -> Limit:

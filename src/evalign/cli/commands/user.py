@@ -42,13 +42,19 @@ def add(
 ) -> None:
     """Add a user. The first is an instance admin, and from then on the studio needs a login."""
     from evalign.api.workspace.passwords import checked_name
-    from evalign.api.workspace.users import add_user
+    from evalign.api.workspace.users import add_user, has_accounts
 
     name = checked_name(name)
     with _workspace() as workspace:
+        is_first = not has_accounts(workspace)
         user = add_user(workspace, name, _password(from_stdin, variable), is_admin=admin)
         kind = "instance admin" if user.is_admin else "user"
         note(f"Added the {kind} '{user.name}' to {workspace.store.location}.")
+    if is_first:
+        note(
+            "The studio now needs a login. Its columns use only the keys stored on its Models "
+            "page and the hosts allowed on its API hosts page, and no environment variables."
+        )
 
 
 def reset(name: Name, from_stdin: FromStdin = False, variable: FromVariable = None) -> None:
