@@ -73,11 +73,12 @@ class Runner:
             "EVALIGN_HOME": str(self._store.home),
         }
         # The child leaves when its input closes, however this process ends.
+        # A group of its own spares it Ctrl+C; in a session of its own, `nice` would do nothing.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "evalign.api.workspace.run_process", str(run_id)],
             stdin=subprocess.PIPE,
             env=os.environ | place,
-            start_new_session=True,
+            process_group=0,
         )
         self._children.append((run_id, child))
 
