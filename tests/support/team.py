@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from argon2 import PasswordHasher
@@ -71,15 +70,6 @@ def new_upload(client, project_id):
 def new_evaluation(client, project_id):
     body = {"upload_id": new_upload(client, project_id)}
     return ok(client.post(f"/api/projects/{project_id}/evaluations", json=body))["id"]
-
-
-def run_to_the_end(client, evaluation_id):
-    run = ok(client.post(f"/api/evaluations/{evaluation_id}/runs", json={}))
-    deadline = time.monotonic() + 90
-    while run["status"] == "running" and time.monotonic() < deadline:
-        time.sleep(0.1)
-        run = ok(client.get(f"/api/evaluations/{evaluation_id}/runs/{run['id']}"))
-    return run
 
 
 def span(number, name, parent=None, trace_id=TRACE_ID, **attributes):

@@ -18,13 +18,13 @@ from evalign.store.evaluations import columns_of
 from evalign.store.runs import latest_run
 from evalign.store.schema import whole_schema
 from tests.support.model_server import ModelServer
+from tests.support.studio import Evaluation
 from tests.support.team import (
     ROWS,
     Team,
     new_evaluation,
     new_project,
     ok,
-    run_to_the_end,
     use_quick_hashes,
 )
 
@@ -230,7 +230,7 @@ def test_workers_use_stored_keys_and_secrets(postgres, server, cli, monkeypatch)
                         f"/api/evaluations/{evaluation_id}/columns", json={"spec": keyed}
                     )
                 )
-                assert run_to_the_end(team.root, evaluation_id)["status"] == "finished"
+                assert Evaluation(team.root, evaluation_id).run()["status"] == "finished"
             finally:
                 worker.terminate()
             assert b"run 2" in worker.stderr.read()

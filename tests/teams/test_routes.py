@@ -68,6 +68,7 @@ ROUTES = {
         f"GET {E}/grid?filter={{column_id}}:pass",
         f"GET {E}/insights?human={{thumbs_id}}",
         f"GET {E}/standings",
+        f"GET {E}/rates?sort={{column_id}}",
         f"GET {E}/progress",
         f"GET {E}/rows/{{row}}",
         f"GET {E}/columns/{{column_id}}/cells/{{row}}",

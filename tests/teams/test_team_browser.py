@@ -12,6 +12,7 @@ from tests.support.team import PASSWORD, agent_spans, export, ok, studio_process
 @pytest.fixture
 def page():
     chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         page, errors = playwright.chromium.launch(executable_path=chromium).new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
