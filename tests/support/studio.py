@@ -106,21 +106,21 @@ class Evaluation(Api):
 
 
 @contextmanager
-def running_studio(env=None):
-    """Yield the API of a real server, with `.url` and `.process`."""
-    command = [sys.executable, "-m", "evalign", "studio", "--no-browser", "--port", "0"]
+def running_studio(env=None, options=()):
+    """Yield the API of a real server, with `.url`, `.process` and `.log`."""
+    command = [sys.executable, "-m", "evalign", "studio", "--no-browser", "--port", "0", *options]
     log = Path(f"studio-{time.monotonic_ns()}.log").resolve()
     with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env) as process:
 
         def address():
             assert process.poll() is None, log.read_text()
-            return re.search(r"http://\S+", log.read_text())
+            return re.search(r"http://[\d.]+:(\d+)", log.read_text())
 
         try:
-            url = eventually(address)[0]
+            url = f"http://127.0.0.1:{eventually(address)[1]}"
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
                 api = Api(client)
-                api.url, api.process = url, process
+                api.url, api.process, api.log = url, process, log
                 yield api
         finally:
             process.terminate()

@@ -1,9 +1,4 @@
-"""A studio with accounts: in this process through a test client, or as a process of its own."""
-
-import re
-import subprocess
-import sys
-from contextlib import contextmanager
+"""A studio with accounts in this process, and traces to send to it."""
 
 from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
@@ -106,18 +101,3 @@ def agent_spans(trace_id=TRACE_ID, question="Where is order 7?", answer="It ship
 
 def _attributes(values):
     return [{"key": key, "value": {"stringValue": value}} for key, value in values.items()]
-
-
-@contextmanager
-def studio_process(*options, env=None):
-    """Run `evalign studio` on a free port. The process gets `.url`, always through 127.0.0.1."""
-    command = [sys.executable, "-m", "evalign", "studio", "--port", "0", "--no-browser", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
-        try:
-            greeting = process.stderr.readline()
-            port = re.match(r"The studio is at http://[\d.]+:(\d+)", greeting)
-            assert port, greeting + process.stderr.read()
-            process.url = f"http://127.0.0.1:{port[1]}"
-            yield process
-        finally:
-            process.terminate()

@@ -13,7 +13,8 @@ from evalign.store.database import open_store
 from evalign.store.schema import whole_schema
 from evalign.store.schema.accounts import users
 from evalign.studio.reach import Reach, read_public_url
-from tests.support.team import PASSWORD, Team, new_project, ok, studio_process, use_quick_hashes
+from tests.support.studio import running_studio
+from tests.support.team import PASSWORD, Team, new_project, ok, use_quick_hashes
 
 OTHER_PASSWORD = "eleven purple kettles"
 PAGE = {"Accept": "text/html"}
@@ -56,7 +57,7 @@ def test_on_any_address_the_studio_asks_for_a_login(cli, monkeypatch):
     assert cli("user", "add", "root", "--password-env", "FIRST").code == 0
     token = cli("user", "token", "root").out.strip()
     with (
-        studio_process("--host", "0.0.0.0") as studio,
+        running_studio(options=["--host", "0.0.0.0"]) as studio,
         httpx.Client(base_url=studio.url, timeout=60) as client,
     ):
         assert client.get("/api/projects").status_code == 401
@@ -72,7 +73,7 @@ def test_on_any_address_the_studio_asks_for_a_login(cli, monkeypatch):
             for number in range(6)
         ]
         assert codes == [401] * 5 + [429]
-        assert "unencrypted" in studio.stderr.readline()
+        assert "unencrypted" in studio.log.read_text()
 
 
 def test_the_first_account_closes_a_running_loopback_studio(team):
@@ -95,7 +96,7 @@ def test_an_open_studio_refuses_what_a_proxy_passes_on(embedded):
 
 
 def test_an_open_studio_refuses_the_old_protocol_of_proxies():
-    with studio_process() as studio:
+    with running_studio() as studio:
         address = ("127.0.0.1", httpx.URL(studio.url).port)
         with socket.create_connection(address) as connection, connection.makefile("rb") as answer:
             connection.sendall(b"GET /api/projects HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
@@ -104,7 +105,7 @@ def test_an_open_studio_refuses_the_old_protocol_of_proxies():
 
 def test_behind_a_named_proxy_each_client_has_its_own_attempts(embedded):
     add_user(Team(embedded).workspace, "root", PASSWORD)
-    with studio_process("--public-url", "https://team.test") as studio:
+    with running_studio(options=["--public-url", "https://team.test"]) as studio:
 
         def status(password, client):
             login, headers = {"name": "root", "password": password}, {"X-Forwarded-For": client}

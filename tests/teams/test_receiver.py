@@ -15,6 +15,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from evalign.store.database import open_store
 from evalign.traces import otlp
 from tests.support.postgres import PostgresServer
+from tests.support.studio import running_studio
 from tests.support.team import (
     TRACE_ID,
     Team,
@@ -23,7 +24,6 @@ from tests.support.team import (
     new_project,
     ok,
     span,
-    studio_process,
     use_quick_hashes,
 )
 
@@ -70,14 +70,14 @@ def record(url, questions, **options):
 
 def test_the_real_exporter_fills_a_project_and_what_was_acknowledged_survives_a_kill(team, client):
     questions = [f"Is order {number} on its way?" for number in range(20)]
-    with studio_process() as studio:
+    with running_studio() as studio:
         record(studio.url, questions[:10])
         assert [project["name"] for project in ok(client.get("/api/projects"))] == ["Default"]
         root = team.join("root")
         token = {"Authorization": team.bearer(root, project_id=1).headers["Authorization"]}
         record(studio.url, ["Without a token"])
         record(studio.url, questions[10:], headers=token, compression=Compression.Gzip)
-        studio.kill()
+        studio.process.kill()
     traces = listed(root)
     assert [trace["input"] for trace in traces] == questions[::-1]
     assert {(t["spans"], t["service"], t["output"]) for t in traces} == {(2, "shop", "Yes.")}

@@ -6,7 +6,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.team import PASSWORD, agent_spans, export, ok, studio_process
+from tests.support.studio import running_studio
+from tests.support.team import PASSWORD, agent_spans, export, ok
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def log_in(page, name, password=PASSWORD):
 def test_an_admin_shares_a_project_and_its_traces(page, cli, monkeypatch):
     monkeypatch.setenv("FIRST", PASSWORD)
     cli("user", "add", "root", "--password-env", "FIRST")
-    with studio_process() as studio:
+    with running_studio() as studio:
         page.goto(f"{studio.url}/users")
         log_in(page, "root", "not the password")
         expect(page.get_by_text("The name or the password is wrong.")).to_be_visible()
