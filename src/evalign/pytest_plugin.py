@@ -105,7 +105,7 @@ class Cases:
         from evalign.api.suites import Judging, Suite
         from evalign.api.validation import load_functions
         from evalign.core.sync import run_sync
-        from evalign.runs.testing.engine import Schedule
+        from evalign.runs.testing.schedule import Schedule
         from evalign.store.database import open_store
         from evalign.traces.agents.folders import enter
 

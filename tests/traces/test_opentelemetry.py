@@ -13,9 +13,11 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from evalign import InputError, step
-from evalign.traces.otlp import Span, decode_request, traces_from_spans
+from evalign.traces.otlp import decode_request
 from evalign.traces.reading import parse_traces
 from evalign.traces.rows import trace_row
+from evalign.traces.spans.assembly import traces_from_spans
+from evalign.traces.spans.span import Span
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from evalign.api.testing import evaluate
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.evaluators.specs import load_config
 from evalign.providers.models import Models
-from evalign.runs.testing.engine import Schedule
+from evalign.runs.testing.schedule import Schedule
 from evalign.traces.agents import load_agent
 
 EXAMPLE = Path(__file__).parent.with_name("demo_example")

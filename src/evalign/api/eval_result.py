@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CASES_SHOWN = 10
-_USERS_VALUES = ("actual", "expected", "before", "after")
-_MAY_BE_NONE = ("aggregation", "score_change_type", "comp_id", "node_label", "verdict")
-_DISTANCES = ("distance", "avg_distance", "coverage", "value", "total_score_change")
 
 
 class EvalResult:
@@ -53,24 +50,24 @@ class EvalResult:
 
     @cached_property
     def run_summaries(self) -> "pd.DataFrame":
-        return data_frame(frames.run_summaries(self._run, self._layout))
+        return frames.run_summaries(self._run, self._layout).to_pandas()
 
     @cached_property
     def run_details(self) -> "pd.DataFrame":
-        return data_frame(frames.run_details(self._run))
+        return frames.run_details(self._run).to_pandas()
 
     @cached_property
     def comp_summaries(self) -> "pd.DataFrame":
-        return data_frame(frames.comp_summaries(self._run))
+        return frames.comp_summaries(self._run).to_pandas()
 
     @cached_property
     def comp_details(self) -> "pd.DataFrame":
-        return data_frame(frames.comp_details(self._run))
+        return frames.comp_details(self._run).to_pandas()
 
     @cached_property
     def statistics(self) -> "pd.DataFrame":
         """A row for each version: its rates and means, their intervals, and its verdict."""
-        return data_frame(frames.statistics(self._run.summary))
+        return frames.statistics(self._run.summary).to_pandas()
 
     def results(self, agent: str, datapoint: str) -> list[CaseResult]:
         """One version's result on one case for each repeat, with its misses and problems."""
@@ -146,21 +143,3 @@ class EvalResult:
         if datapoint not in cases:
             raise InputError(f"No case is named '{datapoint}'.{did_you_mean(datapoint, cases)}")
         return cases[datapoint]
-
-
-def data_frame(frame: frames.Frame) -> "pd.DataFrame":
-    import pandas as pd
-
-    def column(name: str, cells: list[Any]) -> Any:
-        # Left to guess, pandas would turn an output of 7 into 7.0 and one of None into NaN.
-        if name in _DISTANCES:
-            return pd.Series(cells, dtype=float)
-        as_they_are = name in _USERS_VALUES or (name in _MAY_BE_NONE and None in cells)
-        return pd.Series(cells, dtype=object) if as_they_are else cells
-
-    return pd.DataFrame(
-        {
-            name: column(name, [row[place] for row in frame.rows])
-            for place, name in enumerate(frame.columns)
-        }
-    )

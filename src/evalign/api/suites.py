@@ -1,6 +1,5 @@
 """Checks a suite of cases and runs it: what `eval`, `eval_single` and the pytest plugin share."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,9 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import write_text
 from evalign.core.text import counted
 from evalign.providers.models import Models
-from evalign.runs.testing.engine import Engine, Schedule
+from evalign.runs.testing.engine import Engine
 from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.schedule import Schedule
 from evalign.runs.testing.stored import TestRun, save_run
 from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
@@ -60,11 +60,6 @@ class Suite:
                 f"The base '{self.base}' is not one of the versions ({', '.join(self.agents)})."
                 + did_you_mean(self.base, self.agents)
             )
-        for name in ("repeats", "concurrency"):
-            if not isinstance(count := getattr(self.schedule, name), int) or count < 1:
-                raise InputError(f"{name} is {count}. Give a whole number, 1 or more.")
-        if (timeout := self.schedule.timeout) is not None and not 0 < timeout < math.inf:
-            raise InputError(f"timeout is {timeout}. Give a number of seconds above 0.")
 
     async def run(self, store: Store, progress: Progress | None = None) -> TestRun:
         """Validate every case before anything runs, then run and store the lot."""

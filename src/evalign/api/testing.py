@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalign.api.eval_result import EvalResult, data_frame
+from evalign.api.eval_result import EvalResult
 from evalign.api.suites import Judging, Suite, in_home, write_log
 from evalign.api.validation import EvalFuncs, StrPath
 from evalign.cases.loading import find_cases
@@ -18,9 +18,9 @@ from evalign.core.text import printable
 from evalign.reports.terminal import progress_bar
 from evalign.reports.testing.folder import write_folder
 from evalign.reports.testing.frames import CONDITION_COLUMNS, Frame, condition_rows
-from evalign.reports.testing.layout import MANIFEST, Layout
+from evalign.reports.testing.layout import Layout
 from evalign.reports.testing.terminal import Formatter, format_value
-from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
 from evalign.store.database import open_store
 from evalign.traces.agents import Agent, Recorded, as_agent
 
@@ -128,7 +128,7 @@ async def eval_single(
         _log.warning("%s: %s. %s", source, result.status, printable(result.explanation))
     if result.alignment is None:
         return None, log_path
-    frame = data_frame(Frame(CONDITION_COLUMNS, list(condition_rows(case.datapoint, result))))
+    frame = Frame(CONDITION_COLUMNS, list(condition_rows(case.datapoint, result))).to_pandas()
     frame.attrs.update(status=result.status, distance=result.distance, alignment=result.alignment)
     return frame, log_path
 
@@ -186,5 +186,5 @@ def _check_outputs(layout: Layout, reports: Sequence[Path], inputs: Sequence[Pat
         if report.resolve() in taken:
             raise InputError(f"{report}: this run already reads or writes it. Name another file.")
         taken.add(report.resolve())
-    for path in (layout.root / MANIFEST, *reports):
+    for path in (layout.manifest, *reports):
         check_writable(path)

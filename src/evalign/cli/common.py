@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from enum import IntEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,6 +32,15 @@ BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="Where the mode
 ApiKeyEnv = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The environment variable with the key for --base-url."),
+]
+Funcs = Annotated[
+    str | None, typer.Option(metavar="MODULE", help="A module of your own distance functions.")
+]
+CaseConfig = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Custom evaluators that cases may name.")
+]
+TraceFile = Annotated[
+    Path, typer.Argument(metavar="TRACE", help="A trace file, in any known format.")
 ]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The text encoding, where it is not UTF-8.")

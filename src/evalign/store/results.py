@@ -106,14 +106,6 @@ def read_outcome(connection: Connection, column_id: int, row: int) -> Outcome | 
     )
 
 
-def scored_values(connection: Connection, column_id: int) -> dict[int, float]:
-    """Every current score of a column, by row."""
-    query = select(results.c.row, results.c.value).where(
-        results.c.column_id == column_id, ~results.c.stale, results.c.status == "scored"
-    )
-    return dict(connection.execute(query).tuples().all())
-
-
 def tally(connection: Connection, column_id: int, *conditions: ColumnElement[bool]) -> Tally:
     groups = (results.c.stale, results.c.status, results.c.value, results.c.error)
     query = select(*groups, func.count()).where(results.c.column_id == column_id, *conditions)

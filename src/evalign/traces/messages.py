@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from evalign.core.jsontext import as_text
-from evalign.traces.values import parsed
+from evalign.traces.values import first, parsed
 
 
 class Said(NamedTuple):
@@ -57,14 +57,6 @@ _CALL_WRAPPERS = ("function_call", "functionCall", "toolUse")
 _RESULT_WRAPPERS = ("function_response", "functionResponse", "toolResult")
 _CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "id")
 _TOOL_NAMES = ("name", "toolName", "tool_name")
-
-
-def first(mapping: dict[str, Any], *keys: str) -> Any:
-    """Return the value of the first of these keys that has one."""
-    for key in keys:
-        if (value := mapping.get(key)) is not None:
-            return value
-    return None
 
 
 def is_message(item: object) -> bool:

@@ -10,12 +10,9 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.core.text import printable, shorten
-from evalign.traces.messages import first
 from evalign.traces.reading import MALFORMED
-from evalign.traces.spans.assembly import traces_from_spans
 from evalign.traces.spans.span import Span
-
-__all__ = ["Span", "decode_request", "spans_in_export", "traces_from_spans"]
+from evalign.traces.values import first
 
 EXPORT_KEYS = ("resourceSpans", "resource_spans", "batches")
 JSON_TYPE = "application/json"

@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast, overload
 
 from evalign.core.errors import InputError
 from evalign.traces.recording import RUNNING, SCOPE, Scope
+from evalign.traces.shared_workers import note_worker, stray_scope
 from evalign.traces.steps import Step
 from evalign.traces.values import HIDDEN, describe_error
-from evalign.traces.workers import note_worker, stray_scope
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -3,8 +3,9 @@
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.traces.messages import first, last_said, messages_in
+from evalign.traces.messages import last_said, messages_in
 from evalign.traces.steps import Trace
+from evalign.traces.values import first
 
 _QUESTION_KEYS = ("input", "question", "query", "prompt", "user_input", "message")
 _ANSWER_KEYS = ("answer", "output", "final_output", "response", "result", "raw", "content", "text")

@@ -65,6 +65,14 @@ def nested_deeper(value: object, limit: int) -> bool:
     return bool(level)
 
 
+def first(mapping: dict[str, Any], *keys: str) -> Any:
+    """Return the value of the first of these keys that has one."""
+    for key in keys:
+        if (value := mapping.get(key)) is not None:
+            return value
+    return None
+
+
 def parsed(value: Any, openers: str = "{[") -> Any:
     """Read text that spells a JSON object or list. Anything else stays as it is."""
     if not isinstance(value, str) or not value.lstrip().startswith(tuple(openers)):

@@ -19,9 +19,11 @@ from evalign.store import live_traces as queries
 from evalign.store.evaluations import Evaluation
 from evalign.store.live_traces import Status, TraceHead
 from evalign.tables.limits import Limit
-from evalign.traces.otlp import Batch, Span, traces_from_spans
+from evalign.traces.otlp import Batch
 from evalign.traces.reading import MALFORMED
 from evalign.traces.rows import trace_row
+from evalign.traces.spans.assembly import traces_from_spans
+from evalign.traces.spans.span import Span
 from evalign.traces.steps import Step, Trace
 
 TraceId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]

@@ -33,11 +33,10 @@ _PRICES = {None: Price.FREE, "embedding": Price.EMBEDDING, "chat": Price.CALL}
 def evaluated(
     evaluator: str | SystemSpec | Judge, expected: Any, options: Mapping[str, Any]
 ) -> Distance:
-    named = isinstance(evaluator, str)
-    definition = (
-        system_evaluator(evaluator) if isinstance(evaluator, str) else definition_of(evaluator)
-    )
-    written = {"use": evaluator} if named else dump_spec(parse_spec(evaluator))
+    if isinstance(evaluator, str):
+        definition, written = system_evaluator(evaluator), {"use": evaluator}
+    else:
+        definition, written = definition_of(evaluator), dump_spec(parse_spec(evaluator))
     variables = (*definition.variables, *definition.optional_variables)
     given = {name: value for name, value in options.items() if name in variables}
     spec = _configured(written, definition, {n: v for n, v in options.items() if n not in given})
@@ -58,10 +57,8 @@ def evaluated(
             if outcome.value is None:
                 return Unknown(outcome.reason, 0.0)
             if not threshold.passes(outcome.value):
-                failed = f"The score {outcome.value:g} is not {threshold}. " * (
-                    scale.kind == "score"
-                )
-                return Noted(math.inf, failed + outcome.reason)
+                failed = f"The score {outcome.value:g} is not {threshold}. "
+                return Noted(math.inf, (failed if scale.kind == "score" else "") + outcome.reason)
             best = scale.high if scale.higher_is_better else scale.low
             return Noted(abs(best - outcome.value) / (scale.high - scale.low), outcome.reason)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, note, print_json
+from evalign.cli.common import AsJson, TraceFile, note, print_json
 from evalign.core.errors import InputError
 
 
@@ -14,9 +14,7 @@ def register(app: typer.Typer) -> None:
 
 
 def draft(
-    file: Annotated[
-        Path, typer.Argument(metavar="TRACE", help="A trace file, in any known format.")
-    ],
+    file: TraceFile,
     trace_id: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="The trace to use. Default: the first.")
     ] = None,

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalign.cli.common import ApiKeyEnv, AsJson, BaseUrl, Model, named_values, note, print_json
+from evalign.cli.common import (
+    ApiKeyEnv,
+    AsJson,
+    BaseUrl,
+    CaseConfig,
+    Funcs,
+    Model,
+    named_values,
+    note,
+    print_json,
+)
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,12 +50,8 @@ def run_tests(
             help="The version to compare with; only the others then decide the exit code.",
         ),
     ] = None,
-    funcs: Annotated[
-        str | None, typer.Option(metavar="MODULE", help="A module of your own distance functions.")
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Custom evaluators that cases may name.")
-    ] = None,
+    funcs: Funcs = None,
+    config: CaseConfig = None,
     model: Model = None,
     base_url: BaseUrl = None,
     api_key_env: ApiKeyEnv = None,
@@ -79,7 +85,7 @@ def run_tests(
     from evalign.api.validation import load_functions
     from evalign.core.files import write_text
     from evalign.core.sync import run_sync
-    from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+    from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
 
     schedule = Schedule(
         repeats=repeats,

@@ -1,11 +1,10 @@
 """`evalign trace`: the steps in a trace file."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, print_json
+from evalign.cli.common import AsJson, TraceFile, print_json
 
 
 def register(app: typer.Typer) -> None:
@@ -13,9 +12,7 @@ def register(app: typer.Typer) -> None:
 
 
 def trace(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A trace file, in any known format.")
-    ],
+    file: TraceFile,
     trace_id: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="Show only this trace.")
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import AsJson, ExitCode, note, print_json
+from evalign.cli.common import AsJson, CaseConfig, ExitCode, Funcs, note, print_json
 
 
 def register(app: typer.Typer) -> None:
@@ -16,12 +16,8 @@ def validate(
     cases: Annotated[
         list[Path], typer.Argument(metavar="CASE...", help="Case files, or folders of them.")
     ],
-    funcs: Annotated[
-        str | None, typer.Option(metavar="MODULE", help="A module of your own distance functions.")
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Custom evaluators that cases may name.")
-    ] = None,
+    funcs: Funcs = None,
+    config: CaseConfig = None,
     as_json: AsJson = False,
 ) -> None:
     """Check case files, naming the line of each fault."""

@@ -16,7 +16,7 @@ from evalign.core.files import write_text
 from evalign.core.jsontext import digest, to_json
 from evalign.reports.testing import frames
 from evalign.reports.testing.frames import Frame
-from evalign.reports.testing.layout import MANIFEST, Layout
+from evalign.reports.testing.layout import Layout
 from evalign.runs.testing.stored import TestRun
 from evalign.tables.writing import stream_table
 from evalign.traces.logs import dump_log
@@ -28,7 +28,7 @@ _BOM = "\ufeff"
 
 def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
     """`keep` names the run's own inputs, which may be logs of an earlier run."""
-    folder = _Folder(layout.root)
+    folder = _Folder(layout)
     try:
         _write_tables(run, layout, folder)
         _write_logs(run, layout, folder)
@@ -38,10 +38,10 @@ def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
 
 
 class _Folder:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, layout: Layout) -> None:
+        self._root, self._manifest = layout.root, layout.manifest
         self._current: set[str] = set()
-        self._entries = _read_manifest(root / MANIFEST)
+        self._entries = _read_manifest(self._manifest)
         """For each file, what it was made from and the hash of its bytes."""
 
     def holds(self, name: str, source: str) -> bool:
@@ -84,7 +84,7 @@ class _Folder:
                         (root / parent).rmdir()
 
     def save_manifest(self) -> None:
-        write_text(self._root / MANIFEST, to_json(self._entries))
+        write_text(self._manifest, to_json(self._entries))
 
 
 def _write_tables(run: TestRun, layout: Layout, folder: _Folder) -> None:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalign.cases.results import CaseResult
 from evalign.reports.testing.layout import Layout
 from evalign.runs.testing.changes import Change
 from evalign.runs.testing.stored import TestRun
 from evalign.runs.testing.summary import RunSummary
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = tuple[Any, ...]
 
@@ -29,6 +32,9 @@ CHANGE_DETAIL_COLUMNS = (
     *_PAIR,
     *("change_type", "value", "comp_id", "node_label", "expected", "before", "after"),
 )
+_USERS_VALUES = ("actual", "expected", "before", "after")
+_MAY_BE_NONE = ("aggregation", "score_change_type", "comp_id", "node_label", "verdict")
+_DISTANCES = ("distance", "avg_distance", "coverage", "value", "total_score_change")
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,23 @@ class Frame:
     def where(self, column: str, value: str) -> "Frame":
         place = self.columns.index(column)
         return Frame(self.columns, [row for row in self.rows if row[place] == value])
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        def column(name: str, cells: list[Any]) -> Any:
+            # Left to guess, pandas would turn an output of 7 into 7.0 and one of None into NaN.
+            if name in _DISTANCES:
+                return pd.Series(cells, dtype=float)
+            as_they_are = name in _USERS_VALUES or (name in _MAY_BE_NONE and None in cells)
+            return pd.Series(cells, dtype=object) if as_they_are else cells
+
+        return pd.DataFrame(
+            {
+                name: column(name, [row[place] for row in self.rows])
+                for place, name in enumerate(self.columns)
+            }
+        )
 
 
 def run_summaries(run: TestRun, layout: Layout) -> Frame:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalign.core.errors import InputError
+from evalign.traces.fingerprints.project import MANIFEST
 
-MANIFEST = ".evalign-files.json"
 TABLES = ("run_summaries", "run_details", "comp_summaries", "comp_details")
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
@@ -17,13 +17,17 @@ _MAX_NAME_BYTES = 100
 class Layout:
     def __init__(self, root: Path, versions: Iterable[str]) -> None:
         self.root = root
-        self._folders = {name: folder_name(name) for name in versions}
+        self._folders = {name: _folder_name(name) for name in versions}
         taken: dict[str, str] = {}
         for name, folder in self._folders.items():
             if (first := taken.setdefault(folder.casefold(), name)) != name:
                 raise InputError(
                     f"The versions '{first}' and '{name}' would share one folder. Rename one."
                 )
+
+    @property
+    def manifest(self) -> Path:
+        return self.root / MANIFEST
 
     @property
     def own_paths(self) -> list[Path]:
@@ -45,7 +49,7 @@ class Layout:
         return f"{self.root}{os.sep}{self.relative_log(name, datapoint, repeat)}"
 
 
-def folder_name(name: str) -> str:
+def _folder_name(name: str) -> str:
     if not name.strip() or len(name.encode(errors="replace")) > _MAX_NAME_BYTES:
         raise InputError(f"'{name}' cannot name a version. Use 1 to {_MAX_NAME_BYTES} characters.")
     return _UNSAFE.sub("-", name)

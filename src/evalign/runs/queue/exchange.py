@@ -15,7 +15,7 @@ from evalign.providers.budget import cap_reached
 from evalign.runs.queue.allowances import Claim
 from evalign.runs.queue.gates import Company, Use
 from evalign.runs.queue.handing import conclude
-from evalign.runs.scoring.recording import stop_asked
+from evalign.runs.scoring.stops import stop_asked
 from evalign.store import queue_jobs as jobs
 from evalign.store.queue import Share, hold_queued_run, save_share, shares_around, stop_queued_run
 from evalign.store.queue_jobs import Chunk

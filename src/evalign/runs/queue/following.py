@@ -14,6 +14,7 @@ from evalign.runs.queue.handing import hand_over, stop_run
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run
+from evalign.runs.scoring.stops import interrupted
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import take_submission_turn
 from evalign.store.queue_jobs import live_workers
@@ -85,10 +86,9 @@ class Follower:
 
     def _withdraw(self) -> None:
         if self._own:
-            cause = RunStoppedError("interrupted", "The run was interrupted.")
             try:
                 with self._store.write() as connection:
-                    stop_run(connection, self._own.id, cause)
+                    stop_run(connection, self._own.id, interrupted())
             except StoreError as error:
                 self._say(f"The workers could not be told to stop. {error}")
 

@@ -6,8 +6,9 @@ from uuid import uuid4
 from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
-from evalign.runs.scoring.recording import stop_asked, total_usage
+from evalign.runs.scoring.recording import total_usage
 from evalign.runs.scoring.selecting import rows_of
+from evalign.runs.scoring.stops import stop_asked
 from evalign.store.evaluations import get_evaluation
 from evalign.store.queue import (
     Share,

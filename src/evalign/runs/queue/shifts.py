@@ -21,8 +21,8 @@ from evalign.runs.queue.exchange import Report, exchange
 from evalign.runs.queue.gates import SharedGate
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
-from evalign.runs.scoring.pages import deleted
 from evalign.runs.scoring.selecting import rows_of
+from evalign.runs.scoring.stops import deleted
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
 from evalign.store.queue import hold_share, save_share_usage

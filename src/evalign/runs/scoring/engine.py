@@ -10,6 +10,7 @@ from evalign.providers.models import Models
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
 from evalign.runs.scoring.recording import Arrival, Fence, Recorder
+from evalign.runs.scoring.stops import interrupted
 from evalign.store.database import Store, StoreError
 from evalign.store.results import tally
 from evalign.store.runs import end_run
@@ -22,7 +23,6 @@ Waiting = asyncio.Queue[tuple[RowWork, PlannedColumn] | None]
 
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 3.0
-_INTERRUPTED = "interrupted"
 
 
 class Engine:
@@ -60,12 +60,10 @@ class Engine:
         except RunStoppedError as stop:
             await self._store.writing(end_run, self._run_id, stop.kind, str(stop))
         except BaseException as error:
-            kind = "fault" if isinstance(error, Exception) else _INTERRUPTED
-            message = (
-                f"The run failed: {error!r}" if kind == "fault" else "The run was interrupted."
-            )
+            fault = RunStoppedError("fault", f"The run failed: {error!r}")
+            cause = fault if isinstance(error, Exception) else interrupted()
             with suppress(StoreError), self._store.write() as connection:
-                end_run(connection, self._run_id, kind, message)
+                end_run(connection, self._run_id, cause.kind, str(cause))
             raise
         else:
             await self._store.writing(end_run, self._run_id)
@@ -83,7 +81,7 @@ class Engine:
                     self.stop(self._recorder.stop_request)
             working.result()
         except asyncio.CancelledError:
-            self.stop(RunStoppedError(_INTERRUPTED, "The run was interrupted."))
+            self.stop(interrupted())
             # Calls in flight are paid for already, so give them a moment to arrive.
             await asyncio.wait([working], timeout=_GRACE_SECONDS)
             raise

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from evalign.core.errors import RunStoppedError
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.selecting import is_wanted
+from evalign.runs.scoring.stops import deleted
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import get_evaluation
@@ -33,10 +33,6 @@ class RowWork:
     """What the wanted columns read, by name. A generated column with no usable value is absent."""
     underway: dict[str, asyncio.Event] = field(default_factory=dict)
     """An event for each generated column that others of this row wait for."""
-
-
-def deleted() -> RunStoppedError:
-    return RunStoppedError("deleted", "The evaluation was deleted while it was being scored.")
 
 
 async def work_pages(

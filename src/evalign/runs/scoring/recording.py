@@ -10,7 +10,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.evaluators.outcome import Outcome
 from evalign.providers.models import Models
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
-from evalign.runs.scoring.pages import deleted
+from evalign.runs.scoring.stops import deleted, stop_asked
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
 from evalign.store.results import mark_stale, save_results
@@ -26,10 +26,6 @@ class Arrival(NamedTuple):
     row: int
     revision: int
     outcome: Outcome
-
-
-def stop_asked() -> RunStoppedError:
-    return RunStoppedError("asked", "The run was stopped on request.")
 
 
 def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:

@@ -15,6 +15,7 @@ from evalign.cases.results import CaseResult
 from evalign.core.jsontext import digest
 from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
+from evalign.runs.testing.schedule import Schedule
 from evalign.store.database import Store
 from evalign.store.test_runs import (
     Document,
@@ -28,19 +29,8 @@ from evalign.store.writer import GroupWriter
 from evalign.traces.agents import Agent
 from evalign.traces.steps import Trace
 
-DEFAULT_CONCURRENCY = 8
-DEFAULT_TIMEOUT = 300.0
-
 # Waiting for a judge or a batch of embeddings should not keep the agents idle.
 _CHECKS_AT_ONCE = 64
-
-
-@dataclass(frozen=True, kw_only=True)
-class Schedule:
-    repeats: int = 1
-    concurrency: int = DEFAULT_CONCURRENCY
-    timeout: float | None = DEFAULT_TIMEOUT
-    force: bool = False
 
 
 @dataclass(slots=True)
@@ -78,8 +68,8 @@ class Engine:
         `not_agent` names the files that are no part of any agent. With None, no trace is reused
         or kept for reuse.
         """
-        prints = {} if not_agent is None else _fingerprints(agents, not_agent)
-        identities = await self._store.reading(_identities, prints)
+        fingerprints = {} if not_agent is None else _fingerprints(agents, not_agent)
+        identities = await self._store.reading(_identities, fingerprints)
         jobs = self._plan(cases, agents, identities)
         left = jobs if self._schedule.force else await self._store.reading(_reuse, jobs)
         done, waiting = len(jobs) - len(left), iter(left)
@@ -183,6 +173,7 @@ def _fingerprints(agents: Mapping[str, Agent], not_agent: Sequence[Path]) -> dic
 
 
 def _identities(connection: Connection, fingerprints: Mapping[str, str]) -> dict[str, str]:
+    """Map each version to the fingerprint that it had before earlier runs changed its state."""
     earlier = find_reusable(connection, fingerprints.values())
     return {name: earlier[key][0] if key in earlier else key for name, key in fingerprints.items()}
 

@@ -21,10 +21,10 @@ from evalign.traces.agents.base import (
     timed_out,
 )
 from evalign.traces.conversations import trace_from_messages
-from evalign.traces.messages import first, messages_in
+from evalign.traces.messages import messages_in
 from evalign.traces.reading import MAX_NESTING, Source, recognise
 from evalign.traces.steps import Step, Trace
-from evalign.traces.values import describe_error, nested_deeper, parsed, plain
+from evalign.traces.values import describe_error, first, nested_deeper, parsed, plain
 
 if TYPE_CHECKING:
     import aiohttp

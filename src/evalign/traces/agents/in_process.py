@@ -23,9 +23,9 @@ from evalign.traces.agents.conversation import Conversation
 from evalign.traces.agents.shared_loop import SharedLoop, shared_loop
 from evalign.traces.fingerprints import Fingerprint, fingerprint_of, holds, is_library
 from evalign.traces.recording import RUNNING, SCOPE, Recording, Scope
+from evalign.traces.shared_workers import doubt_about, follow_queues
 from evalign.traces.steps import Trace
 from evalign.traces.values import describe_error, plain
-from evalign.traces.workers import doubt_about, follow_queues
 
 _POLL_SECONDS = 0.25
 _WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")

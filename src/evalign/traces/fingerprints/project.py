@@ -10,13 +10,14 @@ from pathlib import Path
 
 from evalign.traces.logs import HEADER
 
+MANIFEST = ".evalign-files.json"
+"""Lists what a test run wrote to its output folder, and so marks that folder."""
 MAX_FILES = 20_000
 
 _MAX_FILE_READ = 1 << 20  # larger files, and all past the total, go by size and time
 _MAX_TOTAL_READ = 64 << 20
 _ROOT_MARKS = ("pyproject.toml", "setup.py", ".git")
 _FOREIGN_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
-_OUTPUT_FOLDER_MARK = ".evalign-files.json"
 _IGNORED = re.compile(
     r"\.(git|hg|svn|evalign|hypothesis|tox|nox|idea|vscode|ipynb_checkpoints|DS_Store|coverage)"
     r"|__pycache__|node_modules|site-packages|htmlcov|nohup\.out|\.\w*_cache|\.cache"
@@ -60,7 +61,7 @@ class ProjectDigest:
         except OSError:  # the agent cannot read it either
             return
         names = {entry.name for entry in entries}
-        is_other = _OUTPUT_FOLDER_MARK in names or not names.isdisjoint(_FOREIGN_MARKS)
+        is_other = MANIFEST in names or not names.isdisjoint(_FOREIGN_MARKS)
         if is_other and Path(folder) not in self._roots:
             return
         self._entries += len(entries)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from evalign.traces.messages import first, messages_in
+from evalign.traces.messages import messages_in
 from evalign.traces.reading import Source
 from evalign.traces.spans.assembly import traces_from
 from evalign.traces.spans.dialects import KINDS, decoded
 from evalign.traces.spans.span import Observation, nanoseconds
 from evalign.traces.steps import Trace
-from evalign.traces.values import parsed
+from evalign.traces.values import first, parsed
 
 NAME = "Langfuse exports"
 

@@ -4,14 +4,10 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.traces.conversations import trace_from_messages
-from evalign.traces.messages import (
-    first,
-    is_message,
-    is_message_list,
-    messages_in,
-)
+from evalign.traces.messages import is_message, is_message_list, messages_in
 from evalign.traces.reading import Source
 from evalign.traces.steps import Trace
+from evalign.traces.values import first
 
 NAME = "OpenAI, Anthropic, Gemini or LangChain messages"
 LOOSE = True

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from evalign.traces.otlp import EXPORT_KEYS, spans_in_export, traces_from_spans
+from evalign.traces.otlp import EXPORT_KEYS, spans_in_export
 from evalign.traces.reading import Source
+from evalign.traces.spans.assembly import traces_from_spans
 from evalign.traces.steps import Trace
 
 NAME = "OTLP JSON"

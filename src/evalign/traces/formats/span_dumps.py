@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from evalign.traces.messages import first
 from evalign.traces.reading import Source
 from evalign.traces.spans.assembly import traces_from_spans
 from evalign.traces.spans.span import Span, nanoseconds
 from evalign.traces.steps import Trace
+from evalign.traces.values import first
 
 NAME = "span dumps"
 

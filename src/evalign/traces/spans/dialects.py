@@ -4,9 +4,9 @@ import ast
 import re
 from typing import Any
 
-from evalign.traces.messages import first, messages_in
+from evalign.traces.messages import messages_in
 from evalign.traces.spans.span import Observation, Span
-from evalign.traces.values import MAX_DEPTH, parsed, plain
+from evalign.traces.values import MAX_DEPTH, first, parsed, plain
 
 KINDS = {
     **dict.fromkeys(("llm", "generation", "chat", "generate_content", "text_completion"), "llm"),

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 import pytest
 
 from evalign import step
-from evalign.traces import workers as following
+from evalign.traces import shared_workers
 
 CASES = range(6)
 
@@ -21,7 +21,7 @@ def lookup(key):
 
 @pytest.fixture(autouse=True)
 def _short_grace(monkeypatch):
-    monkeypatch.setattr(following, "_GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(shared_workers, "_GRACE_SECONDS", 0.1)
 
 
 class Service:

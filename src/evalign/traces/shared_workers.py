@@ -75,13 +75,8 @@ def note_worker(scope: Scope, name: str) -> None:
     if len(RUNNING) == 1 and not scope.recording.closed:
         return
     thread, task = threading.current_thread(), _current_task()
-    if (
-        worker := thread
-        if scope.heir is thread
-        else task
-        if task and task in _fed_by_queue
-        else None
-    ):
+    fed_task = task if task and task in _fed_by_queue else None
+    if worker := thread if scope.heir is thread else fed_task:
         for recording in list(RUNNING):
             recording.doubts.setdefault(worker, (name, scope.recording))
 

@@ -1,0 +1,24 @@
+"""How often, how many at once and for how long agents are run."""
+
+import math
+from dataclasses import dataclass
+
+from evalign.core.errors import InputError
+
+DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 300.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    repeats: int = 1
+    concurrency: int = DEFAULT_CONCURRENCY
+    timeout: float | None = DEFAULT_TIMEOUT
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        for name, count in (("repeats", self.repeats), ("concurrency", self.concurrency)):
+            if not isinstance(count, int) or count < 1:
+                raise InputError(f"{name} is {count}. Give a whole number, 1 or more.")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise InputError(f"timeout is {self.timeout}. Give a number of seconds above 0.")
