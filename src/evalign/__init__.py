@@ -1,7 +1,8 @@
 """Evalign tells whether an LLM app or agent got better, and how far to trust that answer."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from evalign.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from evalign import stats
@@ -34,6 +35,7 @@ _HOMES = {
     "cases.schema": ("Condition", "TestCase", "TestNode"),
     "core.errors": ("EvalignError", "InputError"),
     "evaluators.specs": ("Judge",),
+    "stats": (),
     "traces.agents": ("Endpoint", "Recorded"),
     "traces.reading": ("read_traces",),
     "traces.recorder": ("step",),
@@ -69,14 +71,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name == "stats":
-        return import_module("evalign.stats")
-    for home, names in _HOMES.items():
-        if name in names:
-            globals()[name] = getattr(import_module(f"evalign.{home}"), name)
-            return globals()[name]
-    raise AttributeError(f"module 'evalign' has no attribute '{name}'")
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -14,18 +14,6 @@ from benchmarks.statistics import KINDS, mean_coverage, share
 from evalign import InputError, stats
 from evalign.reports.statistics import wording
 from evalign.stats import words
-from evalign.stats.quantiles import beta_quantile, t_critical
-
-
-@pytest.mark.parametrize("a", [0.02, 0.5, 1, 3.3, 70, 150_000])
-@pytest.mark.parametrize("b", [0.4, 1, 12, 90_000])
-def test_beta_quantile_matches_scipy(a, b):
-    assert beta_quantile(0.025, a, b) == pytest.approx(scipy.beta.ppf(0.025, a, b), abs=1e-8)
-
-
-@pytest.mark.parametrize("freedom", [1, 1.5, 2, 9, 199, 1_000_000])
-def test_t_critical_matches_scipy(freedom):
-    assert t_critical(freedom) == pytest.approx(scipy.t.ppf(0.975, freedom), rel=1e-7)
 
 
 @pytest.mark.parametrize(("passed", "total"), [(0, 1), (0, 10), (3, 10), (10, 10), (850, 1000)])

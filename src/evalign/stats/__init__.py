@@ -1,8 +1,8 @@
 """Error bars, paired comparisons and agreement with people: values in, results out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from evalign.core.lazy import lazy_exports
 from evalign.stats.intervals import Interval, mean_interval, wilson
 from evalign.stats.repeats import pass_at_k, pass_hat_k
 from evalign.stats.summaries import Summary, breakdown, summarize, summarize_counts
@@ -46,8 +46,4 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+__getattr__ = lazy_exports(__name__, _HOMES)

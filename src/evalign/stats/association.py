@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalign.stats.clusters import effective_rows
+from evalign.stats.distributions import TAIL, Z
 from evalign.stats.intervals import Interval
-from evalign.stats.quantiles import TAIL, Z
 
 Floats = NDArray[np.float64]
 Names = Sequence[Hashable] | None

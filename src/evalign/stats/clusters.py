@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import fsum
 
-from evalign.stats.quantiles import t_critical
+from evalign.stats.distributions import t_critical
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,17 +4,18 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from itertools import compress
 from math import ceil, inf, log2
+from statistics import NormalDist
 from typing import Any, Literal
 
 import numpy as np
-from scipy import special
 
 from evalign.core.text import counted
 from evalign.stats import words
+from evalign.stats.association import Floats
+from evalign.stats.distributions import ALPHA
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers
 from evalign.stats.intervals import Interval
-from evalign.stats.paired import Floats, PassTest, ScoreTest, score_test
-from evalign.stats.quantiles import ALPHA
+from evalign.stats.paired import PassTest, ScoreTest, score_test
 from evalign.stats.words import Verdict
 
 _POWER = 0.8
@@ -195,9 +196,9 @@ def _decide(found: Comparison, penalty: float) -> Comparison:
 
 def _cases_needed(found: Comparison, noise: float, alpha: float) -> int:
     """Return the size at which this difference is found four times in five, to two digits."""
-    critical = -float(special.ndtri(alpha / 2))
+    critical = -NormalDist().inv_cdf(alpha / 2)
     per_unit = found.n / (found.groups or found.n)
-    cases = found.n * ((critical + float(special.ndtri(_POWER))) * noise) ** 2
+    cases = found.n * ((critical + NormalDist().inv_cdf(_POWER)) * noise) ** 2
     # Small samples need more than the normal curve says: for the t test, and for counting.
     cases += critical**2 / 2 * per_unit
     if found.kind == "passes":

@@ -12,9 +12,9 @@ from evalign.core.text import counted
 from evalign.stats import words
 from evalign.stats.association import Floats, Names
 from evalign.stats.clusters import effective_rows
+from evalign.stats.distributions import Z
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, verdicts
 from evalign.stats.intervals import Interval, mean_interval, rate_interval
-from evalign.stats.quantiles import Z
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

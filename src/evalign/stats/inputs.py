@@ -1,6 +1,6 @@
 """Checks on the values that callers hand in."""
 
-from collections.abc import Hashable, Iterable, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from math import isinf
 from typing import Any
 
@@ -46,6 +46,16 @@ def group_list(groups: Groups | None, values: Sized) -> list[Hashable] | None:
     listed = [object() if is_missing(group) else group for group in groups]
     check_lengths(values=values, groups=listed)
     return listed
+
+
+def scored_rows(
+    values: Sequence[float | None], groups: Groups | None
+) -> tuple[list[float], list[Hashable] | None]:
+    """Return the values that are there, and their groups."""
+    names = group_list(groups, values)
+    if names is not None:
+        names = [name for name, value in zip(names, values, strict=True) if value is not None]
+    return [value for value in values if value is not None], names
 
 
 def check_lengths(**columns: Sized) -> None:

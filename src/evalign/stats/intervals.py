@@ -7,8 +7,8 @@ from operator import mul
 
 from evalign.core.errors import InputError
 from evalign.stats.clusters import effective_rows
-from evalign.stats.inputs import Groups, Values, group_list, numbers
-from evalign.stats.quantiles import TAIL, Z, beta_quantile, t_critical
+from evalign.stats.distributions import TAIL, Z, beta_quantile, t_critical
+from evalign.stats.inputs import Groups, Values, numbers, scored_rows
 
 Interval = tuple[float, float]
 
@@ -37,11 +37,7 @@ def mean_interval(
 
     None means too little data: one row, one group, or equal values on an open scale.
     """
-    read = numbers(values, "values")
-    names = group_list(groups, read)
-    scored = [value for value in read if value is not None]
-    if names is not None:
-        names = [name for name, value in zip(names, read, strict=True) if value is not None]
+    scored, names = scored_rows(numbers(values, "values"), groups)
     return counts_interval(Counter(scored), effective_rows(scored, names), low, high)
 
 

@@ -3,20 +3,20 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import fsum, prod, sqrt
+from math import fsum, lgamma, log, prod, sqrt
+from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
+from evalign.stats import distributions
+from evalign.stats.association import Floats
 from evalign.stats.clusters import cluster
+from evalign.stats.distributions import beta_fraction, beta_quantile
 from evalign.stats.intervals import Interval
 
-Floats = NDArray[np.float64]
-
 _MOST_SIGN_PATTERNS = 1 << 15
-_NORMAL_SCORES = np.linspace(-5, 5, 161)
-_NORMAL_WEIGHTS = special.softmax(-(_NORMAL_SCORES**2) / 2)
+_GRID_POINTS = 321
+_OFF_GRID = 1e-8  # the mass left out at each end
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,7 @@ class PassTest:
 
     @property
     def p_value(self) -> float:
-        changed = self.gained + self.lost
-        return min(2 * float(special.bdtr(min(self.gained, self.lost), changed, 0.5)), 1.0)
+        return distributions.sign_p_value(self.gained, self.lost)
 
     @property
     def error(self) -> float:
@@ -63,8 +62,7 @@ class ScoreTest:
     def p_value(self) -> float:
         if not self.error:
             return self.exact_p
-        student_p = 2 * float(special.stdtr(self.freedom, -abs(self.mean) / self.error))
-        return max(student_p, self.exact_p)
+        return max(distributions.t_p_value(self.mean / self.error, self.freedom), self.exact_p)
 
     def interval(self, alpha: float) -> Interval | None:
         # This share of cases could behave in some other way and still not have been met.
@@ -78,7 +76,7 @@ class ScoreTest:
         return (self.mean - reach, self.mean + reach) if reach else None
 
     def _critical(self, alpha: float) -> float:
-        return -float(special.stdtrit(self.freedom, alpha / 2))
+        return distributions.t_critical(self.freedom, alpha)
 
 
 def score_test(
@@ -123,9 +121,9 @@ def _sign_flip_p(changes: Floats) -> float:
     totals, chances = np.zeros(1), np.ones(1)
     for size, count in zip(sizes, counts, strict=True):
         ups = np.arange(count + 1)
-        ways = -special.gammaln(ups + 1) - special.gammaln(count - ups + 1)
+        log_factorials = np.array([lgamma(up + 1) for up in range(count + 1)])
         totals = np.add.outer(totals, size * (2 * ups - count)).ravel()
-        chances = np.outer(chances, special.softmax(ways)).ravel()
+        chances = np.outer(chances, _weights(-log_factorials - log_factorials[::-1])).ravel()
     as_far = np.abs(totals) >= abs(changes.sum()) - 1e-10 * len(changes)
     return min(float(chances[as_far].sum()), 1.0)
 
@@ -137,15 +135,46 @@ def _least_gain(gained: int, lost: int, cases: int, tail: float) -> float:
     It is a quantile of gained - lost under Dirichlet(gained, lost + 1, unchanged) shares, whose
     mass below 0 is McNemar's one-sided p. The share that changed is integrated on a grid.
     """
-    changed = gained + lost
     if not gained:
-        return -1.0 if lost == cases else -float(special.betainccinv(lost + 1, cases - lost, tail))
-    shares = np.ones_like(_NORMAL_SCORES)
-    if changed < cases:
-        shares = special.betaincinv(changed + 1, cases - changed, special.ndtr(_NORMAL_SCORES))
-    below, above = -1.0, 1.0
-    for _ in range(34):
-        middle = (below + above) / 2
-        chances = special.betainc(gained, lost + 1, np.clip((1 + middle / shares) / 2, 0, 1))
-        below, above = (middle, above) if chances @ _NORMAL_WEIGHTS < tail else (below, middle)
-    return (below + above) / 2
+        return -1.0 if lost == cases else beta_quantile(tail, cases - lost, lost + 1) - 1
+    shares, weights = _changed_shares(gained + lost, cases)
+
+    def curve(gain: float) -> tuple[float, float]:
+        masses, densities = _beta_curves((1 + gain / shares) / 2, gained, lost + 1)
+        return float(masses @ weights), float(densities / shares @ weights) / 2
+
+    mean = (gained - lost - 1) / (cases + 1)
+    variance = ((gained + lost + 1) / (cases + 1) - mean**2) / (cases + 2)
+    guess = max(mean + NormalDist().inv_cdf(tail) * sqrt(variance), (mean - 1) / 2)
+    return distributions.quantile(curve, tail, guess, -1.0, 1.0)
+
+
+def _changed_shares(changed: int, cases: int) -> tuple[Floats, Floats]:
+    """Return a grid, even in log-odds, of the share of cases that change, and its weights."""
+    if changed == cases:
+        return np.ones(1), np.ones(1)
+    a, b = changed + 1, cases - changed
+    least, least_unchanged = beta_quantile(_OFF_GRID, a, b), beta_quantile(_OFF_GRID, b, a)
+    odds = np.linspace(-log(1 / least - 1), log(1 / least_unchanged - 1), _GRID_POINTS)
+    shares = 1 / (1 + np.exp(-odds))
+    return shares, _weights((a + b) * np.log(shares) - b * odds)
+
+
+def _beta_curves(points: Floats, a: int, b: int) -> tuple[Floats, Floats]:
+    """Return the beta's mass below each point, and its density there."""
+    masses, densities = (points >= 1).astype(float), np.zeros(len(points))
+    inside = (points > 0) & (points < 1)
+    x = points[inside]
+    front = np.exp(a * np.log(x) + b * np.log1p(-x) - distributions.log_beta(a, b))
+    low, mass = x < (a + 1) / (a + b + 2), np.empty(len(x))
+    if low.any():
+        mass[low] = front[low] * beta_fraction(x[low], a, b, np.ndarray.max)
+    if (high := ~low).any():
+        mass[high] = 1 - front[high] * beta_fraction(1 - x[high], b, a, np.ndarray.max)
+    masses[inside], densities[inside] = mass, front / (x * (1 - x))
+    return masses, densities
+
+
+def _weights(logs: Floats) -> Floats:
+    weights: Floats = np.exp(logs - logs.max())
+    return weights / float(weights.sum())

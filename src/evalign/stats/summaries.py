@@ -7,7 +7,15 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.stats.clusters import effective_rows
-from evalign.stats.inputs import Groups, Values, check_lengths, group_list, is_missing, numbers
+from evalign.stats.inputs import (
+    Groups,
+    Values,
+    check_lengths,
+    group_list,
+    is_missing,
+    numbers,
+    scored_rows,
+)
 from evalign.stats.intervals import Interval, counts_interval, mean_of, rate_interval
 
 Passes = Callable[[float], bool]
@@ -59,12 +67,10 @@ def summarize(
 ) -> Summary:
     """Summarize scores, with None for an unscored row. Rows of one group are clustered."""
     read = numbers(values, "values")
-    names = group_list(groups, read)
-    scored = [value for value in read if value is not None]
+    scored, names = scored_rows(read, groups)
     counts = Counter(scored)
     if names is None:
         return summarize_counts(counts, len(read), low=low, high=high, passes=passes)
-    names = [name for name, value in zip(names, read, strict=True) if value is not None]
     mean_rows = effective_rows(scored, names)
     pass_rows = effective_rows([float(passes(value)) for value in scored], names) if passes else 0
     return _summary(counts, len(read), low, high, passes, mean_rows, pass_rows, len(set(names)))
