@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import httpx
 
 ROOT = Path(__file__).resolve().parent.parent
 EVALIGN = str(Path(sys.executable).with_name("evalign"))
@@ -122,6 +125,21 @@ def stub(**flags: float) -> Iterator[Stub]:
             yield Stub(process.stdout.readline().strip())
         finally:
             process.terminate()
+
+
+@contextmanager
+def studio(folder: Path) -> Iterator[tuple[httpx.Client, int]]:
+    """Start the studio on a new store. Yield a client that raises on failure, and its pid."""
+    command = [EVALIGN, "studio", "--no-browser", "--port=0"]
+    options = {"cwd": folder, "env": environment(), "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **options) as server:
+        try:
+            url = re.search(r"http://\S+", server.stderr.readline())[0]
+            hooks = {"response": [httpx.Response.raise_for_status]}
+            with httpx.Client(base_url=url, timeout=600, event_hooks=hooks) as client:
+                yield client, server.pid
+        finally:
+            server.terminate()
 
 
 def made_up_rows(count: int, seed: int = 0) -> Iterator[dict[str, str]]:

@@ -3,7 +3,6 @@
 import csv
 import re
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.harness import EVALIGN, Figure, environment, made_up_rows, scratch, stub
+from benchmarks.harness import Figure, made_up_rows, scratch, stub, studio
 
 ROWS = 100_000
 JUDGES = ("coherence", "fluency", "toxicity", "bias", "ground_truth_relevance")
@@ -20,24 +19,10 @@ _TRIES = 5
 
 
 def run(rows: int = ROWS) -> Iterator[Figure]:
-    command = [EVALIGN, "studio", "--no-browser", "--port=0"]
-    with (
-        scratch() as folder,
-        stub(latency_ms=1) as judge,
-        subprocess.Popen(
-            command, cwd=folder, env=environment(), stderr=subprocess.PIPE, text=True
-        ) as server,
-    ):
-        try:
-            url = re.search(r"http://\S+", server.stderr.readline())[0]
-            hooks = {"response": [httpx.Response.raise_for_status]}
-            with httpx.Client(base_url=url, timeout=600, event_hooks=hooks) as client:
-                yield from _measure(client, _write_rows(folder, rows), rows, judge.url)
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
-            yield Figure("Server's peak memory", peak, "MB", at_most=400)
-        finally:
-            server.terminate()
+    with scratch() as folder, stub(latency_ms=1) as judge, studio(folder) as (client, pid):
+        yield from _measure(client, _write_rows(folder, rows), rows, judge.url)
+        peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+        yield Figure("Server's peak memory", peak, "MB", at_most=400)
 
 
 def _write_rows(folder: Path, rows: int) -> Path:
