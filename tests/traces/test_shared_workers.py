@@ -69,6 +69,38 @@ def test_a_job_whose_sender_is_unknown_makes_every_such_case_an_error(run, early
     assert all("cannot be told whose step" in error for error in found)
 
 
+def served_by(handle):
+    """An agent that sends one job to a thread, which `handle`s those of all cases."""
+    jobs = queue.Queue()
+
+    def agent(key):
+        jobs.put((key, answer := Future()))
+        return answer.result(30)
+
+    threading.Thread(target=handle, args=((jobs.get() for _ in CASES),), daemon=True).start()
+    return agent
+
+
+def test_a_step_on_a_batch_makes_each_of_its_cases_an_error(run):
+    def in_one_batch(jobs):
+        keys, answers = zip(*jobs, strict=True)
+        for key, answer in zip(lookup(keys), answers, strict=True):
+            answer.set_result(key)
+
+    found = looked_up(run(served_by(in_one_batch), cases=CASES))
+    assert all("had taken the jobs of several cases" in error for error in found)
+
+
+def test_a_job_answered_without_a_step_is_no_part_of_a_batch(run):
+    def with_a_cache(jobs):
+        for turn, (key, answer) in enumerate(jobs):
+            answer.set_result([lookup(key)] if turn % 2 else [])
+
+    traces = run(served_by(with_a_cache), cases=CASES)
+    assert looked_up(traces) == [trace.output for trace in traces]
+    assert sum(map(len, looked_up(traces))) == len(CASES) // 2
+
+
 def test_a_worker_task_is_an_error_too(run):
     jobs, workers = asyncio.Queue(), []
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, overload
 
 from evalign.core.errors import InputError
 from evalign.traces.recording import RUNNING, SCOPE, Scope
-from evalign.traces.shared_workers import note_worker, stray_scope
+from evalign.traces.shared_workers import note_worker, refuse_batch, stray_scope
 from evalign.traces.steps import Step
 from evalign.traces.values import HIDDEN, describe_error
 
@@ -109,6 +109,7 @@ class _Call:
 
     def __init__(self, scope: Scope, step: Step) -> None:
         self._scope, self.step = scope, step
+        refuse_batch(scope, step.name)
         scope.recording.begin(step)
 
     def __enter__(self) -> None:

@@ -1,7 +1,8 @@
 """Keeps cases apart when a long-lived thread or task of the user's serves several of them.
 
-A job in a `queue.Queue` is followed to its worker. Where a worker gets its jobs in another way,
-the cases that it may have served are errors: their steps could be missing, or be each other's.
+A job in a `queue.Queue` is followed to its worker. Where a worker gets its jobs in another way, or
+takes those of several cases at once, these cases are errors: their steps could be missing, or be
+each other's.
 """
 
 import asyncio
@@ -9,6 +10,8 @@ import functools
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
 from queue import Queue
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -20,6 +23,16 @@ _GRACE_SECONDS = 0.5
 _fed_by_queue: "WeakSet[asyncio.Task[Any]]" = WeakSet()
 
 
+class _InHand(threading.local):
+    """The runs whose jobs this thread has taken since it last began a step or answered anyone."""
+
+    def __init__(self) -> None:
+        self.runs: set[Recording] = set()
+
+
+_in_hand = _InHand()
+
+
 @functools.cache
 def follow_queues() -> None:
     put, get, get_async = Queue._put, Queue._get, asyncio.Queue.get_nowait
@@ -28,6 +41,7 @@ def follow_queues() -> None:
 
     def put_with_sender(queue: Queue[Any], item: object) -> None:
         put(queue, item)
+        _in_hand.runs.clear()
         scope = SCOPE.get()
         if getattr(mine, "taken", None) == (id(queue), id(item)):  # a resource, and no job
             if scope and scope.borrower is threading.current_thread():
@@ -48,6 +62,7 @@ def follow_queues() -> None:
             return item  # a case's own thread, or a pool's, never changes sides
         if sender and thread is not sender.recording.runner:
             SCOPE.set(sender._replace(heir=None, borrower=thread))
+            _in_hand.runs = {run for run in (*_in_hand.runs, sender.recording) if not run.closed}
         return item
 
     def get_in_task(queue: asyncio.Queue[Any]) -> Any:
@@ -58,6 +73,33 @@ def follow_queues() -> None:
 
     Queue._put, Queue._get = put_with_sender, get_with_sender  # type: ignore[method-assign,assignment]
     asyncio.Queue.get_nowait = get_in_task  # type: ignore[method-assign,assignment]
+    for kind, name in ((Future, "set_result"), (Future, "set_exception"), (threading.Event, "set")):
+        setattr(kind, name, _as_answer(getattr(kind, name)))
+
+
+def _as_answer(method: Callable[..., None]) -> Callable[..., None]:
+    """A job that was answered with no step, as from a cache, is no part of the next one."""
+
+    @functools.wraps(method)
+    def answer(*args: Any, **kwargs: Any) -> None:
+        _in_hand.runs.clear()
+        method(*args, **kwargs)
+
+    return answer
+
+
+def refuse_batch(scope: Scope, name: str) -> None:
+    """Call this as a step begins. If its thread holds the jobs of several runs, all are errors."""
+    if scope.borrower is not threading.current_thread():
+        return
+    runs, _in_hand.runs = _in_hand.runs, set()
+    if len(runs) > 1:
+        for run in runs:
+            run.fault = run.fault or (
+                f"The step '{name}' ran in a thread that had taken the jobs of several cases, so "
+                "it cannot be told whose step it is. Record it where the job is sent, or test "
+                "with --concurrency 1."
+            )
 
 
 def stray_scope() -> Scope | None:

@@ -44,7 +44,7 @@ class InProcess(Agent):
 
     def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
         self._before, self._since = fingerprint_of(self.target, exclude), time.monotonic()
-        return self._before and self._before.key
+        return self._before.key if self._before else None
 
     def fingerprint_after(self, exclude: Iterable[Path] = ()) -> str | None:
         before, now = self._before, fingerprint_of(self.target, exclude)

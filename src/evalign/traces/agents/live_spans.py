@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from evalign.traces.recording import SCOPE, Recording, TimedStep
+from evalign.traces.shared_workers import refuse_batch
 from evalign.traces.steps import Step
 
 _OWNER = "_evalign_recording"
@@ -81,6 +82,7 @@ def _hook_sdk(sdk: ModuleType) -> None:
     @functools.wraps(start)
     def start_in_run(span: Any, *args: Any, **kwargs: Any) -> None:
         if scope := SCOPE.get():
+            refuse_batch(scope, span.name)
             setattr(span, _OWNER, scope.recording)
         start(span, *args, **kwargs)
 
