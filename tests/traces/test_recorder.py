@@ -299,3 +299,16 @@ def test_misused_decorators_say_what_to_do():
         semaphore_decorator(1)(Peak)
     with pytest.raises(InputError, match="directly above"):
         step(property(lookup))
+
+
+def test_a_key_is_hidden_in_step_names_and_mapping_keys_too(run, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", token := "tok-0123456789abcdef")
+
+    @step("GET {url}")
+    def fetch(url):
+        return {url: 200}
+
+    trace = run(lambda path: fetch(f"{path}?t={token}"), "/orders")
+    assert token not in repr(trace)
+    assert trace.steps[0].name == "GET /orders?t=<hidden>"
+    assert trace.output == {"/orders?t=<hidden>": 200}

@@ -65,11 +65,13 @@ def hide_secrets(trace: Trace, secrets: Iterable[str]) -> Trace:
         if isinstance(value, str):
             return pattern.sub(HIDDEN, value)
         if isinstance(value, dict):
-            return {key: cleaned(part) for key, part in value.items()}
+            return {cleaned(key): cleaned(part) for key, part in value.items()}
         return [cleaned(part) for part in value] if isinstance(value, list) else value
 
     holders: list[Trace | Step] = [trace, *trace.steps]
     for holder in holders:
         holder.input, holder.output = cleaned(holder.input), cleaned(holder.output)
         holder.error = cleaned(holder.error)
+    for step in trace.steps:
+        step.name = cleaned(step.name)  # it may be filled from an argument
     return trace
