@@ -10,7 +10,7 @@ def run(project, *names, **options):
     return evalign.eval_sync("cases", "out", project.agents(*names), silent=True, **options)
 
 
-def test_an_unchanged_run_reuses_everything_and_says_so(cli, project):
+def test_an_unchanged_run_reuses_everything_and_says_so(cli, project, database):
     project.cases(3)
     reports = ("--out=out", "--html=a.html", "--junit=a.xml", "--markdown=a.md", "--json")
     first = cli("test", "cases", *project.options("slips"), *reports)
@@ -21,6 +21,22 @@ def test_an_unchanged_run_reuses_everything_and_says_so(cli, project):
     assert "Reused 3 of 3 traces, recorded 2" in again.out
     assert cli("test", "cases", *project.options("slips"), "--force").code == 1
     assert project.take_calls() == [0, 1, 2]
+
+
+def test_a_rerun_repeats_only_edited_inputs_and_errors(cli, project, database):
+    project.cases(4)
+    command = ("test", "cases", *project.options("good", "crashes"), "--json", "--out=out")
+    assert cli(*command).code == 3
+    project.take_calls()
+    project.case("c00", 0, "{func: eq, value: 99}")
+    project.case("c02", 7)
+    again = cli(*command)
+    assert (again.code, project.take_calls()) == (3, [1, 7, 7])
+    assert [(row["status"], row["reused"]) for row in again.json["results"]] == [
+        *(("failed", True), ("passed", True), ("passed", False), ("passed", True)),
+        *(("failed", True), ("error", False), ("passed", False), ("passed", True)),
+    ]
+    assert Path(".evalign/evalign.db").exists() == (database == "sqlite")
 
 
 def test_edited_expectations_are_scored_again_and_edited_inputs_run_again(project):
