@@ -1,5 +1,6 @@
 """`evalign copy-store`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -34,7 +35,9 @@ def copy_store(
     else:
         total = counted(sum(copy.rows.values()), "row")
         print(f"Copied {total} from {copy.source} to {copy.target}, and checked the counts.")
-    note("Set EVALIGN_DATABASE_URL to use it. The embedded store is left as it was.")
+    if url != os.environ.get("EVALIGN_DATABASE_URL"):
+        note("Set EVALIGN_DATABASE_URL to use it.")
+    note("The embedded store is left as it was.")
     if copy.secret_file:
         note(
             f"Stored keys stay encrypted with {copy.secret_file}, which is not copied. Give the "
