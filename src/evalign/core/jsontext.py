@@ -13,12 +13,25 @@ def to_json(value: object, *, indent: bool = False) -> str:
     try:
         return orjson.dumps(value, str, options | (orjson.OPT_INDENT_2 if indent else 0)).decode()
     except orjson.JSONEncodeError:  # orjson refuses lone surrogates and integers past 64 bits
-        return json.dumps(value, default=str, indent=2 if indent else None)
+        finite = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+        return json.dumps(finite, indent=2 if indent else None)
 
 
 def from_json(text: str | bytes) -> Any:
     """Read back what `to_json` wrote, large integers included."""
     return json.loads(text)
+
+
+def parse_json(text: str) -> Any:
+    """Read strict JSON, in which NaN and Infinity do not exist. Raise ValueError otherwise."""
+
+    def refuse(word: str) -> None:
+        raise ValueError(f"{word} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def as_text(value: object) -> str:
