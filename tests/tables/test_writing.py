@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from evalign.core.errors import InputError
 from evalign.tables.reading import open_table
-from evalign.tables.writing import MEDIA_TYPES, check_output, stream_table, write_table
+from evalign.tables.writing import MEDIA_TYPES, check_output, csv_text, stream_table, write_table
 
 AWKWARD = [
     *"=+-@'\",;|\t\r\n \0\x1b\ufeff\ufffe😀é&<",
@@ -48,6 +48,19 @@ def test_formulas_are_text_in_csv_and_numbers_are_numbers():
     with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for [cell] in csv.reader(file)]
     assert cells == ["'=é", *(f"'{formula}" for formula in FORMULAS[:-1]), "-2", "-0.5"]
+
+
+@pytest.mark.parametrize(
+    ("last", "marked"),
+    [("plain", False), ("-2", False), ("'tis", False), ("é", True), ("=1", True), ("'=1", True)],
+)
+def test_a_file_has_a_byte_order_mark_only_if_a_cell_needs_it(last, marked):
+    rows = [["x" * 100]] * 1000 + [[last]]
+    write_table("out.csv", ["id"], iter(rows))
+    written = Path("out.csv").read_bytes().decode()
+    assert written.startswith("\ufeffid" if marked else "id")
+    assert written == csv_text(["id"], rows)
+    assert list(open_table("out.csv").rows()) == rows
 
 
 def test_formulas_are_text_in_xlsx_and_numbers_are_numbers():

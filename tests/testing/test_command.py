@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from evalign.tables.reading import open_table
+
 EVALIGN = [sys.executable, "-m", "evalign"]
 
 
@@ -181,6 +183,14 @@ def files_in(folder):
 def rows_of(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def test_a_name_like_a_formula_reads_back_from_the_output_folder(cli, project):
+    project.case("=one", 1)
+    cli("test", "cases", *project.options("good", "slips"), "--out=out")
+    for name in ("run_summaries.csv", "runs/good/summary.csv"):
+        table = open_table(f"out/{name}")
+        assert {row[table.columns.index("datapoint")] for row in table.rows()} == {"=one"}
 
 
 def test_the_output_folder(cli, project):

@@ -61,7 +61,7 @@ class _Dialect:
                 findings.quotes.see(Row(number, cells), lines, width, self.separator, self.spaced)
             if not self.quoted and number > header_line and len(cells) != width:
                 raise _QuoteError
-            # Our own exports start with a byte order mark; other files' apostrophes are theirs.
+            # Our exports with a guard have a byte order mark; other files' apostrophes are theirs.
             guarded = has_bom and (len(lines) > 1 or "'" in lines[0])
             yield Row(number, list(map(unguard, cells)) if guarded else cells)
 

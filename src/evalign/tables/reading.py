@@ -48,9 +48,8 @@ def open_table(
 ) -> Table:
     """Check and open a file, a DataFrame, an iterable of mappings or a mapping of columns.
 
-    `header_row` and a numbered `sheet` count from 1.
-    `name` is used in messages; for a file whose own suffix says
-    nothing, such as an upload, it also gives the format.
+    `header_row` and a numbered `sheet` count from 1. `name` is used in messages; for a file whose
+    own suffix says nothing, such as an upload, it also gives the format.
     """
     try:
         if isinstance(source, str | os.PathLike):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -27,6 +28,8 @@ MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
 }
 _BINARY = ("xlsx", "parquet")
+BYTE_ORDER_MARK = "\ufeff"
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 _CHUNK = 1 << 16
 _NEEDS_QUOTES = re.compile(r'[",;\t|]')
 
@@ -38,9 +41,11 @@ def write_table(path: Path | str, columns: Sequence[str], rows: Rows) -> None:
     with replacing(path) as scratch:
         if kind in _BINARY:
             _write_binary(kind, scratch, columns, rows)
+        elif kind in _SEPARATORS:
+            _write_delimited(scratch, _Lines(columns, rows, _SEPARATORS[kind]))
         else:
             with scratch.open("wb") as file:
-                file.writelines(_text_chunks(kind, columns, rows))
+                file.writelines(_chunks(_json_texts(kind, columns, rows)))
 
 
 def check_output(path: Path | str) -> None:
@@ -53,7 +58,48 @@ def check_output(path: Path | str) -> None:
 def stream_table(format: str, columns: Sequence[str], rows: Rows) -> Iterator[bytes]:  # noqa: A002
     """Return a file's bytes in pieces, for a download. A bad format is refused at once."""
     kind = _checked_format(format, f"'{format}'")
-    return (_binary_chunks if kind in _BINARY else _text_chunks)(kind, columns, rows)
+    if kind in _BINARY:
+        return _binary_chunks(kind, columns, rows)
+    if kind in _SEPARATORS:  # It starts before it is known whether a row needs the mark.
+        return _chunks(chain([BYTE_ORDER_MARK], _Lines(columns, rows, _SEPARATORS[kind])))
+    return _chunks(_json_texts(kind, columns, rows))
+
+
+def csv_text(columns: Sequence[str], rows: Rows) -> str:
+    """Return what `write_table` would put in a CSV file."""
+    lines = _Lines(columns, rows, ",")
+    text = "".join(lines)
+    return BYTE_ORDER_MARK + text if lines.need_mark else text
+
+
+class _Lines:
+    """The lines of a CSV or TSV file, and whether those so far need a byte order mark.
+
+    Excel needs the mark for accents, and our reader to know that a formula's guard is ours.
+    Elsewhere it would only spoil the first heading for a plain `csv.DictReader`.
+    """
+
+    def __init__(self, columns: Sequence[str], rows: Rows, separator: str) -> None:
+        self._rows, self._separator = chain([columns], _without_nan(rows)), separator
+        self.need_mark = False
+
+    def __iter__(self) -> Iterator[str]:
+        for row in self._rows:
+            texts = list(map(as_text, row))
+            cells = list(map(guard, texts))
+            line = _delimited_line(cells, self._separator)
+            # Without the mark, a NUL near the start would pass for UTF-16.
+            self.need_mark |= cells != texts or not line.isascii() or "\0" in line
+            yield line
+
+
+def _write_delimited(path: Path, lines: _Lines) -> None:
+    with tempfile.TemporaryFile(dir=path.parent) as spool, path.open("wb") as file:
+        spool.writelines(_chunks(lines))
+        if lines.need_mark:
+            file.write(BYTE_ORDER_MARK.encode())
+        spool.seek(0)
+        shutil.copyfileobj(spool, file)
 
 
 def _checked_format(suffix: str, place: str) -> str:
@@ -84,9 +130,9 @@ def _binary_chunks(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[by
                 yield chunk
 
 
-def _text_chunks(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
+def _chunks(texts: Iterable[str]) -> Iterator[bytes]:
     pending = bytearray()
-    for text in _texts(kind, columns, _without_nan(rows)):
+    for text in texts:
         pending += text.encode(errors="backslashreplace")
         if len(pending) >= _CHUNK:
             yield bytes(pending)
@@ -94,14 +140,9 @@ def _text_chunks(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[byte
     yield bytes(pending)
 
 
-def _texts(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[str]:
-    if kind in ("csv", "tsv"):
-        yield "\ufeff"  # without it, Excel garbles accents
-        for row in chain([columns], rows):
-            yield _delimited_line(row, "," if kind == "csv" else "\t")
-        return
+def _json_texts(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[str]:
     names = unique_names(columns)
-    objects = (to_json(dict(zip(names, row, strict=True))) for row in rows)
+    objects = (to_json(dict(zip(names, row, strict=True))) for row in _without_nan(rows))
     if kind == "jsonl":
         yield from (f"{text}\n" for text in objects)
     else:
@@ -110,8 +151,7 @@ def _texts(kind: str, columns: Sequence[str], rows: Rows) -> Iterator[str]:
         yield "\n]\n"
 
 
-def _delimited_line(row: Sequence[Any], separator: str) -> str:
-    cells = [guard(as_text(value)) for value in row]
+def _delimited_line(cells: Sequence[str], separator: str) -> str:
     whole = "".join(cells)
     # Quoting every cell tells a reader that a blank row, or one of several lines, is meant.
     if "\n" in whole or "\r" in whole or not whole.strip():

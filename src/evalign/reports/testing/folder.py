@@ -18,12 +18,11 @@ from evalign.reports.testing import frames
 from evalign.reports.testing.frames import Frame
 from evalign.reports.testing.layout import Layout
 from evalign.runs.testing.stored import TestRun
-from evalign.tables.writing import stream_table
+from evalign.tables.writing import BYTE_ORDER_MARK, csv_text
 from evalign.traces.logs import dump_log
 
 # An empty cell would read as "not measured", and a spreadsheet would take -inf for a formula.
 _INFINITIES = {math.inf: "inf", -math.inf: "-1e999"}
-_BOM = "\ufeff"
 
 
 def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
@@ -62,12 +61,13 @@ class _Folder:
         self, frame: Frame, whole: str, column: str, parts: dict[str, str], source: str = ""
     ) -> None:
         """Write a file for each version's rows and one with them all, encoding each row once."""
-        header = _csv(Frame(frame.columns, []))
+        header = _csv(Frame(frame.columns, [])).removeprefix(BYTE_ORDER_MARK)
         texts = {file: _csv(frame.where(column, version)) for version, file in parts.items()}
-        texts[whole] = header + "".join(text.removeprefix(header) for text in texts.values())
+        is_marked = any(text.startswith(BYTE_ORDER_MARK) for text in texts.values())
+        bodies = (each.removeprefix(BYTE_ORDER_MARK)[len(header) :] for each in texts.values())
+        texts[whole] = BYTE_ORDER_MARK * is_marked + header + "".join(bodies)
         for file, text in texts.items():
-            # Excel needs the mark for accents. Elsewhere it would only trip up `csv.DictReader`.
-            self.write(file, text if text.isascii() else _BOM + text, source)
+            self.write(file, text, source)
 
     def remove_stale(self, keep: Sequence[Path]) -> None:
         root = self._root.resolve()
@@ -137,7 +137,7 @@ def _csv(frame: Frame) -> str:
         [_INFINITIES.get(cell, cell) if type(cell) is float else cell for cell in row]
         for row in frame.rows
     )
-    return b"".join(stream_table("csv", frame.columns, rows)).decode().removeprefix(_BOM)
+    return csv_text(frame.columns, rows)
 
 
 def _debug(run: TestRun, layout: Layout, version: str) -> list[dict[str, Any]]:
