@@ -28,6 +28,7 @@ from evalign.store.schema.evaluations import entries, results
 
 RowNumbers = NDArray[np.int32]
 
+_MOST_GROUPS = 500
 _SORTED_CHARACTERS = 48
 _NUMBER = r"^\s*[-+]?([0-9]{1,100}\.?[0-9]{0,100}|\.[0-9]{1,100})([eE][-+]?[0-9]{1,2})?\s*$"
 
@@ -49,19 +50,23 @@ class Scores:
 
 
 def read_scores(connection: Connection, column_id: int, row_count: int) -> Scores:
-    kinds = (results.c.stale, results.c.status, results.c.value)
-    query = select(*kinds, func.count(), _joined(results.c.row))
-    groups = connection.execute(
-        query.where(results.c.column_id == column_id).group_by(*kinds)
-    ).all()
     scores = Scores(np.zeros(row_count, np.int8), np.full(row_count, np.nan))
-    if groups:
-        stale, statuses, values, counts, listed = zip(*groups, strict=True)
-        codes = {state.name.lower(): state.value for state in State}
-        states = np.where(stale, State.STALE, [codes[status] for status in statuses])
-        rows = _numbers(",".join(listed))
-        scores.states[rows] = np.repeat(states, counts)
-        scores.values[rows] = np.repeat(np.where(stale, np.nan, np.array(values, float)), counts)
+    kinds = (results.c.stale, results.c.status, results.c.value)
+    state = case(
+        (results.c.stale, State.STALE.value),
+        else_=case({each.name.lower(): each.value for each in State}, value=results.c.status),
+    )
+    cells = select(state, results.c.value).where(results.c.column_id == column_id)
+    grouped = cells.add_columns(_joined(results.c.row)).group_by(*kinds)
+    groups = connection.execute(grouped.limit(_MOST_GROUPS)).all()
+    for code, value, listed in groups:
+        rows = _numbers(listed)
+        scores.states[rows], scores.values[rows] = code, value
+    if len(groups) == _MOST_GROUPS:  # as with a similarity, where nearly every score differs
+        with connection.execute(cells.add_columns(results.c.row)) as found:
+            read = np.fromiter(found.cursor, [("state", "i1"), ("value", "f8"), ("row", "i4")])
+        scores.states[read["row"]], scores.values[read["row"]] = read["state"], read["value"]
+    scores.values[scores.states != State.SCORED] = np.nan
     return scores
 
 
@@ -86,22 +91,34 @@ def rows_filled(connection: Connection, column: StoredColumn) -> RowNumbers:
     return _listed(connection, _rows(column).where(_text(column) != ""))
 
 
+def rows_past(
+    connection: Connection, column: StoredColumn, bound: float, *, upward: bool
+) -> RowNumbers:
+    """The rows that hold a number which is at least, or else at most, the bound."""
+    size = _size(connection, _start(column))
+    return _listed(connection, _rows(column).where(size >= bound if upward else size <= bound))
+
+
 def rows_in_order(connection: Connection, column: StoredColumn) -> RowNumbers:
     """The filled rows, ascending: numbers by their size, then texts by how they start."""
-    start = func.lower(func.substr(_text(column), 1, _SORTED_CHARACTERS))
-    starts = _rows(column).add_columns(start.label("start"))
+    starts = _rows(column).add_columns(_start(column).label("start"))
     # Materialized, so that the long texts are read once and not for each use of their start.
     short = starts.cte().prefix_with("MATERIALIZED")
     text = short.c.start
+    filled = select(short.c.row).where(text != "")
+    order = _size(connection, text).nulls_last(), text, short.c.row
+    return _listed(connection, filled.order_by(*order))
+
+
+def _size(connection: Connection, text: ColumnElement[str]) -> ColumnElement[float]:
+    """The number that a text in lower case is, else null."""
     is_number: ColumnElement[bool]
     if connection.dialect.name == "sqlite":
-        only_digits = func.trim(text, " 0123456789.+-e") == ""
-        is_number = (text < ":") & only_digits & (func.trim(text, " .+-e") != "")
+        # Text compared with a number is converted only if all of it is one, unlike in a cast.
+        is_number = (text < ":") & (cast(text, Double) == type_coerce(text, Double))
     else:
         is_number = text.regexp_match(_NUMBER)
-    size = case((is_number, cast(text, Double)))
-    filled = select(short.c.row).where(text != "")
-    return _listed(connection, filled.order_by(size.nulls_last(), text, short.c.row))
+    return case((is_number, cast(text, Double)))
 
 
 def _table(column: StoredColumn) -> Table:
@@ -110,6 +127,10 @@ def _table(column: StoredColumn) -> Table:
 
 def _text(column: StoredColumn) -> ColumnElement[str]:
     return type_coerce(_table(column).c.text, Text)
+
+
+def _start(column: StoredColumn) -> ColumnElement[str]:
+    return func.lower(func.substr(_text(column), 1, _SORTED_CHARACTERS))
 
 
 def _rows(column: StoredColumn) -> Select[Any]:

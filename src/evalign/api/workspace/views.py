@@ -40,6 +40,7 @@ TESTS = {
     "down": "is thumbs down",
 }
 _OF_STATE = ("error", "not_applicable", "stale", "missing")
+_OF_SIZE = ("at_least", "at_most")
 _OF_TEXT = ("contains", "equals", "empty", "filled")
 
 _Filter = Annotated[
@@ -74,10 +75,10 @@ class Filter:
 
 def tests_for(column: StoredColumn) -> tuple[str, ...]:
     if column.kind == EVALUATOR:
-        return ("pass", "fail", *_OF_STATE, "at_least", "at_most")
+        return ("pass", "fail", *_OF_STATE, *_OF_SIZE)
     if column.kind == FEEDBACK:
         return (*(("up", "down", "empty", "filled") if is_thumbs(column) else _OF_TEXT), "stale")
-    return (*_OF_TEXT, *(_OF_STATE if column.is_computed else ()))
+    return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
 
 
 def filters_of(sheet: Sheet, view: View) -> list[Filter]:
@@ -183,17 +184,24 @@ class Finder:
                 (self._version(column), value),
                 lambda: self._mask(self._with_text(column, test, printable(value))),
             )
+        if test in _OF_SIZE:
+            return self._past(column, value, upward=test == "at_least")
         scores = self.scores(column)
         if test in _OF_STATE:
             return np.isin(scores.states, State[test.upper()])
-        if test in ("pass", "fail"):
-            passes = passing(grading(column)[1], scores.values)
-            return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
+        passes = passing(grading(column)[1], scores.values)
+        return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
+
+    def _past(self, column: StoredColumn, written: str, *, upward: bool) -> Mask:
         try:
-            bound = float(value.replace(",", "."))
+            bound = float(written.replace(",", "."))
         except ValueError:
-            raise InputError(f"To filter '{column.name}', give a number, not '{value}'.") from None
-        return scores.values >= bound if test == "at_least" else scores.values <= bound
+            message = f"To filter '{column.name}', give a number, not '{written}'."
+            raise InputError(message) from None
+        if column.kind != EVALUATOR:
+            return self._mask(grid.rows_past(self._connection, column, bound, upward=upward))
+        values = self.scores(column).values
+        return values >= bound if upward else values <= bound
 
     def _with_text(self, column: StoredColumn, test: str, value: str) -> RowNumbers:
         if test == "filled":
