@@ -1,5 +1,6 @@
 """Importing a file: it is kept aside, previewed until it reads right, then made an evaluation."""
 
+import re
 import secrets
 import shutil
 import time
@@ -19,23 +20,30 @@ from evalign.runs.scoring.importing import Rows, import_rows
 from evalign.store.engines import make_home
 from evalign.store.evaluations import Evaluation
 from evalign.tables.reading import SUFFIXES, Table, open_table
+from evalign.traces.reading import SUFFIXES as TRACE_SUFFIXES
 from evalign.traces.reading import read_traces
 from evalign.traces.rows import trace_row
 from evalign.traces.steps import Trace
 
+Content = Literal["table", "traces"]
 UploadId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
-TRACE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 ACCEPTED = tuple(dict.fromkeys((*SUFFIXES, *TRACE_SUFFIXES)))
 
 _PREVIEW_ROWS = 8
 _KEPT_SECONDS = 24 * 3600
+# Keys of tracing tools' exports. A list of messages may as well be a table, so it is not here.
+_SPAN_KEY = re.compile(
+    rb'"(resource_?spans|scope_?spans|span_?id|parentObservationId|dotted_order|run_type)"\s*:',
+    re.IGNORECASE,
+)
+_SAMPLED_BYTES = 1 << 18
 
 
 class Reading(Input):
     """How to read the file. What is left out is found from the file itself."""
 
-    content: Literal["table", "traces"] = "table"
+    content: Content | None = None
     sheet: Annotated[str, Field(max_length=200)] | None = None
     header_row: Id | None = None
     encoding: Annotated[str, Field(pattern=r"^[A-Za-z0-9_. -]{1,40}$")] | None = None
@@ -54,6 +62,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Preview:
+    content: Content
     columns: list[str]
     rows: list[list[Any]]
     row_count: int
@@ -97,8 +106,9 @@ def get_upload(workspace: Workspace, project_id: int, upload_id: str) -> Upload:
 def preview_upload(
     workspace: Workspace, project_id: int, upload_id: str, reading: Reading
 ) -> Preview:
-    table = _open(workspace, project_id, upload_id, reading)
+    content, table = _open(workspace, project_id, upload_id, reading)
     return Preview(
+        content,
         table.columns,
         list(islice(table.rows(), _PREVIEW_ROWS)),
         table.row_count,
@@ -110,7 +120,7 @@ def preview_upload(
 
 
 def import_upload(workspace: Workspace, project_id: int, wanted: NewEvaluation) -> Evaluation:
-    table = _open(workspace, project_id, wanted.upload_id, wanted)
+    _, table = _open(workspace, project_id, wanted.upload_id, wanted)
     evaluation = _import(workspace, project_id, wanted.name or Path(table.name).stem, table)
     shutil.rmtree(_folder(workspace, project_id, wanted.upload_id), ignore_errors=True)
     return evaluation
@@ -127,13 +137,18 @@ def _import(workspace: Workspace, project_id: int, name: str, table: Table) -> E
     return get_sheet(workspace, evaluation_id).evaluation
 
 
-def _open(workspace: Workspace, project_id: int, upload_id: str, reading: Reading) -> Table:
+def _open(
+    workspace: Workspace, project_id: int, upload_id: str, reading: Reading
+) -> tuple[Content, Table]:
     name = get_upload(workspace, project_id, upload_id).name
     path = _folder(workspace, project_id, upload_id) / f"file{Path(name).suffix.lower()}"
     try:
         if reading.content == "traces" or path.suffix not in SUFFIXES:
-            return _trace_table(name, read_traces(path))
-        return open_table(
+            return "traces", _trace_table(name, read_traces(path))
+        if reading.content is None and _has_spans(path):
+            with suppress(InputError):
+                return "traces", _trace_table(name, read_traces(path))
+        return "table", open_table(
             path,
             name=name,
             sheet=reading.sheet,
@@ -142,6 +157,11 @@ def _open(workspace: Workspace, project_id: int, upload_id: str, reading: Readin
         )
     except InputError as error:
         raise InputError(str(error).replace(str(path), name)) from None
+
+
+def _has_spans(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix in TRACE_SUFFIXES and bool(_SPAN_KEY.search(file.read(_SAMPLED_BYTES)))
 
 
 def _trace_table(name: str, traces: Iterable[Trace]) -> Table:
