@@ -115,6 +115,9 @@ def _drafted(workspace: Workspace, form: ConnectionForm, former_id: int | None) 
     former = None if former_id is None else _stored(workspace, former_id)
     settings = _settings(form)
     name = form.name or (former.name if former else settings.model)
+    # Cells are credited to this name, so it must not go on naming the former model.
+    if former and name == former.settings["model"]:
+        name = settings.model
     if name == LOCAL:
         raise InputError(f"'{LOCAL}' means the built-in models. Choose another name.")
     key = form.key.get_secret_value().strip() if form.key else ""
