@@ -389,3 +389,32 @@ def test_an_import_is_corrected_in_its_preview(browser, shared):
             expect(page.locator(".preview")).to_contain_text(text)
             press(page, "Import")
             expect(page.get_by_role("grid")).to_contain_text(text)
+
+
+def test_a_written_prompt_is_not_discarded_unasked(browser, studio):
+    table, asked = studio.table(rude_every_fourth(1)), []
+    with visit(browser, studio.url + table.page) as page:
+        page.on("dialog", lambda ask: (asked.append(ask.message), ask.dismiss()))
+        choose_column(page, "Custom evaluator")
+        page.locator("[name=prompt]").fill("Mine {{answer}}")
+        page.get_by_label("Start from").select_option("helpfulness")
+        press(page, "Close")
+        for _ in range(3):
+            page.keyboard.press("Escape")
+        expect(page.locator("[name=prompt]")).to_have_value("Mine {{answer}}")
+        assert len(asked) == 5
+
+
+def test_keys_typed_before_a_cell_has_loaded_are_kept_and_tab_moves_on(browser, studio):
+    table, held = studio.table(rude_every_fourth(1)), []
+    with visit(browser, studio.url + table.page) as page:
+        page.route("**/cells/0", lambda route: held.append(route), times=1)
+        cell(page, table, "question", 0).click()
+        page.keyboard.type(" Now 1/0?")
+        page.keyboard.press("Tab")
+        held[0].continue_()
+        expect(cell(page, table, "question", 0)).to_have_text("Question 0? Now 1/0?")
+        expect(cell(page, table, "answer", 0)).to_be_focused()
+        table.edit("answer", 0, "From a colleague.")
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(cell(page, table, "answer", 0)).to_have_text("From a colleague.")

@@ -21,9 +21,13 @@ on("opened", "dialog:has([data-when])", (dialog) => showWhatApplies(one("form", 
 on("change", "form:has([data-when])", showWhatApplies);
 on("input", "[name=max_score]", (field) => followMaximum(field.form));
 
-on("change", "[data-templates]", ({ form, selectedOptions: [option] }) => {
+on("change", "[data-templates]", (select) => {
+  const { form, options, selectedOptions: [option] } = select;
   if (!option.value) return;
-  const spec = JSON.parse(option.dataset.spec);
+  const specOf = (each) => JSON.parse(each.dataset.spec ?? '{"prompt": ""}');
+  const isOwn = [...options].every((each) => specOf(each).prompt !== form.elements.prompt.value);
+  if (isOwn && !confirm("Replace your prompt with this template?")) return (select.value = "");
+  const spec = specOf(option);
   for (const name of ["name", "category", "description", "prompt", "type", "max_score"]) {
     form.elements[name].value = spec[name];
   }

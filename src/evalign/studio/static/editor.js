@@ -2,15 +2,11 @@
 import { announce, fromTemplate, one, toast } from "./dom.js";
 import { send } from "./requests.js";
 
-export async function editEntry(cell, url, done) {
-  const box = cell.getBoundingClientRect();
-  try {
-    const detail = await send("GET", url);
-    const save = (text, known) => send("PUT", url, { text, revision: known.revision });
-    edit(box, { value: detail.text, revision: detail.revision }, save, done);
-  } catch (error) {
-    toast(error.message);
-  }
+// It opens at once, so that keys typed while the whole text is fetched are not lost.
+export function editEntry(cell, url, done) {
+  const loading = send("GET", url).then(({ text, revision }) => ({ value: text, revision }));
+  const save = (text, { revision }) => send("PUT", url, { text, revision });
+  edit(cell.getBoundingClientRect(), loading, save, done);
 }
 
 // Once told that the row has changed, the reviewer sees it anew, and can save for that text.
@@ -21,15 +17,13 @@ export function editLabel(cell, url, done) {
       judged = error.current?.judged ?? judged;
       throw error;
     });
-  edit(cell.getBoundingClientRect(), { value: JSON.parse(cell.dataset.own) }, save, done);
+  edit(cell.getBoundingClientRect(), Promise.resolve({ value: JSON.parse(cell.dataset.own) }), save, done);
 }
 
-function edit(box, known, save, done) {
+function edit(box, loading, save, done) {
   const editor = fromTemplate("cell-editor");
   const [area, conflict] = [one("textarea", editor), one(".conflict", editor)];
-  area.value = known.value;
-  const original = area.value;
-  let isSaving = false;
+  let [known, original, isSaving] = [null, "", false];
 
   const place = () => {
     const width = Math.min(Math.max(box.width, 380), innerWidth - 16);
@@ -38,20 +32,34 @@ function edit(box, known, save, done) {
     editor.style.top = `${Math.max(8, Math.min(box.top - 1, innerHeight - editor.offsetHeight - 8))}px`;
   };
   const warn = (event) => area.value !== original && event.preventDefault();
-  const close = () => {
+  const close = (step) => {
     const hadFocus = editor.contains(document.activeElement);
     isSaving = true;
     editor.remove();
     removeEventListener("beforeunload", warn);
-    if (hadFocus) done();
+    if (hadFocus) done(step);
   };
-  const commit = async () => {
+  const loaded = loading.then(
+    (first) => {
+      const typed = area.value;
+      area.value = (known = first).value;
+      original = area.value;
+      area.value += typed;
+      place();
+    },
+    (error) => {
+      toast(error.message);
+      close();
+    },
+  );
+  const commit = async (step) => {
+    await loaded;
     if (isSaving) return;
-    if (area.value === original && conflict.hidden) return close();
+    if (area.value === original && conflict.hidden) return close(step);
     isSaving = area.readOnly = true;
     try {
       await save(area.value, known);
-      close();
+      close(step);
     } catch (error) {
       isSaving = area.readOnly = false;
       if (error.current?.value === undefined) return toast(error.message);
@@ -67,10 +75,11 @@ function edit(box, known, save, done) {
 
   editor.addEventListener("keydown", (event) => {
     const saves = event.key === "Enter" && event.target === area && !event.shiftKey && !event.isComposing;
-    if (!saves && event.key !== "Escape") return;
+    const step = event.key === "Tab" && conflict.hidden ? [0, event.shiftKey ? -1 : 1] : undefined;
+    if (!saves && !step && event.key !== "Escape") return;
     event.preventDefault();
-    if (!saves) close();
-    else if (conflict.hidden) commit();
+    if (event.key === "Escape") close();
+    else if (conflict.hidden) commit(step);
   });
   editor.addEventListener("click", ({ target: { dataset: { choice } } }) => {
     if (choice === "both") area.value = `${known.value}\n${area.value}`;

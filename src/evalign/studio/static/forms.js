@@ -62,9 +62,9 @@ async function submit(source, body) {
   const filled = (url) => url.replace(/\{(\w+)\}/g, (_, name) => result[name]);
   const { then, opens } = source.dataset;
   source.dispatchEvent(new CustomEvent("sent", { detail: result }));
+  source.closest("dialog")?.close();
   if (then === "reload") return location.reload();
   if (then?.startsWith("/")) return location.assign(filled(then));
-  source.closest("dialog")?.close();
   if (then) document.body.dispatchEvent(new CustomEvent(then, { detail: result }));
   if (opens) openDialog(filled(opens));
 }

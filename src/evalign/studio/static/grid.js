@@ -56,7 +56,7 @@ async function giveThumb(cell, button) {
 
 function act(cell, does) {
   const place = placeOf(cell);
-  const refocus = () => cellAt(place)?.focus();
+  const refocus = (step = [0, 0]) => cellAt(place) && move(cellAt(place), step);
   if (does === "edit") editEntry(cell, `/api${pathOf(place, "cells")}`, refocus);
   else if (does === "label") editLabel(cell, `/api${pathOf(place, "labels")}`, refocus);
   else inspect(place);
@@ -142,6 +142,8 @@ on("htmx:afterSwap", "#progress", () => {
   shownState = run?.dataset.state;
 });
 setInterval(() => one(".run[data-active]") && !document.hidden && htmx.trigger(progress, "again"), 1000);
+// Colleagues, other tabs and the command line go on while this tab is out of sight.
+document.addEventListener("visibilitychange", () => document.hidden || announce("refresh"));
 
 htmx.process(document.body);
 htmx.trigger("#rates", "again");

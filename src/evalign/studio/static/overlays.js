@@ -4,11 +4,19 @@ import { UNREACHABLE, refusalIn } from "./requests.js";
 
 let dialogCount = 0;
 
+const holdsWriting = (root) => all("dialog[open] textarea", root).some((area) => area.value !== area.defaultValue);
+const mayDiscard = (dialog) => !holdsWriting(dialog) || confirm("Discard what you have written?");
+addEventListener("beforeunload", (event) => holdsWriting(document) && event.preventDefault());
+
 function show(dialog) {
   const title = one("h2", dialog);
   title.id = `dialog-title-${++dialogCount}`;
   dialog.setAttribute("aria-labelledby", title.id);
   dialog.addEventListener("close", () => dialog.remove());
+  // On the key, because a browser does not let a second "cancel" in a row be refused.
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.defaultPrevented && !mayDiscard(dialog)) event.preventDefault();
+  });
   dialog.showModal();
   dialog.dispatchEvent(new CustomEvent("opened"));
 }
@@ -28,7 +36,10 @@ document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => 
   for (const [name, value] of Object.entries(parameters)) if (value === "") delete parameters[name];
 });
 
-on("click", "dialog [data-close]", (button) => button.closest("dialog").close());
+on("click", "dialog [data-close]", (button) => {
+  const dialog = button.closest("dialog");
+  if (mayDiscard(dialog)) dialog.close();
+});
 
 on("click", "[data-ask]", ({ dataset }) => {
   const dialog = fromTemplate(`ask-${dataset.ask}`);
