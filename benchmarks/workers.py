@@ -21,7 +21,8 @@ from benchmarks.harness import (
     timed_process,
 )
 from tests.support.postgres import PostgresServer, postgres_binaries
-from tests.support.workers import WorkerProcess, wait_until
+from tests.support.waiting import wait_until
+from tests.support.workers import WorkerProcess
 
 
 def run() -> Iterator[Figure]:

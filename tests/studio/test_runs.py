@@ -4,7 +4,8 @@ import pytest
 from aiohttp import web
 
 from tests.support.model_server import approve, prompt_of
-from tests.support.studio import POLITE, Evaluation, eventually, rude_every_fourth, running_studio
+from tests.support.studio import POLITE, Evaluation, rude_every_fourth, running_studio
+from tests.support.waiting import wait_until
 
 
 async def slowly(body):
@@ -61,12 +62,12 @@ def test_a_run_stops_resumes_and_outlives_a_killed_server(server):
         polite = table.add(POLITE)
         run = f"/runs/{table('POST', '/runs', {'cells': 'all', 'force': True})['id']}"
         table.refused(409, "POST", "/runs", {})
-        eventually(lambda: table("GET", run)["done"])
+        wait_until(lambda: table("GET", run)["done"])
         table("POST", f"{run}/stop")
         stopped = table.ended()
         assert (stopped["stop_kind"], stopped["done"] < 120) == ("asked", True)
         table("POST", f"{run}/resume")
-        eventually(lambda: table("GET", run)["done"] > stopped["done"])
+        wait_until(lambda: table("GET", run)["done"] > stopped["done"])
         api.process.kill()
     assert len(server.bodies) < 120
     with running_studio() as api:

@@ -4,11 +4,12 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.support.waiting import free_port, wait_until
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 BINARY = TOOLS / "ollama" / "bin" / "ollama"
@@ -21,9 +22,7 @@ CONTEXT_TOKENS = 1024
 @contextmanager
 def running_ollama(scratch):
     """Yield HOST:PORT. The imported model is kept in .tools for the next run."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = os.environ | {
         "HOME": str(scratch),
         "OLLAMA_HOST": f"127.0.0.1:{port}",
@@ -36,7 +35,8 @@ def running_ollama(scratch):
     with log.open("wb") as output:
         server = subprocess.Popen([BINARY, "serve"], env=environment, stdout=output, stderr=output)
     try:
-        _wait_for(port, server, log)
+        wait_until(lambda: _listens(port) or server.poll() is not None)
+        assert server.poll() is None, log.read_text()
         if subprocess.run([BINARY, "show", MODEL], env=environment, capture_output=True).returncode:
             _import_model(scratch, environment)
         yield environment["OLLAMA_HOST"]
@@ -45,14 +45,9 @@ def running_ollama(scratch):
         server.wait()
 
 
-def _wait_for(port, server, log):
-    deadline = time.monotonic() + 60
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as client:
-            if client.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.05)
-    raise RuntimeError(f"Ollama did not start:\n{log.read_text()}")
+def _listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _import_model(scratch, environment):

@@ -3,22 +3,17 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
+
+from tests.support.waiting import free_port
 
 
 def postgres_binaries():
     """The folder that holds `pg_ctl`, or None. Debian keeps it off the PATH."""
     found = [shutil.which("pg_ctl"), *Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")]
     return next((Path(path).parent for path in found if path), None)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class PostgresServer:

@@ -11,6 +11,7 @@ import httpx
 
 from evalign.core.jsontext import to_json
 from tests.support.model_server import prompt_of, schema_of
+from tests.support.waiting import wait_until
 
 MODEL = "openai/scripted"
 POLITE = {"name": "polite", "prompt": "Is this polite? {{answer}}", "model": MODEL}
@@ -29,14 +30,6 @@ def fail_the_rude(body):
     if "verdict" in (schema_of(body) or {}).get("properties", {}):
         return {"reason": reason, "verdict": not rude}
     return {"reason": reason, "score": 1 if rude else 5}
-
-
-def eventually(find, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := find()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return found
 
 
 class Api:
@@ -88,7 +81,7 @@ class Evaluation(Api):
             run = self("GET", "/latest-run")
             return run if run["status"] in ("finished", "stopped") else None
 
-        return eventually(latest)
+        return wait_until(latest)
 
     def run(self, **request):
         self("POST", "/runs", request)
@@ -117,7 +110,7 @@ def running_studio(env=None, options=()):
             return re.search(r"http://[\d.]+:(\d+)", log.read_text())
 
         try:
-            url = f"http://127.0.0.1:{eventually(address)[1]}"
+            url = f"http://127.0.0.1:{wait_until(address)[1]}"
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
                 api = Api(client)
                 api.url, api.process, api.log = url, process, log

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sqlalchemy import text
 
 from evalign.store.database import open_store
 from tests.support.model_server import approve
+from tests.support.waiting import wait_until
 
 _START = """
 import evalign.store.queue_jobs, sys
@@ -21,14 +21,6 @@ evalign.store.queue_jobs.DEAD_AFTER_SECONDS = {dead_after}
 from evalign.cli.main import main
 main(["worker", *sys.argv[1:]])
 """
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
-    return found
 
 
 class WorkerProcess(subprocess.Popen):

@@ -17,7 +17,8 @@ from evalign.store.runs import ask_to_stop
 from tests.support.model_server import approve, completion, prompt_of
 from tests.support.postgres import PostgresServer
 from tests.support.rows import answers, read_csv, write_csv
-from tests.support.workers import SlowJudge, Team, wait_until
+from tests.support.waiting import wait_until
+from tests.support.workers import SlowJudge, Team
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from evalign.store.projects import default_project
 from evalign.store.runs import get_run
 from evalign.tables.reading import open_table
 from tests.support.rows import answers
-from tests.support.workers import SlowJudge, Team, wait_until
+from tests.support.waiting import wait_until
+from tests.support.workers import SlowJudge, Team
 
 SECRET = {"EVALIGN_SECRET_KEY": "shared by the studio and its workers"}
 FLUENCY = {"use": "fluency", "model": "judge"}
