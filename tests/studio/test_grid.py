@@ -34,6 +34,40 @@ def test_traces_become_rows(api):
     assert (row["input"], row["output"]) == ("Open?", "Until six.")
 
 
+def test_a_tracing_tools_export_is_read_as_traces_unless_told_otherwise(api):
+    span = {"traceId": "a" * 32, "spanId": "b" * 16, "name": "agent"}
+    export = {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
+    project, upload = api.upload("export.jsonl", json.dumps(export))
+    assert api("GET", f"{project}/uploads/{upload}")["content"] == "traces"
+    as_table = api("GET", f"{project}/uploads/{upload}", content="table")
+    assert as_table["columns"] == ["resourceSpans"]
+    project, upload = api.upload("rows.jsonl", json.dumps({"span_id": 7, "answer": "Yes."}))
+    assert api("GET", f"{project}/uploads/{upload}")["columns"] == ["span_id", "answer"]
+
+
+def test_imported_numbers_are_filtered_by_their_size(api):
+    values = ("10", "9", None, "b", -1.5, "2024-01-02", "1E2", "1.2.3", "5 stars", "")
+    table = api.table([{"n": n, "k": 1} for n in values])
+    assert table.numbers(filter=f"{table.column('n')}:at_least:1") == [0, 1, 6]
+    assert table.numbers(filter=f"{table.column('n')}:at_most:9") == [1, 4]
+
+
+def test_a_column_of_many_distinct_scores_is_read_alike(scored, monkeypatch):
+    scored.edit("answer", 3, "Stale now.")
+    grouped = scored("GET", "/insights")["evaluators"]
+    monkeypatch.setattr("evalign.store.grid._MOST_GROUPS", 1)
+    scored.edit("question", 0, "Unread, but it empties what the server remembers.")
+    assert scored("GET", "/insights")["evaluators"] == grouped
+    assert scored.numbers(filter=f"{scored.polite}:fail") == [7, 11]
+
+
+def test_a_connections_default_name_follows_its_model(api, server):
+    for given, expected in ((MODEL, "openai/newer"), ("judge", "judge")):
+        path = f"/models/{api.connect(server, name=given)['id']}"
+        edited = {"provider": "openai", "model": "newer", "name": given, "base_url": server.url}
+        assert api("PUT", path, edited)["name"] == expected
+
+
 def test_sorting_puts_numbers_in_order_and_blanks_last(api):
     table = api.table([{"n": n, "k": 1} for n in ("10", "9", None, "b", -1.5, "A", "2024-01-02")])
     column = table.column("n")
@@ -206,6 +240,11 @@ def test_two_evaluations_are_compared(api, scored):
     worse.run()
     report = worse("GET", "/comparison", base=scored.id)
     assert (report["verdict"], report["regressed"], report["difference"]) == ("worse", 9, -3)
+    page = api.client.get(f"{worse.page}/compare", params={"base": scored.id}).text
+    first = page.partition("is worse in 9 rows")[2].partition("</article>")[0]
+    for text in ("replies, row 1<", "Kind answer 0.", "worse, row 12<", "Rude answer 0!"):
+        assert text in first
+    assert "--" not in page
 
 
 def test_pages_show_any_text_as_text(api, server):

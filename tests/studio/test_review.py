@@ -113,3 +113,14 @@ def test_pages_hold_with_few_labels_and_every_state_of_a_cell(api, labelled):
     grid = api.client.get(f"{table.page}/grid").text
     states = re.findall(rf'<td class="(\w+)" data-column="{match}"', grid)
     assert states == ["pass", "not_applicable", "stale", "fail", "missing"]
+
+
+def test_the_output_is_marked_and_comes_before_the_passages(api, server):
+    api.connect(server)
+    table = api.table([{"contexts": "['One.', 'Two.']", "answer": "So.", "question": "Why?"}])
+    for name in ("groundedness", "faithfulness"):
+        table.add({"use": name, "model": "openai/scripted"})
+    table("POST", "/review")
+    page = api.client.get(f"{table.page}/review").text
+    parts = ("Why?", 'class="named judged"', "So.", ">One.</li>", ">Two.</li>")
+    assert sorted(parts, key=page.index) == list(parts)

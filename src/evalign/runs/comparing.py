@@ -68,7 +68,8 @@ def compare_versions(
                 "a column that identifies a case in both."
             )
         lonely = _unpaired(base, base_rows, other_rows), _unpaired(other, other_rows, base_rows)
-        pairings.append(Pairing(base.name, other.name, len(keys), *lonely))
+        partners = {key: (base_rows[key], other_rows[key]) for key in keys}
+        pairings.append(Pairing(base.name, other.name, len(keys), *lonely, partners))
         before, after = ([rows[key] for key in keys] for rows in (base_rows, other_rows))
         case_groups = None if groups is None else [groups[row] for row in before]
         parts = slices(by[0], [by[1][row] for row in before]) if by else {}

@@ -18,6 +18,8 @@ class Pairing:
     paired: int
     only_in_base: list[str]
     only_in_other: list[str]
+    rows: dict[str, tuple[int, int]] = field(repr=False)
+    """For each key, its first row in the base and in the other."""
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evalign.api.workspace.drafts import local_evaluators
 from evalign.api.workspace.views import grading
-from evalign.core.errors import EvalignError
+from evalign.core.errors import EvalignError, MeasurementError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
 from evalign.evaluators.starters import starter_judges
@@ -22,12 +23,14 @@ from evalign.reports import statistics
 from evalign.reports.statistics.wording import unscored_text
 from evalign.stats import words
 from evalign.studio.wording import in_studio_words
+from evalign.tables.lists import read_passages
 
 T = TypeVar("T")
 
 LISTED = 50
 STATISTICS_TEMPLATES = Path(statistics.__file__).with_name("templates")
 
+_DECIMAL = re.compile(r"-?\d{1,6}\.\d+")
 _AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
 
@@ -57,6 +60,16 @@ def _ago(moment: float) -> str:
 def _reflowed(prompt: str) -> str:
     """Join the lines that were broken only for their length."""
     return re.sub(r"(?<=.{70})\n(?![\n{-]|\w+:)", " ", prompt)
+
+
+def _passages(value: object) -> list[str]:
+    """The items of a list of texts, also of one that a CSV file holds as text."""
+    is_text_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if is_text_list or (isinstance(value, str) and value.startswith(("['", '["'))):
+        with suppress(MeasurementError):
+            passages = read_passages(value)
+            return passages if passages != [value] else []
+    return []
 
 
 def _dollars(amount: float | None) -> str:
@@ -94,8 +107,10 @@ def _environment() -> Environment:
         json=to_json,
         figure=lambda value: f"{value:g}" if value % 1 == 0 else words.number(value),
         pretty=lambda value: value if isinstance(value, str) else to_json(value, indent=True),
+        passages=_passages,
         reflowed=_reflowed,
         shorten=shorten,
         studio_words=in_studio_words,
     )
+    environment.tests.update(decimal=_DECIMAL.fullmatch)
     return environment

@@ -19,6 +19,10 @@ _REMEDIES = {
     r"--header-row": "“Header row”",
     r"--sheet": "“Sheet”",
     r"Name more columns with --key so that each row is unique.*": "Pair rows by another column.",
+    r"use --key ([^;]+); to pair them as they are, name that column with --key": (
+        r"pair them by '\1'; to pair them as they are, choose that column in “Pair rows by”"
+    ),
+    r"use --key (.+)\.$": r"pair them by '\1'.",
     r"--key": "“Pair rows by”",
     r"; --lower-is-better turns that round": "",
     r"(?:with |pass |use )?--map \S+": "under “Variables”",

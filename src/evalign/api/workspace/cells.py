@@ -12,8 +12,7 @@ from evalign.api.workspace.base import ConflictError, Count, Input, Slice, Works
 from evalign.api.workspace.evaluations import Sheet, changing, read_contents, reading
 from evalign.api.workspace.labels import LabelCell, label_cells
 from evalign.api.workspace.views import Finder, View, grading
-from evalign.core.jsontext import as_text
-from evalign.evaluators.matching import parse_json
+from evalign.core.jsontext import as_text, parse_json
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import Threshold
 from evalign.store.entries import entry_revision, read_entries, write_entry
@@ -111,7 +110,7 @@ def inspect_cell(workspace: Workspace, evaluation_id: int, column_id: int, row: 
         sheet.check_row(row)
         # Read before the text: an edit that slips in between then shows as a conflict.
         revision = entry_revision(connection, column_id, row)
-        cell, sources = _cells(connection, sheet, column, [row])[0], sheet.sources_of(column)
+        cell, sources = _cells(connection, sheet, column, [row])[0], sheet.reading_order(column)
         return CellDetail(
             column,
             row,

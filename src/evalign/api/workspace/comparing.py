@@ -1,12 +1,14 @@
 """Two evaluations, row by row."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from evalign.api.workspace.base import Id, Input, Workspace
-from evalign.api.workspace.evaluations import Sheet, get_sheet
+from evalign.api.workspace.base import Id, Input, Workspace, found
+from evalign.api.workspace.cells import Row, read_rows
+from evalign.api.workspace.evaluations import Sheet, get_sheet, reading
 from evalign.api.workspace.views import grading
 from evalign.core.errors import InputError
 from evalign.runs.comparing_tables import compare_tables
@@ -22,6 +24,22 @@ class Against(Input):
     """The evaluation to compare with."""
     key: Annotated[str, Field(max_length=1000)] = ""
     """The column that pairs rows. By default an id column, or else the input."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One evaluation's part in the rows that an evaluator scores worse than before."""
+
+    sheet: Sheet
+    column: StoredColumn
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Regressions:
+    total: int
+    base: Side
+    other: Side
 
 
 def compare_evaluations(
@@ -47,6 +65,25 @@ def compare_evaluations(
     )
     report.notes += notes
     return report
+
+
+def regressed_rows(
+    workspace: Workspace, evaluation_id: int, base_id: int, report: ComparisonReport, *, most: int
+) -> list[Regressions]:
+    """For each evaluator that has any, the rows that lost the most."""
+
+    def side(side_id: int, name: str, rows: Sequence[int]) -> Side:
+        with reading(workspace, side_id) as (connection, sheet):
+            column = found(next((c for c in sheet.columns if c.name == name), None), "column")
+            return Side(sheet, column, read_rows(connection, sheet, rows))
+
+    partners, listed = report.pairings[0].rows, []
+    for entry in report.comparisons:
+        if pairs := [partners[key] for key, _, _ in entry.regressions(most)]:
+            before, after = zip(*pairs, strict=True)
+            sides = side(base_id, entry.column, before), side(evaluation_id, entry.column, after)
+            listed.append(Regressions(entry.comparison.regressed, *sides))
+    return listed
 
 
 def _shared_evaluators(

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from evalign.api.workspace.base import NotFoundError, Workspace, found
+from evalign.evaluators.catalog import system_evaluator
 from evalign.store import evaluations as queries
 from evalign.store.entries import read_entries
-from evalign.store.evaluations import DATA, GENERATED, Evaluation, StoredColumn
+from evalign.store.evaluations import DATA, EVALUATOR, GENERATED, Evaluation, StoredColumn
 from evalign.store.results import read_results
 
 
@@ -35,6 +36,22 @@ class Sheet:
     def sources_of(self, column: StoredColumn) -> list[StoredColumn]:
         by_name = {each.name: each for each in self.columns}
         return [by_name[name] for name in column.sources]
+
+    def mapped_to(self, variable: str) -> set[str]:
+        """The columns that evaluators read as this variable. A source text is not the input."""
+        specs = [column.spec for column in self.of_kind(EVALUATOR)]
+        if variable == "input":
+            specs = [
+                s for s in specs if not ("use" in s and system_evaluator(s["use"]).reads_source)
+            ]
+        return {name for spec in specs if (name := spec.get("map", {}).get(variable))}
+
+    def reading_order(self, column: StoredColumn) -> list[StoredColumn]:
+        """What a column reads, with the input and output first: passages may fill a screen."""
+        inputs, outputs = self.mapped_to("input"), self.mapped_to("output")
+        return sorted(
+            self.sources_of(column), key=lambda c: (c.name not in inputs, c.name not in outputs)
+        )
 
     def check_row(self, row: int) -> None:
         if row >= self.evaluation.row_count:

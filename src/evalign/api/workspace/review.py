@@ -99,7 +99,7 @@ def review_step(
             return ReviewStep(human, len(reviewed), len(order))
         row = _row_at(order, position)
         texts = {
-            c.name: read_contents(connection, c, [row]).get(row) for c in sheet.sources_of(human)
+            c.name: read_contents(connection, c, [row]).get(row) for c in sheet.reading_order(human)
         }
         feedback = {}
         for column in sheet.of_kind(FEEDBACK):

@@ -14,6 +14,7 @@ from evalign.studio.routing import Work, page_router
 router = page_router()
 
 _EVALUATION = "/evaluations/{evaluation_id}"
+_View = Annotated[insights.GridView, Query()]
 
 
 class RunOffer(runs.RunRequest):
@@ -23,11 +24,7 @@ class RunOffer(runs.RunRequest):
 
 @router.get(_EVALUATION)
 def evaluation_page(
-    actor: Viewer,
-    work: Work,
-    request: Request,
-    evaluation_id: Id,
-    view: Annotated[insights.GridView, Query()],
+    actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
     sheet = evaluations.get_sheet(work, evaluation_id)
     return render(
@@ -40,24 +37,14 @@ def evaluation_page(
 
 
 @router.get(f"{_EVALUATION}/grid")
-def grid(
-    actor: Viewer,
-    work: Work,
-    request: Request,
-    evaluation_id: Id,
-    view: Annotated[insights.GridView, Query()],
-) -> Response:
+def grid(actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View) -> Response:
     sheet = evaluations.get_sheet(work, evaluation_id)
     return render(request, "grid.html", **_grid(work, sheet, view))
 
 
 @router.get(f"{_EVALUATION}/insights")
 def insight_panel(
-    actor: Viewer,
-    work: Work,
-    request: Request,
-    evaluation_id: Id,
-    view: Annotated[insights.GridView, Query()],
+    actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
     sheet = evaluations.get_sheet(work, evaluation_id)
     found = insights.insights(work, evaluation_id, views.still_valid(sheet, view))
@@ -72,11 +59,7 @@ def standings(actor: Viewer, work: Work, request: Request, evaluation_id: Id) ->
 
 @router.get(f"{_EVALUATION}/rates")
 def heading_rates(
-    actor: Viewer,
-    work: Work,
-    request: Request,
-    evaluation_id: Id,
-    view: Annotated[insights.GridView, Query()],
+    actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
     """These read whole columns, so the rows do not wait for them."""
     view = views.still_valid(evaluations.get_sheet(work, evaluation_id), view)

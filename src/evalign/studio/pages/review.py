@@ -1,5 +1,6 @@
 """Review mode, the disagreements, and comparing two evaluations."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -10,12 +11,13 @@ from evalign.reports.statistics.comparing import comparison_page
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.wording import in_studio_words
 
 router = page_router()
 
 _EVALUATION = "/evaluations/{evaluation_id}"
 _OFFERED_BASES = 200
-_LISTED_REGRESSIONS = 25
+_LISTED_REGRESSIONS = 20
 
 
 @router.get(f"{_EVALUATION}/review")
@@ -60,20 +62,29 @@ def compare_page(
 ) -> Response:
     project_id = evaluations.get_sheet(work, evaluation_id).evaluation.project_id
     offered = evaluations.list_evaluations(work, project_id, limit=_OFFERED_BASES)
-    report = problem = None
+    page = problem = None
+    regressions = []
     if base is not None:
         require(work, actor, Role.VIEWER, evaluation_id=base)
         against = comparing.Against(base=base, key=key)
         report, problem = attempt(
             lambda: comparing.compare_evaluations(work, evaluation_id, against)
         )
+        if report:
+            report.notes = [*map(in_studio_words, report.notes)]
+            page = comparison_page(report, listed=0)
+            page = replace(page, notes=[*map(in_studio_words, page.notes)])
+            regressions = comparing.regressed_rows(
+                work, evaluation_id, base, report, most=_LISTED_REGRESSIONS
+            )
     return render(
         request,
         "compare.html",
         others=[other for other in offered if other.id != evaluation_id],
         base=base,
         key=key,
-        page=report and comparison_page(report, listed=_LISTED_REGRESSIONS),
+        page=page,
+        regressions=regressions,
         problem=problem,
         **_whereabouts(work, evaluation_id),
     )
