@@ -31,7 +31,13 @@ from evalign.tables.writing import write_table
 MODEL = "openai/stub"
 RAG = ["faithfulness", "context_precision", "context_recall", "context_entity_recall"]
 RAG += ["noise_sensitivity"]
-PYTEST_OPTIONS = ("--evalign-force", "-oevalign_cases=cases", "-oevalign_agent=agent:v2")
+PYTEST_OPTIONS = (
+    "--disable-plugin-autoload",
+    "-pevalign.pytest_plugin",
+    "--evalign-force",
+    "-oevalign_cases=cases",
+    "-oevalign_agent=agent:v2",
+)
 Config = dict[str, list[dict]]
 
 
@@ -47,7 +53,7 @@ def scoring_features(judge: Stub) -> Iterator[tuple[str, int, str, Config]]:
     yield "One judge", 5000, "csv", using("coherence", model=MODEL)
     yield "Five RAG metrics", 1000, "jsonl", using(*RAG, model=MODEL)
     yield "A prompt and an API column", 2500, "csv", {"columns": [draft, reply]}
-    yield "Similarity", 300, "csv", using("similarity")
+    yield "Similarity", 100, "csv", using("similarity")
     for kind in ("csv", "xlsx", "jsonl"):
         yield f"Two checks, {kind}", 20_000, kind, using("exact_match", "contains")
 

@@ -91,14 +91,6 @@ def at_scale(folder: Path, judge: Stub) -> Iterator[Figure]:
     )
 
 
-def checks(folder: Path) -> Iterator[Figure]:
-    for rows, names in ((20_000, ("exact_match", "contains")), (200, ("similarity",))):
-        command = [EVALIGN, "score", dataset(folder, rows), *(f"-e{name}" for name in names)]
-        yield Figure(
-            f"{rows:,} rows, {' and '.join(names)}", timed_process(command, cwd=folder).seconds
-        )
-
-
 def beside_peers(folder: Path, judge: Stub) -> Iterator[Figure]:
     data = dataset(folder, 5000)
     ours = median(lambda: score(data, judge, 64))
@@ -115,6 +107,5 @@ def run() -> Iterator[Figure]:
     with scratch() as folder, stub() as judge:
         yield from start_up(folder, judge)
         yield from with_latency(folder)
-        yield from checks(folder)
         yield from at_scale(folder, judge)
         yield from beside_peers(folder, judge)
