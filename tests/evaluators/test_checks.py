@@ -5,6 +5,7 @@ import pytest
 from evalign import InputError
 from evalign.core.errors import MeasurementError
 from evalign.evaluators import matching
+from evalign.evaluators.json_schemas import check_schema, schema_problem
 
 PERSON = {
     "type": "object",
@@ -65,7 +66,7 @@ def test_a_runaway_pattern_is_an_error_not_a_verdict(monkeypatch):
     with pytest.raises(MeasurementError, match="time limit"):
         matching.search(pattern, text)
     with pytest.raises(MeasurementError, match="time limit"):
-        matching.schema_problem({"pattern": pattern}, text)
+        schema_problem({"pattern": pattern}, text)
 
 
 def test_a_pattern_too_large_to_compile_is_refused():
@@ -81,9 +82,9 @@ def test_a_schema_never_fetches_another(server, tmp_path):
     (tmp_path / "other.json").write_text("{}")
     for address in (server.url, (tmp_path / "other.json").as_uri()):
         with pytest.raises(InputError, match="never fetched"):
-            matching.check_schema({"properties": {"a": {"$ref": address}}})
+            check_schema({"properties": {"a": {"$ref": address}}})
         with pytest.raises(MeasurementError, match="never fetched"):
-            matching.schema_problem({"$dynamicRef": address}, {})
+            schema_problem({"$dynamicRef": address}, {})
     assert not server.requests
 
 
@@ -108,9 +109,9 @@ DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 def test_patterns_of_property_names_have_the_time_limit(schema, monkeypatch):
     monkeypatch.setattr(matching, "REGEX_SECONDS", 0.02)
     with pytest.raises(MeasurementError, match="time limit"):
-        matching.schema_problem(schema, {"a" * 80 + "!": 1})
+        schema_problem(schema, {"a" * 80 + "!": 1})
     with pytest.raises(InputError, match="unevaluatedProperties"):
-        matching.check_schema({"unevaluatedProperties": False, **schema})
+        check_schema({"unevaluatedProperties": False, **schema})
 
 
 @pytest.mark.parametrize("others", [False, True, {"type": "string"}])
@@ -124,4 +125,4 @@ def test_timed_properties_agree_with_the_library(others, value):
         "additionalProperties": others,
     }
     fits = Draft202012Validator(schema).is_valid(value)
-    assert (matching.schema_problem(schema, value) is None) == fits
+    assert (schema_problem(schema, value) is None) == fits

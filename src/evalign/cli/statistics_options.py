@@ -1,4 +1,4 @@
-"""What `compare` and `agreement` share."""
+"""What `score`, `compare` and `agreement` share."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,10 +8,10 @@ import typer
 
 from evalign.cli.common import print_json
 from evalign.core.errors import InputError
+from evalign.core.files import check_writable
 
 if TYPE_CHECKING:
     from evalign.api.statistics_result import StatisticsResult
-from evalign.core.files import check_writable
 
 Group = Annotated[
     str | None,
@@ -26,15 +26,16 @@ By = Annotated[
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as a page.")]
 
 
-def check_html(html: Path | None, inputs: Iterable[Path]) -> None:
-    if html is None:
+def check_destination(path: Path | None, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, a file that cannot be written or is one of the datasets."""
+    if path is None:
         return
-    if html.exists() and any(path.exists() and html.samefile(path) for path in inputs):
-        raise InputError(f"--html {html} would overwrite the data. Name another file.")
-    check_writable(html)
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path}: writing here would replace the dataset. Name another file.")
+    check_writable(path)
 
 
-def report(result: "StatisticsResult", html: Path | None, as_json: bool) -> None:
+def report(result: "StatisticsResult", as_json: bool, html: Path | None = None) -> None:
     if html:
         result.save_html(html)
     if as_json:

@@ -33,7 +33,7 @@ class Fault(NamedTuple):
 
 
 def describe_faults(
-    faults: Iterable[Fault], source: str, line_of: Callable[[Place], int | None]
+    faults: Iterable[Fault], source: str, line_of: Callable[[Place], int | None] = lambda _: None
 ) -> str:
     located = sorted(
         ((line_of(fault.place), fault) for fault in dict.fromkeys(faults)),
@@ -102,14 +102,15 @@ def _message(problem: Mapping[str, Any], model: "type[BaseModel]") -> str:
 
 
 def _fields_at(model: "type[BaseModel]", location: Place) -> dict[str, Any]:
-    fields = _fields_of([model])
+    fields = fields_of([model])
     for part in location:
         if part in fields:
-            fields = _fields_of(_models_in(fields[str(part)]))
+            fields = fields_of(_models_in(fields[str(part)]))
     return fields
 
 
-def _fields_of(models: "Iterable[type[BaseModel]]") -> dict[str, Any]:
+def fields_of(models: "Iterable[type[BaseModel]]") -> dict[str, Any]:
+    """Return each field's annotation, under the name that users write."""
     return {
         field.alias or name: field.annotation
         for model in models

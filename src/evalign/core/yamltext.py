@@ -63,7 +63,7 @@ def validate_model(model: type[M], data: object, source: str, *, text: str | Non
 def refusal(faults: Iterable[Fault], source: str, text: str | None = None) -> InputError:
     """Build the error for faults found in a document, which was read from `text` if given."""
     if text is None:
-        return InputError(describe_faults(faults, source, lambda place: None))
+        return InputError(describe_faults(faults, source))
     roots = yaml.compose_all(text, yaml.CBaseLoader)
     root = next((node for node in roots if node.value), None)
     return InputError(describe_faults(faults, source, lambda place: _line_of(root, place)))

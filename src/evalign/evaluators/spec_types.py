@@ -48,7 +48,7 @@ _Passes = Annotated[str | bool | None, BeforeValidator(_read_threshold), Field(a
 def refusal(
     error: ValidationError, model: type[BaseModel], data: object, source: str
 ) -> InputError:
-    return InputError(describe_faults(faults_of(error, model, data), source, lambda place: None))
+    return InputError(describe_faults(faults_of(error, model, data), source))
 
 
 class _Spec(BaseModel):

@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.faults import fields_of
 from evalign.core.files import read_text
 from evalign.core.jsontext import from_json, to_json
 from evalign.core.text import printable
@@ -119,15 +120,11 @@ def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
         # A system evaluator has its own words for an attempt to change its prompt.
         if owners and _KINDS[model] not in owners and not ("use" in data and key in FIXED_FIELDS):
             raise InputError(f"'{key}' is a field of {owners[0]}, not of {_KINDS[model]}.")
-        if not owners and key not in (fields := _fields_of(model)) and not _near([key], fields):
+        if not owners and key not in (fields := fields_of([model])) and not _near([key], fields):
             raise InputError(
                 f"unknown field '{key}'. The fields of {_KINDS[model]} are: {', '.join(fields)}."
             )
     return model.model_validate(data)
-
-
-def _fields_of(model: type[ColumnSpec]) -> list[str]:
-    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 class _Config(BaseModel):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 MAX_BATCH_CHARACTERS = 200_000
 """Keeps a request under providers' limit on its total tokens, in any script."""
 
+_TEXT_FAULTS = ("too_long", "filtered", "rejected", "unreadable")
+
 
 class Encoder(Protocol):
     identity: str
@@ -93,9 +95,6 @@ class Embedder:
     def _fail(self, batch: dict[str, str], error: Exception) -> None:
         for key in batch:
             self._under_way.pop(key).set_result(error)
-
-
-_TEXT_FAULTS = ("too_long", "filtered", "rejected", "unreadable")
 
 
 def _batches(texts: dict[str, str], size: int) -> list[dict[str, str]]:

@@ -4,19 +4,19 @@ import asyncio
 import json
 import threading
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalign.core.errors import RunStoppedError
-from evalign.core.text import shorten
+from evalign.providers.hub import model_files
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WINDOW_TOKENS = 254
 """With its two marks, the longest input that the model is meant for."""
 BATCH_TOKENS = 1024
+_DIMENSIONS = 384
 _START, _END = 101, 102
 
 _loading = threading.Lock()
@@ -54,7 +54,7 @@ def _encode(texts: list[str]) -> NDArray[np.float32]:
             start, end = len(ids) * part // parts, len(ids) * (part + 1) // parts
             windows.append((row, [_START, *ids[start:end], _END]))
     windows.sort(key=lambda window: len(window[1]))  # Like lengths together need little padding.
-    sums = np.zeros((len(texts), 384), np.float32)
+    sums = np.zeros((len(texts), _DIMENSIONS), np.float32)
     while windows:
         width = len(windows[-1][1])
         size = max(1, BATCH_TOKENS // width)
@@ -72,33 +72,18 @@ def _load() -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
+    advice = " It takes 90 MB. EVALIGN_EMBEDDING_MODEL can name a hosted model in its place."
+    vocabulary, network = model_files(REPOSITORY, ("tokenizer.json", "onnx/model.onnx"), advice)
     # The file asks for a cut at 128 tokens; the methods that undo that differ between versions.
-    definition = json.loads(Path(_fetch("tokenizer.json")).read_bytes())
+    definition = json.loads(vocabulary.read_bytes())
     definition.update(truncation=None, padding=None)
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(
-        _fetch("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+        str(network), options, providers=["CPUExecutionProvider"]
     )
     tokenizer = Tokenizer.from_str(json.dumps(definition))
     # From tokenizers 1.0 only a compiled one encodes; transformers still holds it below that.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, session
-
-
-def _fetch(filename: str) -> str:
-    """Use the copy on disk without asking the network; download only what is missing."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(path := try_to_load_from_cache(REPOSITORY, filename), str):
-        return path
-    try:
-        return str(hf_hub_download(REPOSITORY, filename))
-    except Exception as error:  # The hub's client raises those of several libraries.
-        raise RunStoppedError(
-            "model_download",
-            f"The embedding model {REPOSITORY} (90 MB) could not be downloaded from Hugging Face. "
-            "Connect once, copy it into HF_HOME, or name a hosted model in "
-            f"EVALIGN_EMBEDDING_MODEL. ({shorten(str(error), 200)})",
-        ) from None

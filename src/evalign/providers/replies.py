@@ -1,7 +1,7 @@
 """The one reader of judges' replies. It never guesses: a reply has one reading or is an error."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -35,13 +35,18 @@ _DECLINES = re.compile(
 )
 
 
-def _result_schema(key: str, value: dict[str, Any]) -> dict[str, Any]:
+def closed_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """Ask for an object with exactly these properties, as providers' strict modes require."""
     return {
         "type": "object",
-        "properties": {"reason": {"type": "string"}, key: value},
-        "required": ["reason", key],
+        "properties": dict(properties),
+        "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def _result_schema(key: str, value: dict[str, Any]) -> dict[str, Any]:
+    return closed_schema({"reason": {"type": "string"}, key: value})
 
 
 VERDICT_SCHEMA = _result_schema("verdict", {"type": "boolean"})
@@ -55,7 +60,7 @@ def score_schema(low: float, high: float) -> dict[str, Any]:
 
 
 def read_score(text: str, low: float, high: float) -> tuple[float, str]:
-    score, reason = _read_result(text, "score", as_number)
+    score, reason = _read_result(text, "score", _as_number)
     if not low <= score <= high:
         raise MeasurementError(
             "out_of_range", f"The judge's score {score:g} is outside {low:g} to {high:g}."
@@ -82,7 +87,7 @@ def read_object(text: str, required_keys: Iterable[str]) -> dict[str, Any]:
     return results[0]
 
 
-def as_number(value: object) -> float:
+def _as_number(value: object) -> float:
     """Accept a finite number, or text that is exactly one."""
     if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
         value = float(value)

@@ -13,13 +13,13 @@ from evalign.stats import Summary
 _MOST_PARTS = 50
 
 
-def money(dollars: float | None) -> str:
+def _money(dollars: float | None) -> str:
     if dollars is None:
         return "unknown"
     return f"${dollars:,.2f}" if dollars >= 1 or not dollars else f"${dollars:#.2g}"
 
 
-def mapping_text(mapping: Mapping[str, str]) -> str:
+def _mapping_text(mapping: Mapping[str, str]) -> str:
     return ", ".join(f"{variable} = '{column}'" for variable, column in mapping.items())
 
 
@@ -27,7 +27,7 @@ def usage_text(usage: Mapping[str, Any], reused: int = 0) -> str:
     parts = [counted(usage["calls"], "model call")]
     if usage["calls"]:
         parts.append(f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out")
-        parts.append(f"cost {money(usage['cost'])}")
+        parts.append(f"cost {_money(usage['cost'])}")
     if usage["cached_calls"]:
         parts.append(
             f"{counted(usage['cached_calls'], 'reply', 'replies')} shared or from the cache"
@@ -49,7 +49,9 @@ def score_page(
     generated = [column for column in columns if not column.scale]
     sections = []
     if generated:
-        made = [[column.name, _count(column), mapping_text(column.mapping)] for column in generated]
+        made = [
+            [column.name, _count(column), _mapping_text(column.mapping)] for column in generated
+        ]
         sections.append(Section("", ("Generated column", "Made", "From"), made))
     if evaluators:
         headings = ("Evaluator", "Scored", "Mean", "Pass rate", "Pass")
@@ -70,7 +72,7 @@ def score_page(
 def estimate_page(title: str, estimate: RunEstimate, notes: Sequence[str]) -> Page:
     sections = [
         Section(
-            f"{column.name}: {mapping_text(column.mapping)}",
+            f"{column.name}: {_mapping_text(column.mapping)}",
             lines=[
                 part
                 for prompt in column.prompts
@@ -87,7 +89,7 @@ def estimate_page(title: str, estimate: RunEstimate, notes: Sequence[str]) -> Pa
             f"{column.cached_calls:,}",
             f"{column.input_tokens:,}",
             f"{column.output_tokens:,}",
-            money(column.cost),
+            _money(column.cost),
         ]
         for column in estimate.columns
     ]
@@ -100,7 +102,7 @@ def estimate_text(estimate: RunEstimate) -> str:
     totals = estimate.totals
     if not totals["calls"]:
         return f"{counted(estimate.cells, 'cell')}, with no model call to pay for."
-    cost = "the price is unknown" if totals["cost"] is None else f"about {money(totals['cost'])}"
+    cost = "the price is unknown" if totals["cost"] is None else f"about {_money(totals['cost'])}"
     return f"{counted(estimate.cells, 'cell')}, about {counted(totals['calls'], 'call')}; {cost}."
 
 
@@ -135,7 +137,7 @@ def _rule(column: ColumnSummary) -> str:
 
 def _inputs(column: ColumnSummary) -> str:
     model = f"; by {column.model}" if column.model else ""
-    return f"{column.name}: {mapping_text(column.mapping)}{model}"
+    return f"{column.name}: {_mapping_text(column.mapping)}{model}"
 
 
 def _breakdown(column: ColumnSummary, by: str) -> Section:

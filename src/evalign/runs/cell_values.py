@@ -61,7 +61,7 @@ def read_values(cells: Sequence[Any], place: str) -> list[float | None]:
     return values
 
 
-def read_key(cell: Any) -> str | None:
+def _read_key(cell: Any) -> str | None:
     """Read the name of a row or group. Text stays as typed; a workbook's number 7.0 is "7"."""
     if isinstance(cell, str):
         return cell.strip() or None
@@ -73,7 +73,7 @@ def read_key(cell: Any) -> str | None:
 
 
 def read_keys(cells: Sequence[Any]) -> list[str | None]:
-    return [(cell.strip() or None) if type(cell) is str else read_key(cell) for cell in cells]
+    return [(cell.strip() or None) if type(cell) is str else _read_key(cell) for cell in cells]
 
 
 def _tidy(cell: str) -> str:

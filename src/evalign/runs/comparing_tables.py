@@ -34,10 +34,8 @@ def compare_tables(
     base = tables[0]
     low_named = [] if isinstance(lower_is_better, bool | None) else list(lower_is_better)
     chosen = [*(columns or (() if low_named else _scored_columns(tables))), *low_named]
-    given, columns = (
-        bool(columns or low_named),
-        list(dict.fromkeys(locate(base, c) for c in chosen)),
-    )
+    given = bool(columns or low_named)
+    columns = list(dict.fromkeys(locate(base, name) for name in chosen))
     ids = list(key) or pairing.shared_columns(tables, pairing.ID_COLUMNS)
     inputs = next(iter(pairing.shared_columns(tables, pairing.INPUT_COLUMNS)), None)
     cells = [

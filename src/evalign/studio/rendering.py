@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from evalign.api.workspace.drafts import local_evaluators
 from evalign.api.workspace.views import grading
@@ -21,6 +21,7 @@ from evalign.core.text import counted, shorten
 from evalign.evaluators.starters import starter_judges
 from evalign.reports import statistics
 from evalign.reports.statistics.wording import unscored_text
+from evalign.reports.templating import html_environment
 from evalign.stats import words
 from evalign.studio.wording import in_studio_words
 from evalign.tables.lists import read_passages
@@ -82,13 +83,7 @@ def _dollars(amount: float | None) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader([Path(__file__).with_name("templates"), STATISTICS_TEMPLATES]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = html_environment(Path(__file__).with_name("templates"), STATISTICS_TEMPLATES)
     environment.globals.update(
         words=words,
         counted=counted,

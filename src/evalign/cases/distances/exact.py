@@ -7,8 +7,9 @@ from typing import Any
 
 from evalign.cases.distances.base import NOT_TEXT, Distance, Noted, check_options, free, is_number
 from evalign.core.errors import InputError
-from evalign.core.jsontext import to_json
+from evalign.core.jsontext import parse_json, to_json
 from evalign.evaluators import matching
+from evalign.evaluators.json_schemas import check_schema, schema_problem
 
 _NOT_A_NUMBER = Noted(math.inf, "It is not a number.")
 
@@ -90,14 +91,14 @@ def _covers(actual: Any, expected: Any) -> bool:
 
 def json_schema(expected: Any, options: Mapping[str, Any]) -> Distance:
     check_options("json_schema", options, {})
-    matching.check_schema(expected)
+    check_schema(expected)
     wants_text = isinstance(expected, Mapping) and "string" in expected.get("type", ())
 
     def measure(value: Any) -> float:
         if isinstance(value, str) and not wants_text and value.lstrip()[:1] in ("{", "["):
             with suppress(ValueError):
-                value = matching.parse_json(value)
-        problem = matching.schema_problem(expected, value)
+                value = parse_json(value)
+        problem = schema_problem(expected, value)
         return 0.0 if problem is None else Noted(math.inf, f"At {problem}.")
 
     return free(measure)

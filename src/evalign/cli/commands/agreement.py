@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note
-from evalign.cli.statistics_options import By, Group, Html, check_html, report
+from evalign.cli.statistics_options import By, Group, Html, check_destination, report
 
 
 def register(app: typer.Typer) -> None:
@@ -48,7 +48,7 @@ def agreement(
     """Check a judge against human labels."""
     from evalign.api import agreement as api
 
-    check_html(html, [file])
+    check_destination(html, [file])
     result = api.agreement(
         file,
         judge=judge,
@@ -63,7 +63,7 @@ def agreement(
         header_row=header_row,
         encoding=encoding,
     )
-    report(result, html, as_json)
+    report(result, as_json, html)
     if errors := result.report.errors:
         note(f"Labelled rows on which the judge failed: {errors:,}. Score again to fill them in.")
         raise typer.Exit(ExitCode.UNMEASURED)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evalign.cli.common import AsJson, Encoding, ExitCode, HeaderRow, Sheet, note
-from evalign.cli.statistics_options import By, Group, Html, check_html, report
+from evalign.cli.statistics_options import By, Group, Html, check_destination, report
 from evalign.core.errors import InputError
 
 
@@ -57,7 +57,7 @@ def compare(
 
     if lower_column and lower_is_better is not None:
         raise InputError("Use either --lower-column or --lower-is-better/--higher-is-better.")
-    check_html(html, [base, *others])
+    check_destination(html, [base, *others])
     result = comparing.compare(
         base,
         *others,
@@ -71,7 +71,7 @@ def compare(
         header_row=header_row,
         encoding=encoding,
     )
-    report(result, html, as_json)
+    report(result, as_json, html)
     if result.errors:
         note(f"Paired cells that are errors: {result.errors:,}. Score again to fill them in.")
         raise typer.Exit(ExitCode.UNMEASURED)

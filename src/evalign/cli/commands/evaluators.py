@@ -1,4 +1,4 @@
-"""`evalign evaluators`"""
+"""`evalign evaluators`."""
 
 from typing import Annotated
 

@@ -1,5 +1,6 @@
 """`evalign score`."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,12 +18,12 @@ from evalign.cli.common import (
     Sheet,
     named_values,
     note,
-    print_json,
 )
+from evalign.cli.statistics_options import By, Group, Html, check_destination, report
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evalign.api.score_result import ScoreEstimate, ScoreResult
+    from evalign.api.score_result import ScoreResult
     from evalign.api.scoring import ScoreOptions
 
 
@@ -64,19 +65,12 @@ def score(
         float | None,
         typer.Option(metavar="R", help="Exit with 1 if any pass rate is below R, from 0 to 1."),
     ] = None,
-    group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Rows that share its value count as related."),
-    ] = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Break the results down by this column.")
-    ] = None,
+    group: Group = None,
+    by: By = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the rows with their results.")
     ] = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the summary as a web page.")
-    ] = None,
+    html: Html = None,
     sheet: Sheet = None,
     header_row: HeaderRow = None,
     encoding: Encoding = None,
@@ -84,10 +78,14 @@ def score(
 ) -> None:
     """Score a table of outputs with judges, RAG metrics and checks."""
     from evalign.core.sync import run_sync
+    from evalign.tables.writing import check_output
 
     if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
         raise InputError(f"--min-pass-rate {min_pass_rate:g}: give a share from 0 to 1, as in 0.9.")
-    _check_outputs(data, out, html)
+    if out:
+        check_output(out)
+    for path in (out, html):
+        check_destination(path, [data])
     options: ScoreOptions = {
         "config": config,
         "mapping": named_values("--map", "VAR=COLUMN", mapping),
@@ -108,7 +106,7 @@ def score(
     if dry_run:
         from evalign.api.scoring import estimate
 
-        _show(run_sync(estimate(data, evaluator or (), **options)), as_json)
+        report(run_sync(estimate(data, evaluator or (), **options)), as_json)
         return
     try:
         result, told = run_sync(_run(data, evaluator or [], options))
@@ -116,22 +114,13 @@ def score(
         note("Interrupted. Finished cells are kept; the same command resumes.")
         raise
     untold = [line for line in result.notes if line not in told]
-    _show(result if as_json else replace(result, notes=untold), as_json)
+    report(result if as_json else replace(result, notes=untold), as_json)
     _save(result, out, html)
+    if result.stopped:
+        in_view = sys.stdout.isatty() and not as_json  # as the report's headline
+        cause = "" if in_view else f"Stopped early: {result.stopped} "
+        note(f"{cause}Finished cells are kept; running again resumes.")
     raise typer.Exit(_exit_code(result, min_pass_rate))
-
-
-def _check_outputs(data: Path, out: Path | None, html: Path | None) -> None:
-    from evalign.core.files import check_writable
-    from evalign.tables.writing import check_output
-
-    for path in filter(None, (out, html)):
-        if path.exists() and data.exists() and path.samefile(data):
-            raise InputError(f"{path}: writing here would replace the dataset. Name another file.")
-    if out:
-        check_output(out)
-    if html:
-        check_writable(html)
 
 
 async def _run(
@@ -148,13 +137,6 @@ async def _run(
             return await ready.run(progress, note), ready.notes
 
 
-def _show(result: "ScoreResult | ScoreEstimate", as_json: bool) -> None:
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
-
-
 def _save(result: "ScoreResult", out: Path | None, html: Path | None) -> None:
     for path, save in ((out, result.save), (html, result.save_html)):
         if path and path.exists() and result.stopped and not result.has_scores:
@@ -166,7 +148,6 @@ def _save(result: "ScoreResult", out: Path | None, html: Path | None) -> None:
 
 def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:
     if result.stopped:
-        note(f"Stopped early: {result.stopped} Finished cells are kept; running again resumes.")
         return ExitCode.UNMEASURED
     code = ExitCode.UNMEASURED if result.errors else ExitCode.OK
     for name, column in result.evaluators.items() if min_pass_rate is not None else ():

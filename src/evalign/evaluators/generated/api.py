@@ -10,12 +10,11 @@ import aiohttp
 from yarl import URL
 
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
-from evalign.core.jsontext import to_json
+from evalign.core.jsontext import parse_json, to_json
 from evalign.core.text import shorten
 from evalign.evaluators.generated.policy import ApiPolicy
 from evalign.evaluators.generated.reply_paths import follow, parse_path
 from evalign.evaluators.generated.requests import Request, RequestTemplate
-from evalign.evaluators.matching import parse_json
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec
 from evalign.providers.models import Models
@@ -59,7 +58,7 @@ class ApiCaller:
                 "Ask an administrator to allow this host."
             )
         self._proxy = proxy_for(str(origin))
-        self._secrets()
+        self._secrets()  # a missing one is refused before the run starts
 
     async def call(self, values: Mapping[str, Any]) -> Outcome:
         secrets = self._secrets()

@@ -9,8 +9,7 @@ from urllib.parse import quote
 from yarl import URL
 
 from evalign.core.errors import InputError
-from evalign.core.jsontext import as_text
-from evalign.evaluators.matching import parse_json
+from evalign.core.jsontext import as_text, parse_json
 from evalign.evaluators.templates import Template
 
 _SECRET = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")

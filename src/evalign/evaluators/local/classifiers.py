@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from evalign.core.errors import RunStoppedError
 from evalign.core.text import shorten
 from evalign.evaluators.local.workers import in_background, stop_if_cancelled
+from evalign.providers.hub import model_files
 
 if TYPE_CHECKING:
     from evalign.evaluators.local.network import Network
@@ -39,20 +40,7 @@ class Classifier:
             return self._fetching
 
     def _fetch(self) -> Path:
-        """Ask the hub only if a file is missing, so that a downloaded model needs no network."""
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        paths = [try_to_load_from_cache(self.name, file) for file in self._files]
-        if not all(isinstance(path, str) for path in paths):
-            try:
-                paths = [hf_hub_download(self.name, file) for file in self._files]
-            except Exception as error:  # The hub's client raises those of several libraries.
-                raise RunStoppedError(
-                    "model_download",
-                    f"The local model {self.name} could not be downloaded from Hugging Face. "
-                    f"Connect once, or copy it into HF_HOME. ({shorten(str(error), 200)})",
-                ) from None
-        return Path(str(paths[0])).parent
+        return model_files(self.name, self._files)[0].parent
 
     def _logits(self, text: str, pair: str | None = None) -> dict[str, float]:
         stop_if_cancelled()

@@ -8,8 +8,9 @@ from evalign.core.jsontext import as_text
 from evalign.evaluators.definition import Ask, Inputs, Question, is_blank
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
+from evalign.evaluators.rag.together import together
 from evalign.providers.calls import Prompt
-from evalign.providers.replies import as_boolean, read_object
+from evalign.providers.replies import as_boolean, closed_schema, read_object
 
 _SPLIT = """\
 Split `answer` into claims. A claim is one short statement of fact that can be checked alone: put \
@@ -45,9 +46,9 @@ cover, is not supported, even if you know it to be true.
 Answer with one JSON object that has a key for every claim:
 {{"c1": {{"reason": "one short sentence", "supported": true or false}}, ...}}"""
 
-_CLAIMS = forms.closed({"claims": forms.TEXTS})
-_CLAIMS_AND_ENTITIES = forms.closed({"claims": forms.TEXTS, "entities": forms.TEXTS})
-_CORRECTNESS = forms.closed({"reason": forms.TEXT, "supported": forms.TRUTH})
+_CLAIMS = closed_schema({"claims": forms.TEXTS})
+_CLAIMS_AND_ENTITIES = closed_schema({"claims": forms.TEXTS, "entities": forms.TEXTS})
+_CORRECTNESS = closed_schema({"reason": forms.TEXT, "supported": forms.TRUTH})
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +104,10 @@ async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -
 
         prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | {key: by_id[key] for key in batch}))
         guessed = [Correctness(True, "")] * len(batch)
-        return Question(prompt, forms.closed(batch), read, lambda: guessed)
+        return Question(prompt, closed_schema(batch), read, lambda: guessed)
 
     batches = forms.batches(dict.fromkeys(by_id, _CORRECTNESS))
-    answers = await forms.together(ask(question(batch)) for batch in batches)
+    answers = await together(ask(question(batch)) for batch in batches)
     return [verdict for answer in answers for verdict in answer]
 
 

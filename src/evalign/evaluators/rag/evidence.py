@@ -8,8 +8,8 @@ from evalign.core.errors import MeasurementError
 from evalign.evaluators.definition import Ask, Inputs
 from evalign.evaluators.rag import sheets
 from evalign.evaluators.rag.claims import Reference, question_and
-from evalign.evaluators.rag.forms import together
 from evalign.evaluators.rag.sheets import Answers, Piece, Sheet, Support
+from evalign.evaluators.rag.together import together
 
 MAX_CALL_CHARACTERS = 60_000
 MIN_CALL_CHARACTERS = 1_000

@@ -1,12 +1,10 @@
 """Reply schemas that every provider accepts, and strict reading of the fields in them."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import T
 
 MAX_PROPERTIES = 100
 """The most that Azure takes in one schema."""
@@ -17,15 +15,6 @@ TEXT: Schema = {"type": "string"}
 TRUTH: Schema = {"type": "boolean"}
 TEXTS: Schema = {"type": "array", "items": TEXT}
 NUMBERS: Schema = {"type": "array", "items": {"type": "integer"}}
-
-
-def closed(properties: Mapping[str, Schema]) -> Schema:
-    return {
-        "type": "object",
-        "properties": dict(properties),
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def batches(fields: Mapping[str, Schema], *, reserved: int = 0) -> Iterator[dict[str, Schema]]:
@@ -68,15 +57,3 @@ def read_fields(value: object, key: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise MeasurementError("unreadable", f"The judge gave no verdict for '{key}'.")
     return value
-
-
-async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Let all finish before a failure is raised, so that no paid call goes unrecorded."""
-    pending = list(work)
-    if len(pending) == 1:
-        return [await pending[0]]
-    results = await asyncio.gather(*pending, return_exceptions=True)
-    failures = [result for result in results if isinstance(result, BaseException)]
-    if failures:
-        raise min(failures, key=lambda failure: isinstance(failure, MeasurementError))
-    return [result for result in results if not isinstance(result, BaseException)]

@@ -10,7 +10,7 @@ from evalign.evaluators.definition import Question
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt
-from evalign.providers.replies import as_boolean, read_object
+from evalign.providers.replies import as_boolean, closed_schema, read_object
 
 _CLAIMS = """\
 Check each claim (c1, c2, ...) against the passages (p1, p2, ...) and nothing else. It is \
@@ -45,8 +45,8 @@ RETRIEVAL_PROMPT = f"{_CLAIMS}\n\n{_USEFULNESS}\n\n{_ENTITIES}\n\n{_ENDING}"
 
 _EXCERPT_MARGIN = 150
 _SUPPORT = {"reason": forms.TEXT, "supported": forms.TRUTH, "passages": forms.NUMBERS}
-_VERDICT = forms.closed(_SUPPORT)
-_VERDICT_ON_A_PART = forms.closed(_SUPPORT | {"partly": forms.TEXTS})
+_VERDICT = closed_schema(_SUPPORT)
+_VERDICT_ON_A_PART = closed_schema(_SUPPORT | {"partly": forms.TEXTS})
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ def questions(sheet: Sheet, pieces: Sequence[Piece], *, whole: bool) -> Iterator
         quoted = fence_all({key: p.text for key, p in passages.items()} | {**sheet.goal} | asked)
         form = ({"notes": forms.TEXT} if batch.keys() & passages.keys() else {}) | batch
         lines = [quoted, *([] if whole or not claims else [_PARTLY]), f"Keys: {', '.join(form)}"]
-        return Question(Prompt(sheet.system, "\n\n".join(lines)), forms.closed(form), read, guess)
+        return Question(Prompt(sheet.system, "\n\n".join(lines)), closed_schema(form), read, guess)
 
     return map(question, forms.batches(fields, reserved=1 if sheet.goal else 0))
 

@@ -2,10 +2,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from evalign.core.jsontext import as_text
+from evalign.core.jsontext import as_text, parse_json
 from evalign.core.text import shorten
 from evalign.evaluators.checks import IGNORE_CASE, code_check, comparable, expectation
-from evalign.evaluators.matching import equal, parse_json
+from evalign.evaluators.matching import equal
 from evalign.evaluators.params import read_plain
 
 

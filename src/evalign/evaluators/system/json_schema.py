@@ -2,8 +2,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.jsontext import parse_json
 from evalign.evaluators.checks import code_check, expectation
-from evalign.evaluators.matching import check_schema, parse_json, schema_problem
+from evalign.evaluators.json_schemas import check_schema, schema_problem
 
 
 def read_schema(value: Any) -> Any:

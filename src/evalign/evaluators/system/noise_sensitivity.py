@@ -14,8 +14,8 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_choice
 from evalign.evaluators.rag import claims, sheets
 from evalign.evaluators.rag.evidence import Findings, Verdict, check_output_claims, check_retrieval
-from evalign.evaluators.rag.forms import together
 from evalign.evaluators.rag.metric import examples, prompts
+from evalign.evaluators.rag.together import together
 from evalign.evaluators.scales import Scale
 
 

@@ -93,12 +93,7 @@ def _is_cramped(section: Section, width: int) -> bool:
 
 def page_html(page: Page, *, whole: bool = True) -> str:
     """Return a self-contained document, or without `whole` a fragment for a notebook."""
-    import jinja2
+    from evalign.reports.templating import html_environment
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = html_environment(Path(__file__).with_name("templates"))
     return environment.get_template("page.html").render(page=page, whole=whole)

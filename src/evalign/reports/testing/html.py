@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
+from evalign.reports.templating import html_environment
 from evalign.reports.testing import wording
 from evalign.reports.testing.panels import case_view
 from evalign.runs.testing.overviews import CaseOverview
@@ -61,12 +62,6 @@ def _drawn_cases(run: TestRun, shown: list[CaseOverview]) -> Iterator[tuple[Case
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = html_environment(TEMPLATES)
     environment.globals["wording"] = wording
     return environment

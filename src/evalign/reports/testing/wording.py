@@ -6,7 +6,7 @@ from math import inf
 
 from evalign.cases.results import ConditionResult
 from evalign.core.text import counted
-from evalign.reports.statistics.wording import INTERVAL_NOTE
+from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text
 from evalign.reports.testing.pairings import has_value
 from evalign.runs.testing.records import Attempts
 from evalign.runs.testing.summary import RunSummary, VersionSummary
@@ -60,8 +60,8 @@ def statistics(summary: RunSummary) -> Grid:
         rows.append([f"pass^{k} (all runs)", *(_chance(v.pass_hat_k) for v in versions)])
     rows += [
         ["Aligned", *(f"{v.distance.scored:,} of {v.distance.total:,}" for v in versions)],
-        ["Dist", *(_mean(version.distance) for version in versions)],
-        ["AvgDist", *(_mean(version.avg_distance) for version in versions)],
+        ["Dist", *(mean_text(version.distance) for version in versions)],
+        ["AvgDist", *(mean_text(version.avg_distance) for version in versions)],
         ["Coverage", *(rate(version.coverage) for version in versions)],
     ]
     return Grid(["", *(version_label(summary, name) for name in summary.versions)], rows)
@@ -155,10 +155,6 @@ def _chance(summary: Summary | None) -> str:
         return ""
     partial = f" of {counted(summary.scored, 'case')}" if 0 < summary.scored < summary.total else ""
     return rate(summary) + partial
-
-
-def _mean(summary: Summary) -> str:
-    return with_interval(summary.mean, summary.interval)
 
 
 def _errors(name: str, version: VersionSummary) -> str:
