@@ -284,3 +284,28 @@ def test_every_system_evaluator_has_a_form_and_a_page(api):
 def test_whole_columns_pass_as_single_cells_do(written):
     threshold, values = Threshold.parse(written), [0, 0.1 + 0.2, 0.3, 0.29999, 1, np.nan]
     assert passing(threshold, np.array(values)).tolist() == list(map(threshold.passes, values))
+
+
+def test_a_run_stops_when_its_cells_would_arrive_stale(scored, built_app):
+    built_app.state.workspace.runner.launch = lambda run_id: None
+    path = f"/columns/{scored.polite}"
+    scored("POST", "/runs", {"cells": "all"})
+    scored("PUT", path, {"spec": POLITE | {"pass": "> 4"}})
+    assert scored("GET", "/latest-run")["status"] == "running"
+    scored("PUT", path, {"spec": POLITE | {"prompt": "Kind? {{answer}}"}})
+    assert scored("GET", "/latest-run")["status"] == "stopping"
+
+
+def test_a_headings_rate_says_when_it_covers_only_some_rows(api, scored):
+    assert "75%</template>" in api.client.get(f"{scored.page}/rates").text
+    scored.edit("answer", 3, "Stale now.")
+    assert "81.8% of 11</template>" in api.client.get(f"{scored.page}/rates").text
+
+
+def test_a_run_stops_when_its_column_is_deleted(scored, built_app):
+    built_app.state.workspace.runner.launch = lambda run_id: None
+    scored("POST", "/runs", {"cells": "all"})
+    scored("DELETE", f"/columns/{scored.column('question')}")
+    assert scored("GET", "/latest-run")["status"] == "running"
+    scored("DELETE", f"/columns/{scored.polite}")
+    assert scored("GET", "/latest-run")["status"] == "stopping"

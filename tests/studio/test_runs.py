@@ -45,8 +45,10 @@ def test_a_resumed_run_stays_within_its_cap(api, server):
 
 
 def test_a_changed_model_is_told_before_it_outdates_cells(api, scored, server):
+    judge = api.connect(server, name="judge")
+    scored("PUT", f"/columns/{scored.polite}", {"spec": POLITE | {"model": "judge"}})
     form = {"provider": "openai", "model": "newer", "base_url": server.url}
-    api("PUT", f"/models/{api('GET', '/models')[0]['id']}", form)
+    api("PUT", f"/models/{judge['id']}", form)
     forecast = scored("POST", "/estimates", {})
     assert (forecast["cells"], "has changed" in forecast["notes"][0]) == (12, True)
     assert scored.numbers(filter=f"{scored.polite}:stale") == []

@@ -26,6 +26,7 @@ from evalign.evaluators.specs import ApiSpec, ColumnSpec, dump_spec, parse_spec
 from evalign.runs.scoring.definitions import define_column
 from evalign.store import evaluations as queries
 from evalign.store.evaluations import DATA, EVALUATOR, FEEDBACK, GENERATED, StoredColumn, dependents
+from evalign.store.runs import ask_to_stop, latest_run
 from evalign.tables import limits
 from evalign.tables.columns import find_column, fold, quoted
 
@@ -143,6 +144,8 @@ def save_computed(
         if bound:
             for name in bound.mapping.values():
                 find_column(name, readable_by(sheet, former))
+            if former and former.fingerprint != bound.fingerprint:
+                _stop_computing(connection, sheet, former)
             column_id = define_column(connection, evaluation_id, bound)
         if wanted.save_globally:
             save_copy(connection, spec)
@@ -164,6 +167,7 @@ def delete_column(workspace: Workspace, evaluation_id: int, column_id: int) -> N
         _check_unread(sheet, column, "deleted")
         if sheet.of_kind(DATA) == [column]:
             raise InputError("This is the last column of data. Delete the evaluation instead.")
+        _stop_computing(connection, sheet, column)
         queries.record_edit(connection, evaluation_id)
         queries.delete_column(connection, column_id)
 
@@ -210,6 +214,14 @@ async def _bound(
     async with run_setup(workspace.store, [spec]) as setup:
         names = readable_by(sheet, former)
         yield bind_columns([spec], names, setup.models, api_policy=setup.api_policy)[0]
+
+
+def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) -> None:
+    """A run that went on would pay for cells that are stale on arrival, or have no column."""
+    run = latest_run(connection, sheet.evaluation.id)
+    outdated = (column, *dependents(sheet.columns, [column.name]))
+    if run and any(each.id in run.selection.cells for each in outdated):
+        ask_to_stop(connection, run.id)
 
 
 def _computes_alike(before: ColumnSpec, after: ColumnSpec) -> bool:
