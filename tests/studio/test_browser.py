@@ -418,3 +418,16 @@ def test_keys_typed_before_a_cell_has_loaded_are_kept_and_tab_moves_on(browser, 
         table.edit("answer", 0, "From a colleague.")
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         expect(cell(page, table, "answer", 0)).to_have_text("From a colleague.")
+
+
+def test_the_focus_outlives_a_refresh(browser, studio):
+    table = studio.table(rude_every_fourth(1))
+    with visit(browser, studio.url + table.page) as page:
+        press(page, "Add a column")
+        expect(page.locator("dialog")).to_be_visible()
+        for text in ("Under a dialog.", "Under the button."):
+            table.edit("answer", 0, text)
+            page.evaluate("document.body.dispatchEvent(new Event('cells'))")
+            expect(cell(page, table, "answer", 0)).to_have_text(text)
+            page.keyboard.press("Escape")
+            expect(page.get_by_role("button", name="Add a column")).to_be_focused()

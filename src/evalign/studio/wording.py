@@ -14,6 +14,7 @@ _REMEDIES = {
     r"Give it a `model` in --config, or use --model.*": "Choose another model.",
     r"Set (\w+_API_KEY)\.": r"Enter it on the Models page, or set \1.",
     r"(?:pass )?--base-url": "“Address”",
+    r" The cap is for one run; --max-cost changes it\.": "",
     r"--max-cost": "the cost cap",
     r"--encoding": "“Encoding”",
     r"--header-row": "“Header row”",

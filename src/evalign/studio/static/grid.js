@@ -98,6 +98,7 @@ on("keydown", "body", (_, event) => {
 });
 
 // A region is not replaced under a click or an open menu; it is fetched again a moment later.
+// Its controls need an id, by which htmx gives them the focus back.
 let isPressed = false;
 for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
   document.addEventListener(type, () => (isPressed = type === "pointerdown"));

@@ -3,6 +3,7 @@ import { all, fromTemplate, on, one, toast } from "./dom.js";
 import { UNREACHABLE, refusalIn } from "./requests.js";
 
 let dialogCount = 0;
+let openerId;
 
 const holdsWriting = (root) => all("dialog[open] textarea", root).some((area) => area.value !== area.defaultValue);
 const mayDiscard = (dialog) => !holdsWriting(dialog) || confirm("Discard what you have written?");
@@ -12,7 +13,12 @@ function show(dialog) {
   const title = one("h2", dialog);
   title.id = `dialog-title-${++dialogCount}`;
   dialog.setAttribute("aria-labelledby", title.id);
-  dialog.addEventListener("close", () => dialog.remove());
+  openerId = document.activeElement.id || openerId;
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    // A refresh may have replaced the button that opened it.
+    if (document.activeElement === document.body) document.getElementById(openerId)?.focus();
+  });
   // On the key, because a browser does not let a second "cancel" in a row be refused.
   dialog.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.defaultPrevented && !mayDiscard(dialog)) event.preventDefault();
