@@ -64,7 +64,8 @@ def read_scores(connection: Connection, column_id: int, row_count: int) -> Score
         scores.states[rows], scores.values[rows] = code, value
     if len(groups) == _MOST_GROUPS:  # as with a similarity, where nearly every score differs
         with connection.execute(cells.add_columns(results.c.row)) as found:
-            read = np.fromiter(found.cursor, [("state", "i1"), ("value", "f8"), ("row", "i4")])
+            plain = iter(found.cursor.fetchone, None)  # the driver's tuples are much cheaper
+            read = np.fromiter(plain, [("state", "i1"), ("value", "f8"), ("row", "i4")])
         scores.states[read["row"]], scores.values[read["row"]] = read["state"], read["value"]
     scores.values[scores.states != State.SCORED] = np.nan
     return scores
