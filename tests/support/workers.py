@@ -55,12 +55,15 @@ class WorkerProcess(subprocess.Popen):
 class SlowJudge:
     def __init__(self, seconds):
         self.seconds, self.in_flight, self.peak = seconds, 0, 0
+        self.paused = False
 
     async def __call__(self, body):
         self.in_flight += 1
         self.peak = max(self.peak, self.in_flight)
         try:
             await asyncio.sleep(self.seconds)
+            while self.paused:  # noqa: ASYNC110 - another thread sets it
+                await asyncio.sleep(0.01)
         finally:
             self.in_flight -= 1
         return approve(body)

@@ -252,12 +252,18 @@ def test_the_cost_cap_holds_with_a_killed_worker(team, server):
 
 
 def test_a_killed_worker_and_a_database_restart_lose_nothing(server):
-    rows, server.script = 1500, SlowJudge(0.05)
+    rows = 1500
+    server.script = judge = SlowJudge(0.05)
     with PostgresServer() as database, Team(database.new_database()) as team:
         workers = team.hire(3, "--concurrency=8", dead_after=4)
         submitter = team.submit(*fluency(server, rows))
         wait_until(lambda: len(server.bodies) > rows / 5)
+        # How many answers await their commit depends on the machine's load, so let there be none.
+        judge.paused = True
+        stored = "SELECT count(*) FROM calls"
+        wait_until(lambda: team.ask(stored) == [(len(server.bodies) - judge.in_flight,)])
         workers[0].kill()
+        judge.paused = False
         wait_until(lambda: len(server.bodies) > rows / 2)
         database.stop("immediate")
         database.start()
