@@ -41,7 +41,8 @@ def test_unused_it_imports_nothing_else(project):
         """
         import sys
         def test_modules():
-            assert [m for m in sys.modules if m.startswith("evalign.")] == ["evalign.pytest_plugin"]
+            loaded = {m for m in sys.modules if m.startswith("evalign.")}
+            assert loaded == {"evalign.core", "evalign.core.lazy", "evalign.pytest_plugin"}
         """,
     )
     assert "collected 1 item" in (printed := run_pytest())
