@@ -77,6 +77,5 @@ def _scratch_beside(path: Path) -> Path:
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"{path}: cannot be written: {error.strerror or error}. Choose another place or free this one."
-    )
+    cause = error.strerror or error
+    return InputError(f"{path}: cannot be written: {cause}. Choose another place or free this one.")
