@@ -47,15 +47,13 @@ def timed_steps(observations: list[Observation]) -> list[TimedStep]:
 def _trace(trace_id: str, observations: list[Observation]) -> Trace:
     trace = Trace(trace_id, [timed.step for timed in timed_steps(observations)])
     models = sorted((s for s in observations if s.kind == "llm"), key=lambda seen: seen.start)
-    # The question and answer are those of the widest span around all of the model's work.
+    tools = sorted((s for s in observations if s.kind == "tool"), key=lambda seen: seen.start)
+    # The question and answer are those of the widest span around all of the model's work or,
+    # where no model was recorded, of the root or a span around all of the tools' work.
     around = [
         seen
         for seen in sorted(observations, key=lambda seen: seen.start - seen.end)
-        if (
-            seen.kind != "llm" and seen.start <= models[0].start and seen.end >= models[-1].end
-            if models
-            else not seen.parent_id
-        )
+        if (_surrounds(seen, models) if models else not seen.parent_id or _surrounds(seen, tools))
     ]
     asked = [*(seen.input for seen in around), *(seen.prompt or None for seen in models)]
     trace.input = next((value for value in asked if value is not None), None)
@@ -66,6 +64,12 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
     trace.output = last_said("assistant", messages_in(trace.output)) or trace.output
     trace.error = next((s.error for s in observations if s.error and not s.parent_id), None)
     return trace
+
+
+def _surrounds(seen: Observation, work: list[Observation]) -> bool:
+    if not work or seen.kind == work[0].kind:
+        return False
+    return seen.start <= work[0].start and seen.end >= work[-1].end
 
 
 def _in_finishing_order(observations: list[Observation]) -> list[Observation]:
