@@ -108,13 +108,16 @@ def test_api_columns_call_allowed_hosts_with_their_own_secrets_only(team, server
 
 
 def test_a_host_is_one_origin(team):
-    for address in ("*.a.test", "a.test/path", "me@a.test", "file:///tmp", "a.test:99999", " "):
+    wider = ("*.a.test", "a.test/path", "me@a.test", "file:///tmp", "a.test, b.test")
+    for address in (*wider, "a.test:99999", " ", "'a.test'", "a\0.test"):
         assert team.root.post("/api/hosts", json={"address": address}).status_code == 422
     assert (
         ok(team.root.post("/api/hosts", json={"address": "A.test:443"}))["origin"]
         == "https://a.test"
     )
     assert team.root.post("/api/hosts", json={"address": "https://a.test/"}).status_code == 409
+    for address in ("bücher.test", "http://my_app:8000", "http://[::1]:8000"):
+        ok(team.root.post("/api/hosts", json={"address": address}))
 
 
 def test_a_model_never_gets_the_servers_key(team, server, monkeypatch):

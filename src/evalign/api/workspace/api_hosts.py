@@ -1,5 +1,6 @@
 """The hosts that a team's API columns may call, and the secrets that their headers may name."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,6 +12,8 @@ from evalign.api.workspace.keys import seal
 from evalign.core.errors import InputError
 from evalign.providers.endpoints import SHORTEST_SECRET
 from evalign.store import api_hosts as queries
+
+_HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 
 
 class NewHost(Input):
@@ -79,7 +82,7 @@ def _origin(address: str) -> str:
     try:
         url = URL(address if "://" in address else f"https://{address}")
         is_bare = url.raw_path_qs == "/" and "@" not in address and not url.fragment
-        if is_bare and url.scheme in ("http", "https") and url.host and "*" not in url.host:
+        if is_bare and url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host or ""):
             return str(url.origin())
     except ValueError:
         pass
