@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from evalign.api.workspace import logins
+from evalign.api.workspace.passwords import LONGEST_PASSWORD
 from evalign.api.workspace.users import add_user
 from evalign.store.database import open_store
 from evalign.store.schema import whole_schema
@@ -117,6 +119,18 @@ def test_behind_a_named_proxy_each_client_has_its_own_attempts(embedded):
         assert status(PASSWORD, "127.0.0.3") == 204
 
 
+def test_a_stranger_gets_no_body_parsed_but_a_small_login(embedded):
+    stranger = Team(embedded, Reach("0.0.0.0")).visitor()
+    typed = {"Content-Type": "application/json"}
+    assert stranger.post("/api/projects", content="{", headers=typed).status_code == 401
+    assert "not valid JSON" in stranger.post("/api/session", content="{", headers=typed).text
+    for body in (b" " * 20_000, iter([b" " * 20_000])):  # with and without a stated length
+        answer = stranger.post("/api/session", content=body, headers=typed)
+        assert (answer.status_code, answer.headers.get("connection")) == (413, None)
+    longest = json.dumps({"name": "a" * 200, "password": "🔑" * LONGEST_PASSWORD})
+    assert stranger.post("/api/session", content=longest, headers=typed).status_code == 401
+
+
 def test_a_shared_studio_stays_closed_even_without_users(embedded):
     assert Team(embedded, Reach("0.0.0.0")).visitor().get("/api/projects").status_code == 401
 
@@ -136,6 +150,7 @@ def test_behind_tls_the_cookie_is_secure_and_only_the_public_name_is_served(embe
     ok(client.post("/api/projects", json={"name": "A"}, headers=rewritten))
     assert client.get("/api/projects", headers={"Host": "other.test"}).status_code == 400
     assert client.get("/health", headers={"Host": "other.test"}).status_code == 200
+    assert "location" not in client.get("http://team.test/login/").headers
 
 
 @pytest.mark.parametrize("written", ["team.test", "https://team.test/evalign", "ftp://team.test"])

@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
-from fastapi import APIRouter
+from fastapi.routing import APIRoute
 
-from evalign.studio.access import SignedIn, rule_of
+from evalign.studio.access import CheckedRoute, SignedIn, rule_of
 from evalign.studio.app import all_routes
 from tests.support.team import PASSWORD, agent_spans, export, ok
 from tests.support.team_world import FOREIGN, World
@@ -236,17 +236,17 @@ def test_nothing_else_is_served_but_static_files(world):
 
 
 def test_a_route_without_a_fitting_rule_is_refused():
-    router = APIRouter()
-
-    @router.get("/forgotten")
     def forgotten(): ...
 
-    @router.get("/evaluations/{evaluation_id}/too-weak")
-    def too_weak(actor: SignedIn, evaluation_id: int): ...
+    def signed_in(actor: SignedIn): ...
 
-    for route in router.routes:
+    for kind, path, endpoint in (
+        (CheckedRoute, "/forgotten", forgotten),
+        (CheckedRoute, "/evaluations/{evaluation_id}/too-weak", signed_in),
+        (APIRoute, "/never-checked", signed_in),
+    ):
         with pytest.raises(TypeError, match="access rule"):
-            rule_of(route)
+            rule_of(kind(path, endpoint))
 
 
 def test_everyone_gets_what_their_role_allows_and_no_more(world):

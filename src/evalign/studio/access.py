@@ -2,10 +2,12 @@
 
 import hmac
 import re
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from evalign.api.workspace.base import LARGEST_ID, NotFoundError, Workspace
@@ -43,10 +45,15 @@ class Rule:
     role: Role | None = None
     """Needed in the project that the path's ids lead to."""
 
-    def __call__(self, request: Request) -> Actor:
+    async def __call__(self, request: Request) -> Actor:
+        """Hand the route the actor that `CheckedRoute` has let in."""
+        actor: Actor = request.state.actor
+        return actor
+
+    def check(self, request: Request) -> None:
         actor = request.state.actor = identify(request)
         if self.name == "public":
-            return actor
+            return
         self._check_proof(actor, request)
         if self.name == "instance admin":
             require_instance_admin(actor)
@@ -54,7 +61,6 @@ class Rule:
             given = request.path_params
             ids = {kind: _read_id(kind, given[kind]) for kind in OWNERS if kind in given}
             require(request.app.state.workspace, actor, self.role, **ids)
-        return actor
 
     def _check_proof(self, actor: Actor, request: Request) -> None:
         if actor.known_by == "nothing":
@@ -84,8 +90,23 @@ ProjectAdmin = Annotated[Actor, Depends(Rule("project admin", Role.ADMIN))]
 InstanceAdmin = Annotated[Actor, Depends(Rule("instance admin"))]
 
 
+class CheckedRoute(APIRoute):
+    """Applies its rule first. FastAPI reads and parses a body before it runs any dependency."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        rule, handle = rule_of(self), super().get_route_handler()
+
+        async def check_and_handle(request: Request) -> Response:
+            await run_in_threadpool(rule.check, request)
+            return await handle(request)
+
+        return check_and_handle
+
+
 def rule_of(route: APIRoute) -> Rule:
     """The app does not start with a route that has no rule, or one that misses its project."""
+    if not isinstance(route, CheckedRoute):
+        raise TypeError(f"{route.path} must be a CheckedRoute for its access rule to apply")
     rules = [each.call for each in route.dependant.dependencies if isinstance(each.call, Rule)]
     names_project = any(f"{{{kind}}}" in route.path for kind in OWNERS)
     if len(rules) != 1 or names_project != (rules[0].role is not None):

@@ -31,6 +31,8 @@ def create_app(store: Store, reach: Reach | None = None) -> FastAPI:
 
     # FastAPI's own documentation pages load scripts from elsewhere, and would have no rule.
     app = FastAPI(title="Evalign", version=__version__, lifespan=lifespan, openapi_url=None)
+    # That redirect names a scheme and a port, which behind a proxy are not the public ones.
+    app.router.redirect_slashes = False
     app.state.workspace = workspace
     app.state.reach = reach
     app.state.needs_login = reach.is_shared

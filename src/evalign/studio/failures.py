@@ -77,6 +77,8 @@ def _login_page(wanted: str) -> str:
 
 def _faults(error: RequestValidationError) -> str:
     """Name each field and its fault, but never the input, which may be a key."""
+    if error.errors()[0]["type"] == "json_invalid":
+        return "The body is not valid JSON."
     return " ".join(
         f"{'.'.join(map(str, fault['loc'][1:])) or fault['loc'][0]}: "
         f"{fault['msg'].removeprefix('Value error, ').rstrip('.')}."

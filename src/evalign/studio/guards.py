@@ -15,6 +15,8 @@ HEALTH_PATH = "/health"
 
 UPLOAD = Limit("upload size", 1024 << 20, "MB", "Split the file, or use `evalign score`.")
 BODY = Limit("request size", 32 << 20, "MB", "Send less at once.")
+# The one body that is read from a stranger.
+LOGIN = Limit("login size", 16_000, "bytes", "Send only a name and a password.")
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _NAME_THE_PROXY = "Behind a proxy, start it with --public-url."
@@ -64,11 +66,11 @@ class Guards:
         app, headers = self._app, Headers(scope=scope)
         if refused := self._refusal(scope, headers, limit):
             status, message = refused
-            closing = {"Connection": "close"}  # the body is left unread
+            # The connection stays open: closed in mid-body, a proxy would report 502 instead.
             if scope["path"] == TRACES_PATH:
-                app = refusal(headers, status, message, closing)
+                app = refusal(headers, status, message)
             else:
-                app = Json({"detail": message}, status, closing)
+                app = Json({"detail": message}, status)
         await app(scope, receive_within_limit, send_with_headers)
 
     def _refusal(self, scope: Scope, headers: Headers, limit: Limit) -> tuple[int, str] | None:
@@ -98,14 +100,14 @@ class Guards:
 
 
 def _is_proxied(scope: Scope, headers: Headers) -> bool:
-    # Left to its defaults nginx adds no header, but it speaks HTTP/1.0, which no browser does.
+    # By default nginx adds no header, but older releases speak HTTP/1.0, which no browser does.
     return scope["http_version"] == "1.0" or any(name in headers for name in _PROXY_HEADERS)
 
 
 def _limit_of(path: str) -> Limit:
-    if path == TRACES_PATH:
-        return EXPORT
-    return UPLOAD if path.endswith("/uploads") else BODY
+    if path.endswith("/uploads"):
+        return UPLOAD
+    return {TRACES_PATH: EXPORT, "/api/session": LOGIN}.get(path, BODY)
 
 
 def _too_large(limit: Limit) -> str:

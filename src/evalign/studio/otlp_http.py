@@ -48,7 +48,10 @@ def acknowledgement(headers: Mapping[str, str], rejections: list[str]) -> Respon
 
 
 def refusal(
-    request_headers: Mapping[str, str], status: int, message: str, headers: Mapping[str, str] | None
+    request_headers: Mapping[str, str],
+    status: int,
+    message: str,
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
     """A `google.rpc.Status`."""
     if _wants_json(request_headers):

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
 from evalign.api.workspace.base import Workspace
+from evalign.studio.access import CheckedRoute
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -49,7 +50,12 @@ class JsonRouter(APIRouter):
     """Routes under /api. What one returns is sent as JSON, and None as 204."""
 
     def __init__(self, area: str) -> None:
-        super().__init__(prefix="/api", tags=[area], responses={"4XX": {"model": Problem}})
+        super().__init__(
+            prefix="/api",
+            tags=[area],
+            responses={"4XX": {"model": Problem}},
+            route_class=CheckedRoute,
+        )
 
     def add_api_route(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         if endpoint.__annotations__["return"] is None:
@@ -73,4 +79,4 @@ class JsonRouter(APIRouter):
 
 
 def page_router() -> APIRouter:
-    return APIRouter(include_in_schema=False)
+    return APIRouter(include_in_schema=False, route_class=CheckedRoute)

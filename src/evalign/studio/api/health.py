@@ -3,11 +3,11 @@
 from fastapi import APIRouter
 
 from evalign.api.workspace.users import has_accounts
-from evalign.studio.access import Public
+from evalign.studio.access import CheckedRoute, Public
 from evalign.studio.guards import HEALTH_PATH
 from evalign.studio.routing import Work
 
-router = APIRouter(tags=["Health"])
+router = APIRouter(tags=["Health"], route_class=CheckedRoute)
 
 
 @router.get(HEALTH_PATH, operation_id="check_health")

@@ -1,6 +1,7 @@
 """The OTLP/HTTP receiver."""
 
 from collections import defaultdict
+from contextlib import suppress
 from urllib.parse import unquote
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -12,11 +13,11 @@ from evalign.api.workspace.base import Named, NotFoundError, Workspace
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.studio import otlp_http
-from evalign.studio.access import Actor, Role, TraceSender, require
+from evalign.studio.access import Actor, CheckedRoute, ForbiddenError, Role, TraceSender, require
 from evalign.studio.routing import Work
 from evalign.traces.otlp import JSON_TYPE, PROTOBUF_TYPES, Batch, TooManySpansError, decode_request
 
-router = APIRouter(tags=["Live traces"])
+router = APIRouter(tags=["Live traces"], route_class=CheckedRoute)
 
 _HEADER = "X-Evalign-Project"
 _ATTRIBUTE = "evalign.project"
@@ -48,17 +49,34 @@ def _receive(actor: Actor, work: Workspace, request: Request, body: bytes) -> Re
     except InputError as error:
         status = 413 if isinstance(error, TooManySpansError) else 400
         raise HTTPException(status, str(error)) from None
+    in_header = _header_text(headers.get(_HEADER, ""))
     by_name: dict[str, list[Batch]] = defaultdict(list)
     for batch in export.batches:
-        name = unquote(headers.get(_HEADER, "")) or as_text(batch.resource.get(_ATTRIBUTE))
-        by_name[name].append(batch)
+        by_name[in_header or as_text(batch.resource.get(_ATTRIBUTE))].append(batch)
     by_project: dict[int, list[Batch]] = defaultdict(list)
+    refusals = []
     for name, batches in by_name.items():
-        project_id = actor.traces_only or _project_named(actor, work, name)
-        require(work, actor, Role.EDITOR, project_id=project_id)
-        by_project[project_id] += batches
+        try:
+            project_id = actor.traces_only or _project_named(actor, work, name)
+            require(work, actor, Role.EDITOR, project_id=project_id)
+        except (HTTPException, NotFoundError, ForbiddenError) as error:
+            refusals.append(error)
+            reason = error.detail if isinstance(error, HTTPException) else str(error)
+            export.rejections += [reason] * sum(len(batch.spans) for batch in batches)
+        else:
+            by_project[project_id] += batches
+    # A collector joins the spans of many applications, and never repeats a refused request.
+    if refusals and not by_project:
+        raise refusals[0]
     live_traces.file_batches(work, by_project)
     return otlp_http.acknowledgement(headers, export.rejections)
+
+
+def _header_text(value: str) -> str:
+    """Exporters undo the percent-encoding of their settings, and send UTF-8 or Latin-1."""
+    with suppress(UnicodeError):
+        value = value.encode("latin-1").decode()
+    return unquote(value)
 
 
 def _project_named(actor: Actor, work: Workspace, written: str) -> int:
