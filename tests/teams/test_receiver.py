@@ -152,6 +152,8 @@ def test_filters_and_deletion(client):
     ok(client.delete(f"{TRACES}/{TRACE_ID}"))
     assert ok(client.delete(TRACES, params={"older_than_days": 3650})) == {"deleted": 0}
     assert ok(client.delete(TRACES, params={"older_than_days": 1})) == {"deleted": 2}
+    ok(send(client, span(1, "from a fast clock") | {"endTimeUnixNano": str(2**63 - 1)}))
+    assert ok(client.delete(TRACES, params={"older_than_days": 0})) == {"deleted": 1}
 
 
 def test_any_text_and_any_attribute_is_kept_and_shown(client):
@@ -182,13 +184,41 @@ def test_the_project_is_chosen_by_token_then_header_then_attribute(team, client)
     assert [trace["name"] for trace in listed(root, second)] == ["header"]
 
     assert send(personal, span(1, "a")).status_code == 400
-    for name, status in (("Read only", 403), ("Made by a trace", 404), ("Absent", 404)):
-        mixed = export(span(1, "a"), **attribute)
-        mixed["resourceSpans"] += export(span(1, "a"), **{"evalign.project": name})["resourceSpans"]
-        assert personal.post("/v1/traces", json=mixed).status_code == status
-    assert len(listed(root, first)) == 2
     ok(root.put(f"/api/projects/{first}/members/{editor.user_id}", json={"role": "viewer"}))
     assert send(own, span(1, "a")).status_code == 403
+
+
+def test_a_refused_project_costs_the_others_in_its_export_nothing(team):
+    root, editor = team.join("root"), team.join("editor")
+    own = new_project(root, "Own", editor="editor")
+    others = [new_project(root, "Read only", editor="viewer"), new_project(root, "Foreign")]
+    refused = (("Read only", 403), ("Foreign", 404), ("Absent", 404), ("", 400))
+    for number, (name, status) in enumerate(refused, 1):
+        mixed = export(*agent_spans(), **{"evalign.project": name})
+        alone = editor.post("/v1/traces", json=mixed)
+        assert alone.status_code == status
+        welcome = export(span(number, "a"), **{"evalign.project": "Own"})
+        mixed["resourceSpans"] += welcome["resourceSpans"]
+        partial = ok(editor.post("/v1/traces", json=mixed))["partialSuccess"]
+        assert partial == {"rejectedSpans": "2", "errorMessage": alone.json()["message"]}
+    assert [trace["spans"] for trace in listed(root, own)] == [4]
+    assert [listed(root, other) for other in others] == [[], []]
+
+
+def test_a_projects_name_is_read_however_an_exporter_encodes_its_header():
+    with running_studio() as studio:
+        for written in (b"Caf%C3%A9", "Café".encode(), "Café".encode("latin-1")):
+            ok(send(studio.client, span(1, "a"), headers={"X-Evalign-Project": written}))
+        assert [project["name"] for project in studio("GET", "/projects")] == ["Café"]
+
+
+def test_an_agent_under_a_bare_or_absent_root_gives_its_question_and_answer(client):
+    agent, tool = agent_spans()
+    ok(send(client, agent | {"parentSpanId": f"{9:016x}"}, tool))
+    expected = [("Where is order 7?", "It ships today.")]
+    assert [(trace["input"], trace["output"]) for trace in listed(client)] == expected
+    ok(send(client, span(0, "session") | {"spanId": f"{9:016x}"}))
+    assert [(trace["input"], trace["output"]) for trace in listed(client)] == expected
 
 
 def test_answers_come_in_the_encoding_of_the_request(monkeypatch):

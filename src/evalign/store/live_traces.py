@@ -107,7 +107,7 @@ def trace_heads(
         select(func.count()).where(own).scalar_subquery(),
         select(func.sum(_spans.size)).where(own).scalar_subquery(),
     ).order_by(head.started.desc(), head.trace_id)
-    return [TraceHead(*row) for row in connection.execute(query)]
+    return [TraceHead._make(row) for row in connection.execute(query)]
 
 
 def spans_of(
@@ -123,5 +123,5 @@ def delete_traces(connection: Connection, where: ColumnElement[bool]) -> int:
     return connection.execute(live_traces.delete().where(where)).rowcount
 
 
-def ended_before(project_id: int, nanoseconds: int) -> ColumnElement[bool]:
-    return and_(matching(project_id), _traces.ended < nanoseconds)
+def ended_before(nanoseconds: int) -> ColumnElement[bool]:
+    return _traces.ended < nanoseconds

@@ -58,6 +58,7 @@ class TraceTable(TraceFilter):
 
 class Pruning(Input):
     older_than_days: Annotated[int, Field(ge=0, le=3650)]
+    """0 takes them all, also those of a sender whose clock is ahead."""
 
 
 @dataclass(frozen=True)
@@ -161,9 +162,11 @@ def delete_trace(workspace: Workspace, project_id: int, trace_id: str) -> None:
 
 
 def prune_traces(workspace: Workspace, project_id: int, pruning: Pruning) -> Pruned:
-    moment = time.time_ns() - pruning.older_than_days * 86400 * 10**9
+    where = queries.matching(project_id)
+    if days := pruning.older_than_days:
+        where &= queries.ended_before(time.time_ns() - days * 86400 * 10**9)
     with workspace.store.write() as connection:
-        return Pruned(queries.delete_traces(connection, queries.ended_before(project_id, moment)))
+        return Pruned(queries.delete_traces(connection, where))
 
 
 def _read(
