@@ -27,6 +27,10 @@ class RunStoppedError(EvalignError):
         self.kind = kind
 
 
+def install_advice(extra: str) -> str:
+    return f"In Evalign's folder, run: pip install '.[{extra}]'"
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return a sentence with the nearest valid spelling, to append to a message, or nothing."""
     from difflib import get_close_matches

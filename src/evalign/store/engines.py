@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, install_advice
 
 _LOCK_WAIT_SECONDS = 120
 _URL_FORM = "Write it as postgresql://USER:PASSWORD@HOST/DATABASE."
@@ -62,10 +62,7 @@ def connect(url: URL) -> Engine:
         event.listen(engine, "connect", _prepare_sqlite)
         return engine
     if not (find_spec("psycopg") and find_spec("procrastinate")):
-        raise InputError(
-            "PostgreSQL needs Evalign's `postgres` extra. "
-            "In Evalign's folder, run: pip install '.[postgres]'"
-        )
+        raise InputError(f"PostgreSQL needs an extra. {install_advice('postgres')}")
     return create_engine(
         url,
         connect_args={"connect_timeout": 10, "client_encoding": "utf8"},

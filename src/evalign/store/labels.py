@@ -35,7 +35,7 @@ def read_labels(
 def judged_texts(connection: Connection, column_id: int, row: int) -> dict[str, dict[str, Any]]:
     """What each reviewer of one cell was shown."""
     query = select(labels.c.reviewer, labels.c.judged).filter_by(column_id=column_id, row=row)
-    return dict(connection.execute(query).all())  # type: ignore[arg-type]
+    return {label.reviewer: label.judged for label in connection.execute(query)}
 
 
 def save_label(

@@ -50,9 +50,8 @@ def read_projects(connection: Connection, project_id: int | None = None) -> list
         evaluations.c.project_id == projects.c.id
     )
     tests = select(func.count()).where(test_runs.c.project_id == projects.c.id)
-    query = select(
-        *projects.c["id", "name", "created_at"], tables.scalar_subquery(), tests.scalar_subquery()
-    )
+    counts = tables.scalar_subquery(), tests.scalar_subquery()
+    query = select(projects.c.id, projects.c.name, projects.c.created_at, *counts)
     if project_id is not None:
         query = query.where(projects.c.id == project_id)
     return [Project(*row) for row in connection.execute(query.order_by(projects.c.id.desc()))]

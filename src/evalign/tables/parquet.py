@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, install_advice
 from evalign.core.jsontext import as_text
 from evalign.tables import limits
 from evalign.tables.table import Table
@@ -20,7 +20,7 @@ _WRITE_BATCH = 4096
 
 def require_pyarrow() -> None:
     if find_spec("pyarrow") is None:
-        raise InputError("Parquet needs an extra: pip install 'evalign[parquet]'.")
+        raise InputError(f"Parquet needs an extra. {install_advice('parquet')}")
 
 
 def read_parquet(path: Path, name: str) -> Table:

@@ -191,7 +191,7 @@ def test_a_rubric_without_a_local_form_names_the_remedy():
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(InputError, match=r"transformers.*pip install 'evalign\[local\]'"):
+    with pytest.raises(InputError, match=r"transformers.*pip install '\.\[local\]'"):
         local_form("toxicity")
 
 

@@ -7,15 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalign.core.errors import RunStoppedError
+from evalign.core.errors import RunStoppedError, install_advice
 from evalign.core.text import shorten
 from evalign.evaluators.local.workers import in_background, stop_if_cancelled
 from evalign.providers.hub import model_files
 
 if TYPE_CHECKING:
     from evalign.evaluators.local.network import Network
-
-INSTALL_COMMAND = "pip install 'evalign[local]'"
 
 _COMMON_FILES = ("config.json", "tokenizer_config.json", "model.safetensors")
 # transformers changes process-wide settings while it loads a model.
@@ -57,9 +55,9 @@ class Classifier:
                 except Exception as error:
                     raise RunStoppedError(
                         "model_load",
-                        f"The local model {self.name} could not be loaded. Run {INSTALL_COMMAND}, "
-                        f"or delete {folder.parent.parent} to download it again. "
-                        f"({shorten(str(error), 200)})",
+                        f"The local model {self.name} could not be loaded "
+                        f"({shorten(str(error), 200)}). Delete {folder.parent.parent} to download "
+                        f"it again, or mend the install. {install_advice('local')}",
                     ) from None
             return self._network
 

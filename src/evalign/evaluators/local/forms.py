@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, install_advice
 from evalign.evaluators.definition import Inputs
-from evalign.evaluators.local.classifiers import ENTAILMENT, INSTALL_COMMAND, TOXICITY, Classifier
+from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier
 from evalign.evaluators.local.grounding import measure_faithfulness, measure_groundedness
 from evalign.evaluators.local.paraphrasing import measure_paraphrasing
 from evalign.evaluators.local.toxicity import chosen_labels, measure_toxicity
@@ -54,9 +54,7 @@ def local_form(name: str, params: Mapping[str, Any] | None = None) -> LocalForm:
             "Give it a `model` in --config, or use --model, such as ollama/NAME or openai/NAME."
         )
     if missing := [package for package in _PACKAGES if find_spec(package) is None]:
-        raise InputError(
-            f"The local models need {', '.join(missing)}. Install with: {INSTALL_COMMAND}"
-        )
+        raise InputError(f"The local models need {', '.join(missing)}. {install_advice('local')}")
     form = FORMS[name]
     if form.check_params and params:
         form.check_params(params)
