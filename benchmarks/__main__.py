@@ -18,7 +18,7 @@ def available() -> list[str]:
 def line(figure: Figure) -> str:
     bounds = (("at most", figure.at_most), ("at least", figure.at_least))
     remarks = [f"{words} {bound:g}" for words, bound in bounds if bound is not None]
-    remarks += ["MISSED"] * figure.missed + [figure.note] * bool(figure.note)
+    remarks += filter(None, ("MISSED" if figure.missed else "", figure.note))
     value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
     return f"  {figure.name:<72} {value:>9} {figure.unit:<8} {'; '.join(remarks)}"
 
