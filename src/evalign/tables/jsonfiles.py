@@ -100,7 +100,10 @@ def _decode(text: str, name: str, line: int | None = None) -> Any:
 def _fault(error: json.JSONDecodeError) -> str:
     before = error.doc[max(error.pos - 200, 0) : error.pos].rstrip()
     after = error.doc[error.pos : error.pos + 200].strip()
-    if after in (",", ",]", ",}") or (before.endswith(",") and after[:1] in ("]", "}")):
+    # Python 3.13 points at such a comma, and earlier versions at the bracket after it.
+    if after.startswith(","):
+        before, after = ",", after[1:].lstrip() or "]"
+    if before.endswith(",") and after[:1] in ("]", "}"):
         return "remove the comma after the last item"
     if after.startswith(("//", "/*", "#")):
         return "remove the comment"
