@@ -116,6 +116,7 @@ def test_a_run_that_scores_nothing_leaves_the_earlier_export(cli, server):
     ran = cli("score", write_csv(answers(50)), "-e", "fluency", *server.options, "--out", "out.csv")
     assert ran.code == 3
     assert "Stopped early" in ran.out
+    assert "0 of 50 (50 not run)" in ran.out
     assert Path("out.csv").read_text() == "earlier results"
 
 

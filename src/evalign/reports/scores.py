@@ -116,8 +116,10 @@ def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | To
 
 
 def _count(column: ColumnSummary) -> str:
+    not_run = sum(error.count for error in column.error_kinds if error.kind == NOT_RUN)
     others = [f"{column.not_applicable:,} not applicable"] if column.not_applicable else []
-    others += [counted(column.errors, "error")] if column.errors else []
+    others += [counted(column.errors - not_run, "error")] if column.errors > not_run else []
+    others += [f"{not_run:,} not run"] if not_run else []
     return f"{column.scored:,} of {column.total:,}" + (f" ({', '.join(others)})" if others else "")
 
 
