@@ -1,5 +1,6 @@
 """Tokens and money: what a run used, and what a call would use."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -34,3 +35,8 @@ class Estimate:
     cost: float | None
     """What asking would cost now: 0 when cached, None when the price is unknown."""
     cached: bool
+
+
+def known_total(amounts: Sequence[float | None]) -> float | None:
+    """Add up tokens or money. One unknown amount makes the total unknown, not smaller."""
+    return None if None in amounts else sum(filter(None, amounts))

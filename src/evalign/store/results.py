@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from evalign.evaluators.outcome import Outcome
+from evalign.providers.usage import known_total
 from evalign.store.bulk import upsert_tuples
 from evalign.store.calls import referenced_calls, references_to
 from evalign.store.entries import among, decode, encode
@@ -138,12 +139,7 @@ def _spending(outcome: Outcome) -> tuple[float | None, float | None, float | Non
     if len(calls) == 1:
         return calls[0].input_tokens, calls[0].output_tokens, calls[0].cost
     return (
-        _total([call.input_tokens for call in calls]),
-        _total([call.output_tokens for call in calls]),
-        _total([call.cost for call in calls]),
+        known_total([call.input_tokens for call in calls]),
+        known_total([call.output_tokens for call in calls]),
+        known_total([call.cost for call in calls]),
     )
-
-
-def _total(parts: Sequence[float | None]) -> float | None:
-    known = [part for part in parts if part is not None]
-    return sum(known) if len(known) == len(parts) else None

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalign.evaluators.columns import Column
 from evalign.providers.calls import Prompt
-from evalign.providers.usage import Estimate
+from evalign.providers.usage import Estimate, known_total
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.pages import work_pages
@@ -55,7 +55,7 @@ class RunEstimate:
     def totals(self) -> dict[str, Any]:
         costs = [column.cost for column in self.columns]
         counts = {name: sum(getattr(column, name) for column in self.columns) for name in _COUNTS}
-        return {**counts, "cost": None if None in costs else sum(filter(None, costs))}
+        return {**counts, "cost": known_total(costs)}
 
     def to_dict(self) -> dict[str, Any]:
         return {"estimate": self.totals, "columns": list(map(asdict, self.columns))}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of, threshold_of
 from evalign.evaluators.specs import parse_spec
 from evalign.runs.scoring.summaries import NOT_RUN
@@ -77,7 +78,7 @@ def _evaluator_part(column: StoredColumn) -> Part:
         return shown, threshold.passes(value), result.status, result.reason, None
 
     return Part(
-        [column.name + end for end in ("", ".passed", ".status", ".reason", ".error")],
+        [column.name + end for end in RESULT_SUFFIXES],
         lambda connection, rows: list(map(cells, _current(connection, column, rows))),
     )
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any
 
-from evalign.core.errors import RunStoppedError
 from evalign.core.jsontext import to_json
+from evalign.runs.scoring.stops import interrupted
 from evalign.store.database import Store, StoreError
 from evalign.store.entries import insert_rows
 from evalign.store.evaluations import (
@@ -39,7 +39,7 @@ class Rows:
         size = 0
         for row in islice(self.table.rows(), self.count):
             if self.abandoned:
-                raise RunStoppedError("interrupted", "The import was interrupted.")
+                raise interrupted()
             encoded = to_json(row).encode()
             content.update(encoded)
             batch.append(row)

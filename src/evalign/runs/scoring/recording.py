@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from evalign.core.errors import RunStoppedError
 from evalign.evaluators.outcome import Outcome
 from evalign.providers.models import Models
+from evalign.providers.usage import known_total
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.stops import deleted, stop_asked
 from evalign.store.entries import rows_edited_since
@@ -29,10 +30,7 @@ class Arrival(NamedTuple):
 
 
 def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:
-    amounts = {name: [part[name] for part in parts] for name in USAGE_FIELDS}
-    return {
-        name: None if None in each else sum(filter(None, each)) for name, each in amounts.items()
-    }
+    return {name: known_total([part[name] for part in parts]) for name in USAGE_FIELDS}
 
 
 class Recorder:
@@ -72,7 +70,6 @@ class Recorder:
         revision = held_revision(connection, self._plan.evaluation_id)
         if revision is None or (self._fence and not self._fence(connection)):
             return
-        # Locking the run's row first makes workers on one run write in turn.
         add_progress(connection, self._run_id, {"done": len(arrivals)})
         by_column: dict[PlannedColumn, list[Arrival]] = defaultdict(list)
         for arrival in arrivals:
