@@ -9,8 +9,10 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         from evalign.cli.main import main as run_command
+        from evalign.cli.streams import guarded_streams
 
-        run_command()
+        with guarded_streams():
+            run_command()
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -1,7 +1,11 @@
 """Options, exit codes and output that the commands share."""
 
+import os
+import re
+import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextvars import ContextVar
 from enum import IntEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +14,13 @@ import typer
 
 from evalign.core.errors import InputError
 from evalign.core.text import printable
+
+ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")
+"""What the user typed after `evalign`."""
+
+_HIDDEN = "HIDDEN"
+_URL = re.compile(r"(?P<scheme>\w+://)(?P<login>[^/]*@)?(?P<place>[^?#]*)(?P<query>\?[^#]*)?")
+_QUERY_VALUE = re.compile(r"([?&](?!api-version=)(?:[^=&]*=)?)[^&]+")
 
 
 class ExitCode(IntEnum):
@@ -54,6 +65,48 @@ HeaderRow = Annotated[
 def note(message: str) -> None:
     """Tell the user something that is no part of the result."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def continuing_command(*, reuse: bool, without: Collection[str] = ()) -> str:
+    """The command that the user typed, ready to paste into a shell and with no credentials.
+
+    `reuse` adds --reuse. `without` names flags to leave out, which must take no value.
+    """
+    typed = [argument for argument in ARGUMENTS.get() if argument not in without]
+    words = ["evalign"]
+    for argument in typed:
+        option, equals, value = argument.partition("=")
+        if words[-1] == "--api-key-env":
+            words.append(_variable_name(argument))
+        elif option == "--api-key-env" and equals:
+            words.append(f"{option}={_variable_name(value)}")
+        else:
+            words.append(_URL.sub(_without_credentials, argument))
+    if reuse and "--reuse" not in words:
+        words.insert(words.index("--") if "--" in words else len(words), "--reuse")
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)
+
+
+def how_to_continue(*, reuse: bool, without: Collection[str] = ()) -> str:
+    """A sentence that ends in `continuing_command`, on a line of its own."""
+    command = continuing_command(reuse=reuse, without=without)
+    hint = f", put your own values in place of {_HIDDEN} and" if _HIDDEN in command else ","
+    return f"To continue{hint} run:\n  {command}"
+
+
+def _variable_name(given: str) -> str:
+    """People sometimes give the key itself where its variable's name belongs."""
+    return given if given in os.environ or re.fullmatch("[A-Z_][A-Z0-9_]*", given) else _HIDDEN
+
+
+def _without_credentials(url: re.Match[str]) -> str:
+    login = f"{_HIDDEN}@" if url["login"] else ""
+    query = _QUERY_VALUE.sub(rf"\1{_HIDDEN}", url["query"] or "")
+    return f"{url['scheme']}{login}{url['place']}{query}"
 
 
 def print_json(document: object) -> None:

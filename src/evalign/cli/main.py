@@ -10,7 +10,7 @@ import typer
 
 from evalign import __version__
 from evalign.cli import commands
-from evalign.cli.common import ExitCode, note
+from evalign.cli.common import ARGUMENTS, ExitCode, note
 from evalign.core.errors import EvalignError, InputError
 
 
@@ -52,6 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
         # A pipe gets UTF-8 whatever the locale, as JSON requires.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    ARGUMENTS.set(sys.argv[1:] if arguments is None else arguments)
     try:
         build_app()(arguments, prog_name="evalign")
     except EvalignError as error:
