@@ -8,7 +8,6 @@ from evalign.api.workspace.keys import unseal
 from evalign.store.database import open_store
 from evalign.store.engines import home_folder, make_home
 from evalign.store.schema.connections import connections
-from evalign.store.versions import known_versions
 from tests.store.write_released import MODEL_KEY, RELEASED, SECRET_KEY
 from tests.support.studio import Api
 from tests.support.team import Team
@@ -23,7 +22,7 @@ def part_like(then, now):
     return now
 
 
-@pytest.mark.parametrize("version", known_versions())
+@pytest.mark.parametrize("version", sorted(path.stem for path in RELEASED.glob("*.sql")))
 def test_a_released_store_opens_whole(version, monkeypatch):
     monkeypatch.setenv("EVALIGN_SECRET_KEY", SECRET_KEY)
     with closing(sqlite3.connect(make_home(home_folder()) / "evalign.db")) as database:

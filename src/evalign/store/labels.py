@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
+from itertools import chain, count
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -46,3 +47,24 @@ def save_label(
 
 def delete_label(connection: Connection, column_id: int, row: int, reviewer: str) -> None:
     connection.execute(labels.delete().filter_by(column_id=column_id, row=row, reviewer=reviewer))
+
+
+def free_reviewer_name(connection: Connection, name: str) -> None:
+    """Move the labels under a name to "NAME (former)", so that a new user does not take them over.
+
+    A user's name holds no space, so nobody can be given that one.
+    """
+    taken = set(connection.scalars(select(labels.c.reviewer).distinct()))
+    if name in taken:
+        names = chain([f"{name} (former)"], (f"{name} (former {number})" for number in count(2)))
+        former = next(each for each in names if each not in taken)
+        connection.execute(labels.update().filter_by(reviewer=name).values(reviewer=former))
+
+
+def rename_judged(connection: Connection, column_id: int, old: str, new: str) -> None:
+    """Follow the renaming of a column that the labels of one feedback column judge."""
+    query = select(labels).filter_by(column_id=column_id)
+    renamed = [label._asdict() for label in connection.execute(query)]
+    for label in renamed:
+        label["judged"] = {new if at == old else at: text for at, text in label["judged"].items()}
+    upsert(connection, labels, renamed)
