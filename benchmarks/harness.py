@@ -134,9 +134,11 @@ def studio(folder: Path) -> Iterator[tuple[httpx.Client, int]]:
     options = {"cwd": folder, "env": environment(), "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **options) as server:
         try:
-            url = re.search(r"http://\S+", server.stderr.readline())[0]
+            url = re.search(r"http://[\d.:]+", server.stderr.readline())[0]
+            token = (folder / ".evalign/studio.token").read_text()
             hooks = {"response": [httpx.Response.raise_for_status]}
             with httpx.Client(base_url=url, timeout=600, event_hooks=hooks) as client:
+                client.headers["Authorization"] = f"Bearer {token}"
                 yield client, server.pid
         finally:
             server.terminate()

@@ -3,6 +3,7 @@
 Usage: python tests/check_install.py SOURCE [PIP OPTION]...
 """
 
+import os
 import re
 import socket
 import subprocess
@@ -15,8 +16,9 @@ import venv
 from pathlib import Path
 
 
-def fetch(url):
-    with urllib.request.urlopen(url, timeout=30) as response:
+def fetch(url, token=""):
+    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"})
+    with urllib.request.urlopen(request, timeout=30) as response:
         return response.read().decode(errors="replace")
 
 
@@ -30,15 +32,19 @@ def check_studio(evalign, folder):
             deadline = time.monotonic() + 60
             while True:
                 try:
-                    page = fetch(f"http://127.0.0.1:{port}/")
+                    fetch(f"http://127.0.0.1:{port}/health")
                     break
                 except urllib.error.URLError:
                     assert studio.poll() is None, "the studio ended"
                     assert time.monotonic() < deadline, "the studio did not answer"
                     time.sleep(0.2)
+            token = Path(
+                folder, os.environ.get("EVALIGN_HOME", ".evalign"), "studio.token"
+            ).read_text()
+            page = fetch(f"http://127.0.0.1:{port}/", token)
             assert "Default" in page, "the demo's project is not listed"
             for path in set(re.findall(r'(?:href|src)="(/[^"]*)"', page)):
-                assert fetch(f"http://127.0.0.1:{port}{path}"), path
+                assert fetch(f"http://127.0.0.1:{port}{path}", token), path
         finally:
             studio.terminate()
 

@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 
 from evalign.api.workspace.run_process import work_on
 from evalign.studio.app import create_app
-from tests.support.studio import POLITE, Api, fail_the_rude, rude_every_fourth
+from tests.support.studio import POLITE, Api, fail_the_rude, rude_every_fourth, token_header
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def api(store, built_app):
     workspace = built_app.state.workspace
     workspace.__init__(store)
     workspace.runner.launch = lambda run_id: asyncio.run(work_on(store, run_id))
-    return Api(TestClient(built_app, base_url="http://localhost"))
+    return Api(TestClient(built_app, base_url="http://localhost", headers=token_header(store.home)))
 
 
 @pytest.fixture

@@ -15,7 +15,14 @@ from playwright.sync_api import expect, sync_playwright
 from evalign.tables.writing import write_table
 from tests.support.model_server import prompt_of, schema_of
 from tests.support.rows import read_csv
-from tests.support.studio import MODEL, POLITE, fail_the_rude, rude_every_fourth, running_studio
+from tests.support.studio import (
+    MODEL,
+    POLITE,
+    fail_the_rude,
+    rude_every_fourth,
+    running_studio,
+    with_secret,
+)
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tools"
 
@@ -59,7 +66,7 @@ def visit(browser, url, *, refusals=0):
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
-        page.goto(url)
+        page.goto(with_secret(url))
         loaded(page)
         yield page
     assert [error for error in errors if "status of 4" not in error] == []

@@ -1,5 +1,6 @@
 """The studio's API as tests use it, in this process or against `evalign studio`."""
 
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import httpx
 
 from evalign.core.jsontext import to_json
+from evalign.studio.local_token import LocalToken
 from tests.support.model_server import prompt_of, schema_of
 from tests.support.waiting import wait_until
 
@@ -98,20 +100,41 @@ class Evaluation(Api):
         return self("PUT", path, {"text": text, "revision": self("GET", path)["revision"]})
 
 
+_link_secrets = {}
+"""Of the running studios that have no users, by port."""
+
+
+def with_secret(url):
+    """An address in a running studio, with the secret that lets a browser in."""
+    url = httpx.URL(url)
+    secret = _link_secrets.get(url.port)
+    return str(url.copy_add_param("token", secret) if secret else url)
+
+
+def token_header(home):
+    return {"Authorization": f"Bearer {LocalToken(home).read()}"}
+
+
 @contextmanager
 def running_studio(env=None, options=()):
-    """Yield the API of a real server, with `.url`, `.process` and `.log`."""
+    """Yield the API of a real server, with `.url`, `.process` and `.log`.
+
+    With no users, its client sends the token, and a browser first goes to `with_secret(url)`.
+    """
     command = [sys.executable, "-m", "evalign", "studio", "--no-browser", "--port", "0", *options]
     log = Path(f"studio-{time.monotonic_ns()}.log").resolve()
     with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env) as process:
 
         def address():
             assert process.poll() is None, log.read_text()
-            return re.search(r"http://[\d.]+:(\d+)", log.read_text())
+            return re.search(r"http://[\d.]+:(\d+)(?:/\?token=(\w+))?[ ,]", log.read_text())
 
         try:
-            url = f"http://127.0.0.1:{wait_until(address)[1]}"
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            port, secret = wait_until(address).groups()
+            url, _link_secrets[int(port)] = f"http://127.0.0.1:{port}", secret
+            home = Path((env or os.environ).get("EVALIGN_HOME", ".evalign"))
+            headers = token_header(home) if secret else {}
+            with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
                 api = Api(client)
                 api.url, api.process, api.log = url, process, log
                 yield api

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 from evalign.api.workspace import passwords
 from evalign.api.workspace.users import add_user
 from evalign.studio.app import create_app
+from tests.support.studio import token_header
 
 PASSWORD = "seven green bicycles"
 TRACE_ID = "ab" * 16
@@ -27,6 +28,10 @@ class Team:
         return TestClient(
             self.app, self.url, follow_redirects=False, client=(address, 1), **options
         )
+
+    def owner(self):
+        """The lone user of a studio that has no accounts."""
+        return self.visitor(headers=token_header(self.store.home))
 
     def log_in(self, name, password=PASSWORD):
         client = self.visitor()

@@ -14,6 +14,7 @@ from evalign.api.workspace.users import add_user
 from evalign.store.database import open_store
 from evalign.store.schema import whole_schema
 from evalign.store.schema.accounts import users
+from evalign.studio.local_token import LocalToken
 from evalign.studio.reach import Reach, read_public_url
 from tests.support.studio import running_studio
 from tests.support.team import PASSWORD, Team, new_project, ok, use_quick_hashes
@@ -79,18 +80,20 @@ def test_on_any_address_the_studio_asks_for_a_login(cli, monkeypatch):
 
 
 def test_the_first_account_closes_a_running_loopback_studio(team):
-    client = team.visitor()
-    assert ok(client.get("/api/projects")) == []
+    client, browser = team.owner(), team.visitor()
+    browser.get("/", params={"token": LocalToken(team.store.home).link_secret()})
+    assert ok(client.get("/api/projects")) == ok(browser.get("/api/projects")) == []
     assert client.post("/api/users", json={"name": "a", "password": PASSWORD}).status_code == 409
     add_user(team.workspace, "root", PASSWORD)
-    assert client.get("/api/projects").status_code == 401
+    assert (is_in(client), is_in(browser)) == (False, False)
     assert (
-        client.get("/users?x=1", headers=PAGE).headers["location"] == "/login?next=%2Fusers%3Fx%3D1"
+        browser.get("/users?x=1", headers=PAGE).headers["location"]
+        == "/login?next=%2Fusers%3Fx%3D1"
     )
 
 
 def test_an_open_studio_refuses_what_a_proxy_passes_on(embedded):
-    client = Team(embedded).visitor()
+    client = Team(embedded).owner()
     for headers in ({"X-Forwarded-For": "127.0.0.2"}, {"Host": "team.test"}):
         refused = client.get("/api/projects", headers=headers)
         assert refused.status_code in (400, 403)

@@ -40,7 +40,7 @@ def team(store, monkeypatch):
 
 @pytest.fixture
 def client(team):
-    return team.visitor()
+    return team.owner()
 
 
 def send(client, *spans, headers=None, **resource):
@@ -223,7 +223,7 @@ def test_an_agent_under_a_bare_or_absent_root_gives_its_question_and_answer(clie
 
 def test_answers_come_in_the_encoding_of_the_request(monkeypatch):
     with open_store() as store:
-        client = Team(store).visitor()
+        client = Team(store).owner()
 
         def post(body, headers, encoding=""):
             answer = client.post(

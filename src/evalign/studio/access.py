@@ -17,7 +17,16 @@ from evalign.api.workspace.users import FIRST_ADMIN
 from evalign.core.errors import InputError
 from evalign.studio.actors import Actor as Actor
 from evalign.studio.actors import Role as Role
-from evalign.studio.actors import identify
+from evalign.studio.actors import follow_link, identify, local_actor, needs_login
+from evalign.studio.local_token import TOKEN_FILE
+from evalign.studio.reach import is_loopback
+
+_LOG_IN = "You are not logged in. A script sends `Authorization: Bearer TOKEN`."
+_USE_THE_LOCAL_TOKEN = (
+    "This studio needs its token. Open the link that `evalign studio` printed. A script sends "
+    f"`Authorization: Bearer TOKEN`, with the token from the file {TOKEN_FILE} in EVALIGN_HOME "
+    "(.evalign by default)."
+)
 
 
 class ForbiddenError(InputError):
@@ -51,7 +60,8 @@ class Rule:
         return actor
 
     def check(self, request: Request) -> None:
-        actor = request.state.actor = identify(request)
+        is_open = self.name == "trace sender" and _takes_any_traces(request)
+        actor = request.state.actor = local_actor() if is_open else identify(request)
         if self.name == "public":
             return
         self._check_proof(actor, request)
@@ -64,9 +74,7 @@ class Rule:
 
     def _check_proof(self, actor: Actor, request: Request) -> None:
         if actor.known_by == "nothing":
-            raise NotLoggedInError(
-                "You are not logged in. A script sends `Authorization: Bearer TOKEN`."
-            )
+            raise NotLoggedInError(_LOG_IN if needs_login(request) else _USE_THE_LOCAL_TOKEN)
         if actor.known_by == "session" and request.method != "GET":
             sent = request.headers.get("x-csrf-token", "")
             if not hmac.compare_digest(sent.encode(), actor.csrf_token.encode()):
@@ -97,6 +105,8 @@ class CheckedRoute(APIRoute):
         rule, handle = rule_of(self), super().get_route_handler()
 
         async def check_and_handle(request: Request) -> Response:
+            if request.method == "GET" and "token" in request.query_params:
+                return await run_in_threadpool(follow_link, request)
             await run_in_threadpool(rule.check, request)
             return await handle(request)
 
@@ -112,6 +122,15 @@ def rule_of(route: APIRoute) -> Rule:
     if len(rules) != 1 or names_project != (rules[0].role is not None):
         raise TypeError(f"{route.path} needs one access rule that fits the ids in its path")
     return rules[0]
+
+
+def _takes_any_traces(request: Request) -> bool:
+    """With no users, programs on this machine send traces without a token.
+
+    `Guards` has already refused what shows signs of a proxy.
+    """
+    client = request.client
+    return not needs_login(request) and client is not None and is_loopback(client.host)
 
 
 def _read_id(kind: str, text: str) -> int:

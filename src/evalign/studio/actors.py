@@ -1,17 +1,20 @@
-"""Who is asking: the holder of a token or a session, nobody, or a lone user on loopback."""
+"""Who is asking: the holder of a token or a session, nobody, or a studio's lone user."""
 
 import getpass
 import hmac
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
 from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
 
 from evalign.api.workspace import logins
 from evalign.api.workspace.logins import Identity, NotLoggedInError
 from evalign.api.workspace.users import has_accounts
+from evalign.studio.local_token import LocalToken
 
 
 class Role(IntEnum):
@@ -26,6 +29,7 @@ class Actor:
 
     name: str
     known_by: Literal["nothing", "loopback", "session", "token"]
+    """On a studio with no users, "loopback" is whoever has its local token."""
     is_instance_admin: bool = False
     roles: Mapping[int, Role] = field(default_factory=dict)
     """By project id."""
@@ -48,24 +52,56 @@ class Actor:
         return self.has(Role.ADMIN, project_id)
 
 
-def identify(request: Request) -> Actor:
+_NOBODY = Actor("", "nothing")
+
+
+def needs_login(request: Request) -> bool:
+    """False for a studio with no users, which its local token opens."""
     state = request.app.state
     # Asked until it is true, so that the first account also closes a studio that is running.
     if not state.needs_login and has_accounts(state.workspace):
         state.needs_login = True
-    if not state.needs_login:
-        return Actor(_local_name(), "loopback", is_instance_admin=True)
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        identity = logins.token_identity(state.workspace, secret.strip())
+    return bool(state.needs_login)
+
+
+def identify(request: Request) -> Actor:
+    if not needs_login(request):
+        return local_actor() if has_local_token(request) else _NOBODY
+    workspace = request.app.state.workspace
+    if (secret := _bearer_token(request)) is not None:
+        identity = logins.token_identity(workspace, secret)
         if identity is None:
             raise NotLoggedInError("This API token is unknown, has expired or was revoked.")
         return _actor(identity)
     if (secret := session_secret(request)) and (
-        identity := logins.session_identity(state.workspace, secret)
+        identity := logins.session_identity(workspace, secret)
     ):
         return _actor(identity, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest())
-    return Actor("", "nothing")
+    return _NOBODY
+
+
+def local_actor() -> Actor:
+    return Actor(_local_name(), "loopback", is_instance_admin=True)
+
+
+def local_token(request: Request) -> LocalToken:
+    return LocalToken(request.app.state.workspace.store.home)
+
+
+def has_local_token(request: Request) -> bool:
+    if (secret := _bearer_token(request)) is not None:
+        return local_token(request).accepts(secret)
+    cookie = session_secret(request)
+    return bool(cookie) and local_token(request).accepts_cookie(cookie)
+
+
+def follow_link(request: Request) -> Response:
+    """Exchange the secret of the printed link for a cookie, and drop it from the address."""
+    address = request.url.remove_query_params("token").replace(scheme="", netloc="")
+    response, token = RedirectResponse(address, 303), local_token(request)
+    if not needs_login(request) and token.accepts(request.query_params["token"]):
+        _set_cookie(request, response, token.cookie())
+    return response
 
 
 def session_secret(request: Request) -> str:
@@ -75,6 +111,16 @@ def session_secret(request: Request) -> str:
 def with_session(request: Request, secret: str) -> Response:
     """An empty answer that sets the session's cookie or, without a secret, removes it."""
     response = Response(status_code=204)
+    _set_cookie(request, response, secret)
+    return response
+
+
+def _bearer_token(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _set_cookie(request: Request, response: Response, secret: str) -> None:
     response.set_cookie(
         _cookie_name(request),
         secret,
@@ -83,12 +129,16 @@ def with_session(request: Request, secret: str) -> Response:
         httponly=True,
         samesite="lax",
     )
-    return response
 
 
 def _cookie_name(request: Request) -> str:
+    reach = request.app.state.reach
     # Browsers let no other subdomain, and no page without TLS, set a cookie with this prefix.
-    return "__Host-evalign_session" if request.app.state.reach.is_secure else "evalign_session"
+    name = "__Host-evalign_session" if reach.is_secure else "evalign_session"
+    # All ports of a host share their cookies, so two studios would overwrite each other's.
+    address = reach.public_url or request.headers.get("host", "")
+    port = re.search(r":([0-9]{1,5})$", str(address))
+    return f"{name}_{port[1]}" if port else name
 
 
 def _actor(identity: Identity, csrf_token: str = "") -> Actor:

@@ -1,5 +1,6 @@
 """Putting the application together."""
 
+import mimetypes
 import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -18,6 +19,9 @@ from evalign.studio.access import rule_of
 from evalign.studio.failures import handle_failures
 from evalign.studio.guards import Guards
 from evalign.studio.reach import Reach
+
+# The registry of Windows may give other types, and a browser runs no script sent as plain text.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(store: Store, reach: Reach | None = None) -> FastAPI:
@@ -40,6 +44,8 @@ def create_app(store: Store, reach: Reach | None = None) -> FastAPI:
         rule_of(route)
     for router in _routers():
         app.include_router(router)
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     handle_failures(app)
     app.add_middleware(Guards, reach=reach)

@@ -16,6 +16,7 @@ from evalign.api.workspace.logins import NotLoggedInError, ThrottledError
 from evalign.core.errors import EvalignError
 from evalign.store.database import StoreError
 from evalign.studio.access import ForbiddenError
+from evalign.studio.actors import has_local_token
 from evalign.studio.otlp_http import TRACES_PATH, refusal
 from evalign.studio.rendering import render
 from evalign.studio.routing import Json, Problem
@@ -62,7 +63,8 @@ def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[st
     if isinstance(error, ThrottledError):
         return 429, message, {"Retry-After": str(error.seconds)}
     if isinstance(error, StoreError):
-        if request.app.state.needs_login:  # the message says where the database is
+        # The message says where the database is.
+        if request.app.state.needs_login or not has_local_token(request):
             _log.error("%s", error)
             message = "The studio cannot use its database just now. The server's log says why."
         return 503, message, {"Retry-After": "1"}

@@ -18,7 +18,18 @@ BODY = Limit("request size", 32 << 20, "MB", "Send less at once.")
 # The one body that is read from a stranger.
 LOGIN = Limit("login size", 16_000, "bytes", "Send only a name and a password.")
 
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PROXY_HEADER_STARTS = (
+    "forwarded",
+    "via",
+    "x-forwarded-",
+    "x-original-",
+    "x-real-ip",
+    "x-client-ip",
+    "true-client-ip",
+    "cf-connecting-ip",
+    "x-envoy-",
+    "tailscale-",
+)
 _NAME_THE_PROXY = "Behind a proxy, start it with --public-url."
 _HEADERS = {
     "Content-Security-Policy": (
@@ -101,7 +112,8 @@ class Guards:
 
 def _is_proxied(scope: Scope, headers: Headers) -> bool:
     # By default nginx adds no header, but older releases speak HTTP/1.0, which no browser does.
-    return scope["http_version"] == "1.0" or any(name in headers for name in _PROXY_HEADERS)
+    is_old = scope["http_version"] == "1.0"
+    return is_old or any(name.startswith(_PROXY_HEADER_STARTS) for name in headers)
 
 
 def _limit_of(path: str) -> Limit:

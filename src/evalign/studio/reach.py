@@ -19,7 +19,7 @@ class Reach:
 
     @property
     def is_shared(self) -> bool:
-        return self.public_url is not None or not _is_loopback(self.host)
+        return self.public_url is not None or not is_loopback(self.host)
 
     @property
     def is_secure(self) -> bool:
@@ -32,7 +32,7 @@ class Reach:
         return name == self.public_url.raw_host if self.public_url else self.is_shared
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -30,7 +30,7 @@ def unseal(home: Path, sealed: str, address: str) -> str | None:
 
 
 def _cipher(home: Path) -> Fernet:
-    secret = os.environ.get("EVALIGN_SECRET_KEY", "").strip() or _secret_file(home)
+    secret = os.environ.get("EVALIGN_SECRET_KEY", "").strip() or secret_in(home / "secret.key")
     if len(secret) < SHORTEST_SECRET:
         raise InputError(
             f"EVALIGN_SECRET_KEY (or secret.key) needs {SHORTEST_SECRET} random characters or "
@@ -39,11 +39,11 @@ def _cipher(home: Path) -> Fernet:
     return Fernet(base64.urlsafe_b64encode(sha256(secret.encode()).digest()))
 
 
-def _secret_file(home: Path) -> str:
-    path = home / "secret.key"
+def secret_in(path: Path) -> str:
+    """The secret in a file that only its owner can read. The first use makes the file."""
     if not path.exists():
         # Linked into place once whole, so that of two first uses both read the same secret.
-        draft = make_home(home) / f"secret.{secrets.token_hex(8)}"
+        draft = make_home(path.parent) / f"secret.{secrets.token_hex(8)}"
         draft.touch(0o600)
         draft.write_text(secrets.token_hex(32))
         with suppress(FileExistsError):

@@ -8,7 +8,7 @@ from evalign.api.workspace import logins, tokens
 from evalign.api.workspace.base import Id
 from evalign.store.credentials import Token
 from evalign.studio.access import InPerson, Public, Role, SignedIn, require
-from evalign.studio.actors import session_secret, with_session
+from evalign.studio.actors import local_token, needs_login, session_secret, with_session
 from evalign.studio.routing import JsonRouter, Work
 
 router = JsonRouter("Account")
@@ -26,6 +26,12 @@ class Account:
 
 @router.post("/session", status_code=204)
 def log_in(actor: Public, work: Work, request: Request, body: logins.Login) -> Response:
+    """On a studio with no users, the password is its token and the name does not matter."""
+    if not needs_login(request):
+        token = local_token(request)
+        if not token.accepts(body.password.get_secret_value().strip()):
+            raise logins.NotLoggedInError("This is not the token of this studio.")
+        return with_session(request, token.cookie())
     secret = logins.log_in(work, body, _client(request))
     logins.log_out(work, session_secret(request))
     return with_session(request, secret)

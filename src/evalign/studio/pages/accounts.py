@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 from evalign.api.workspace import api_hosts, members, projects, tokens, users
 from evalign.api.workspace.base import Id
 from evalign.studio.access import InPerson, InstanceAdmin, Public, SignedIn, Viewer
+from evalign.studio.actors import needs_login
 from evalign.studio.rendering import render
 from evalign.studio.routing import Work, page_router
 
@@ -20,7 +21,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-z|~]*")
 @router.get("/login")
 def login_page(actor: Public, request: Request) -> Response:
     if actor.known_by == "nothing":
-        return render(request, "login.html")
+        return render(request, "login.html", has_users=needs_login(request))
     wanted = request.query_params.get("next", "")
     return RedirectResponse(wanted if _OWN_PATH.fullmatch(wanted) else "/", 303)
 
