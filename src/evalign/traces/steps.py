@@ -28,3 +28,5 @@ class Trace:
     """Its final answer, where the record says."""
     error: str | None = None
     """Why the run ended early: the agent raised or timed out."""
+    turns: list[Any] | None = None
+    """Each input in order, where the run had several."""

@@ -1,0 +1,282 @@
+"""Takes credentials out of traces before they are stored or shown.
+
+A credential is known by the name that it is kept under, by its form, or by being the value of a
+secret environment variable. Once it is known, it is also hidden wherever else it is repeated.
+"""
+
+import functools
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote
+
+from evalign.traces.steps import Trace
+
+T = TypeVar("T")
+
+HIDDEN = "<hidden>"
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:(?P<password>\w*password|passwd|passphrase|passcode|\w+_pwd|(?:db|user|smtp)_pass)"
+    r"|(?P<secret>secret|authorization|jwt|(?:api|access|auth)token|(?:api|secret|private|access"
+    r"|auth|account|subscription|signing|encryption|master|functions)_?key)"
+    r"|(?P<token>token)|(?P<group>cookie|credential|auth))$"
+)
+# Tokens of text, and marks of a place in a list.
+_ORDINARY_TOKEN = re.compile(
+    r"(?:^|_)(?:page|next|continuation|pagination|sync|first|last|per|max|stop|start|end|eos|bos"
+    r"|pad|unk|sep|cls|mask)_token$"
+)
+_LOGIN_STEP = re.compile(r"(?:log_?in|sign_?in|authenticate)$", re.IGNORECASE)
+_DESCRIPTIVE_KEYS = frozenset({"type", "name", "user", "username", "domain", "path", "description"})
+
+# Each pattern's group `secret` is hidden. The words let most text skip the patterns.
+_TELLING_WORDS = (
+    *("://", "pass", "pwd", "secret", "token", "key", "auth", "cookie", "credential", "bearer"),
+    *("jwt", "sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "xox", "aiza", "eyj"),
+)
+_URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:(?P<secret>[^\s/\"]+)@")
+_FORMS = (
+    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>(?:[^-]|-(?!----))+)"),
+    _URL_PASSWORD,
+    re.compile(r"://(?P<secret>[\w-]{20,})@"),
+    re.compile(r"[?&](?:key|sig|[\w-]{0,20}[Ss]ignature)=(?P<secret>[\w%+/=.~-]{16,})"),
+    re.compile(r"(?i)\bauthorization: *(?:bearer|basic|token) +(?P<secret>[\w+/=.~-]+)"),
+    re.compile(r"(?i)\bcookie: *(?P<secret>[\w.-]+=[^\r\n\"']+)"),
+    re.compile(r"\b[Bb]earer +(?P<secret>(?![A-Za-z]{1,19}\b)[\w+/=.~-]{8,})"),
+    re.compile(
+        r"(?<![\w-])(?P<secret>(?:sk-|sk_live_|sk_test_|gh[pos]_|github_pat_|xox[abps]-|AIza)"
+        r"(?=[\w-]*\d)[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)"
+    ),
+)
+_NAME_IN_TEXT = re.compile(r"(?<![\w-])(?P<name>[\w-]{3,60})\\?[\"']?(?P<sign> ?[:=] ?| (?=\S))")
+_VALUE_IN_TEXT = re.compile(
+    r"\\\"(?P<escaped>[^\"\\]+)|\"(?P<double>(?:[^\"\\\n]|\\.)+)|b?'(?P<single>[^'\n]+)"
+    r"|(?P<bare>[^\s\"'&,;(){}\[\]\\=]+=*)"
+)
+_CUT = "…"
+_LEAST_CUT_LENGTH = 4
+_LONG = 12
+
+
+def hide_secrets(trace: Trace) -> Trace:
+    """Return the trace with each credential replaced by `<hidden>`. The given one is unchanged."""
+    return Secrets(environment_secrets()).hide_trace(trace)
+
+
+def environment_secrets() -> list[str]:
+    found = []
+    for name, value in os.environ.items():
+        found += [match["secret"] for match in _URL_PASSWORD.finditer(value)]
+        is_key = name.endswith("_KEY") and len(value) >= _LONG
+        if (is_key or is_secret(name, value)) and not os.path.exists(value):  # noqa: PTH110
+            found.append(value)
+    return found
+
+
+def is_secret(name: str, value: object) -> bool:
+    """Tell whether a value that is kept under this name is a credential."""
+    kind = _kind_of(name)
+    if kind is None or not isinstance(value, str):
+        return kind == "password" and type(value) is int
+    if kind == "token":  # a bare `token` is often a word of a model's reply
+        return bool(value) and (name.lower() != "token" or _is_distinctive(value.strip()))
+    if kind == "group":
+        return "=" in value or ":" in value or _is_distinctive(value.rpartition(" ")[2])
+    return bool(value)
+
+
+def holds_hidden(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(holds_hidden, value)) or any(map(holds_hidden, value.values()))
+    if isinstance(value, list):
+        return any(map(holds_hidden, value))
+    return isinstance(value, str) and HIDDEN in value
+
+
+class Secrets:
+    """Hides credentials in plain data, and remembers those that it has met."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+        self.found = False
+        """Whether anything has been hidden."""
+        for secret in known:
+            self._remember(secret)
+
+    def copy(self) -> "Secrets":
+        copied = Secrets()
+        copied._known, copied._pattern = set(self._known), self._known_pattern()
+        return copied
+
+    def may_be_in(self, json_text: str) -> bool:
+        """A quick test that spares most data a closer look."""
+        lower = json_text.lower()
+        words = (*_TELLING_WORDS, "login", "log_in", "signin", "sign_in")
+        return any(word in lower for word in words) or any(s in json_text for s in self._known)
+
+    def hide(self, value: T, name: str = "") -> T:
+        """Return a copy of plain data without credentials. `name` is what it is kept under."""
+        count = len(self._known)
+        hidden: T = self._value(value, name)
+        # A credential may be repeated before the place that gives it away.
+        return hidden if len(self._known) == count else self._value(value, name)
+
+    def hide_trace(self, trace: Trace) -> Trace:
+        count = len(self._known)
+        hidden = self._trace(trace)
+        return hidden if len(self._known) == count else self._trace(trace)
+
+    def _trace(self, trace: Trace) -> Trace:
+        steps = [
+            replace(
+                step,
+                input=self._value(step.input),
+                output=self._result(step.name, step.output),
+                name=self._text(step.name),
+                error=self._value(step.error),
+            )
+            for step in trace.steps
+        ]
+        return replace(
+            trace,
+            steps=steps,
+            input=self._value(trace.input),
+            output=self._value(trace.output),
+            error=self._value(trace.error),
+            turns=self._value(trace.turns),
+        )
+
+    def _result(self, step_name: str, output: Any) -> Any:
+        """A step such as `get_token` or `login` may return a credential with no name on it."""
+        if isinstance(output, str) and " " not in output and _is_distinctive(output):
+            is_token = len(output) >= _LONG and any(map(str.isdigit, output))
+            if is_token and (_kind_of(step_name) or _LOGIN_STEP.search(step_name)):
+                return self._take(output)
+        return self._value(output)
+
+    def _value(self, value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return self._mapping(value, name)
+        if isinstance(value, list | tuple):
+            return self._list(value, name)
+        if name and is_secret(name, value):
+            return self._take(str(value))
+        return self._text(value) if isinstance(value, str) else value
+
+    def _mapping(self, mapping: dict[Any, Any], name: str) -> dict[Any, Any]:
+        is_group = _kind_of(name) == "group" or name.lower() in ("secrets", "passwords", "api_keys")
+        label = mapping.get("name") or mapping.get("key") if "value" in mapping else None
+        hidden = {}
+        for key, part in mapping.items():
+            under = str(key)
+            if is_group and isinstance(part, str) and under.lower() not in _DESCRIPTIVE_KEYS:
+                under = "secret"
+            elif key == "value":  # as in {"name": "Authorization", "value": ...}
+                under = label if isinstance(label, str) and _kind_of(label) else name
+            shown = self._text(key) if isinstance(key, str) and len(key) >= _LONG else key
+            hidden[shown] = self._value(part, under)
+        return hidden
+
+    def _list(self, items: list[Any] | tuple[Any, ...], name: str) -> list[Any]:
+        if name.lower() == "auth" and len(items) == 2:  # a user's name and password
+            return [self._value(items[0]), self._value(items[1], "password")]
+        hidden, under = [], name
+        for item in items:
+            hidden.append(self._value(item, under))
+            # A header's name or a command's option names the item after it.
+            is_label = isinstance(item, str) and (
+                item.startswith("--") or (len(items) == 2 and _is_header(item))
+            )
+            under = item if is_label else name
+        return hidden
+
+    def _text(self, text: str) -> str:
+        if pattern := self._known_pattern():
+            text, count = pattern.subn(HIDDEN, text)
+            self.found = self.found or count > 0
+            if _CUT in text:
+                text = _CUT.join(map(self._without_cut_secret, text.split(_CUT)))
+        if len(text) < 8:
+            return text
+        lower = text.lower()
+        if not any(word in lower for word in _TELLING_WORDS):
+            return text
+        for form in _FORMS:
+            text = self._without(text, [match.span("secret") for match in form.finditer(text)])
+        return self._without(text, _named_values(text))
+
+    def _without(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
+        pieces, position = [], 0
+        for start, end in spans:
+            if start >= position:
+                pieces += [text[position:start], self._take(text[start:end])]
+                position = end
+        return "".join(pieces) + text[position:]
+
+    def _without_cut_secret(self, piece: str) -> str:
+        """A message may quote a value that was shortened in the middle of a credential."""
+        for secret in self._known:
+            start = piece.find(secret[:_LEAST_CUT_LENGTH], max(0, len(piece) - len(secret)))
+            if start >= 0 and secret.startswith(piece[start:]):
+                return piece[:start] + HIDDEN
+        return piece
+
+    def _take(self, secret: str) -> str:
+        if secret != HIDDEN:
+            self.found = True
+            self._remember(secret)
+        return HIDDEN
+
+    def _remember(self, secret: str) -> None:
+        # `Bearer X` and `session=X; theme=dark` hold credentials that may appear on their own.
+        parts = re.findall(r"(?:^\w+ |=)([^\s;=]{12,}=*)", secret)
+        for part in filter(_is_distinctive, (secret, unquote(secret), *parts)):
+            if part not in self._known and HIDDEN not in part:
+                escaped = (json.dumps(part, ensure_ascii=only)[1:-1] for only in (True, False))
+                self._known |= {part, quote(part, safe="", errors="replace"), *escaped}
+                self._pattern = None
+
+    def _known_pattern(self) -> re.Pattern[str] | None:
+        if self._pattern is None and self._known:
+            longest_first = sorted(self._known, key=len, reverse=True)
+            self._pattern = re.compile("|".join(map(re.escape, longest_first)))
+        return self._pattern
+
+
+@functools.lru_cache(maxsize=4096)
+def _kind_of(name: str) -> str | None:
+    words = "_".join(_WORD.findall(name[-80:])).lower()
+    if not words.endswith("tokens"):
+        words = re.sub(r"s$(?<!ss)|_(?:header|value|hash|confirmation)$", "", words)
+    match = _SECRET_NAME.search(words)
+    return match.lastgroup if match and not _ORDINARY_TOKEN.search(words) else None
+
+
+def _is_header(text: str) -> bool:
+    return " " not in text and ("-" in text or text.lower() in ("authorization", "cookie"))
+
+
+def _is_distinctive(text: str) -> bool:
+    """Tell whether text is too unusual to be an ordinary word, such as the placeholder `test`."""
+    return len(text) >= _LONG or (len(text) >= 6 and not text.isalpha())
+
+
+def _named_values(text: str) -> Iterable[tuple[int, int]]:
+    """Find `password=X`, `"api_key": "X"`, `x-api-key: X` and `--token X` in text."""
+    for label in _NAME_IN_TEXT.finditer(text):
+        name, sign = label["name"], label["sign"]
+        if (sign == " " and not name.startswith("--")) or not _kind_of(name):
+            continue
+        if found := _VALUE_IN_TEXT.match(text, label.end()):
+            group = found.lastgroup or 0
+            value = found[group]
+            # In "Reset your password: open the link", what follows is prose.
+            is_prose = group == "bare" and ":" in sign and not _is_distinctive(value.rstrip(".!?"))
+            if not is_prose and is_secret(name, value):
+                yield found.span(group)
