@@ -1,7 +1,7 @@
 import pytest
 
 from evalign import InputError
-from evalign.runs.cell_values import read_keys, read_values
+from evalign.runs.cell_values import read_keys, read_numbers, read_values
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,17 @@ def test_keys_stay_as_typed_but_whole_numbers_match_their_text():
         *("007", "a", "7", "7", "1.10", "NA"),
         *(None, None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "doubtful"),
+    [
+        (["1", "", "2.5"], [1, None, 2.5], []),
+        (["0,9", "85 %", "1,200", "See above."], [0.9, 0.85, 1.2, None], []),
+        (["1,200", "1,200.5", 3, "1.2.3"], [1200, 1200.5, 3, None], []),
+        (["7", "1,200"], [7, None], [1]),
+        (["yes", True, [1], "inf", float("inf"), None], [None] * 6, []),
+    ],
+)
+def test_numbers_are_picked_out_of_any_column(cells, values, doubtful):
+    assert read_numbers(cells) == (values, doubtful)

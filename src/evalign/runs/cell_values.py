@@ -17,6 +17,7 @@ _NO = "false f no n fail failed incorrect wrong bad falsch nein faux non falso ð
 _WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 
 _ONLY_DIGITS = re.compile(r"[0-9.eE+-]*")
+_NUMBER_LIKE = re.compile(r"[+-]?[\d.,]*\d\.?(e[+-]?\d+)?\s*%?")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -34,19 +35,20 @@ class _UnreadableError(Exception):
     """One cell cannot be read; the message says why and what to do."""
 
 
+class _AmbiguousError(_UnreadableError):
+    """The cell is a number, but its mark could be a decimal or a thousands separator."""
+
+
 def read_values(cells: Sequence[Any], place: str) -> list[float | None]:
     """Read a column of scores or labels: yes is 1, no is 0, and an empty cell is None.
 
     `place` names the column in messages. What a cell such as 1,234 means is taken from the rest
     of the column, and never guessed.
     """
-    with suppress(TypeError, ValueError):  # the usual column of plain numbers or verdicts
-        spellings = set(cells) - {None, ""}
-        if _ONLY_DIGITS.fullmatch("".join(spellings)):
-            plain = [float(cell) if cell else None for cell in cells]
-            if isfinite(sum(filter(None, plain))):
-                return plain
-        elif spellings <= _WORDS.keys():
+    if (plain := _plain_numbers(cells)) is not None:
+        return plain
+    with suppress(TypeError):  # the usual column of verdicts
+        if set(cells) - {None, ""} <= _WORDS.keys():
             return list(map(_WORDS.get, cells))
     texts = {cell: _tidy(cell) for cell in cells if isinstance(cell, str)}
     distinct = set(texts.values()) - _BLANKS
@@ -59,6 +61,44 @@ def read_values(cells: Sequence[Any], place: str) -> list[float | None]:
             raise InputError(f"{place}, row {row:,}: '{shorten(str(cell), 40)}' {error}") from None
     _check_one_kind(cells, values, texts, place)
     return values
+
+
+def read_numbers(cells: Sequence[Any]) -> tuple[list[float | None], list[int]]:
+    """Read a column as `read_values` does, but give None for each cell that is not a number.
+
+    This suits filters and sorts, which meet any text. The second list holds the positions of the
+    cells, such as 1,200, whose meaning the rest of the column does not settle.
+    """
+    if (plain := _plain_numbers(cells)) is not None:
+        return plain, []
+    texts = {cell: _tidy(cell) for cell in cells if isinstance(cell, str)}
+    numeric = {cell: text for cell, text in texts.items() if _NUMBER_LIKE.fullmatch(text)}
+    mark = _decimal_mark(set(numeric.values()))
+    values: list[float | None] = []
+    doubtful = []
+    for place, cell in enumerate(cells):
+        value = None
+        try:
+            if isinstance(cell, str):
+                value = _read_text(numeric[cell], mark) if cell in numeric else None
+            elif not isinstance(cell, bool):
+                value = _read(cell)
+        except _AmbiguousError:
+            doubtful.append(place)
+        except _UnreadableError:
+            pass
+        values.append(value)
+    return values, doubtful
+
+
+def _plain_numbers(cells: Sequence[Any]) -> list[float | None] | None:
+    """Read the usual column of plain numbers quickly. Return None for any other column."""
+    with suppress(TypeError, ValueError):
+        if _ONLY_DIGITS.fullmatch("".join(set(cells) - {None, ""})):
+            plain = [float(cell) if cell else None for cell in cells]
+            if isfinite(sum(filter(None, plain))):
+                return plain
+    return None
 
 
 def _read_key(cell: Any) -> str | None:
@@ -124,7 +164,7 @@ def _number(text: str, mark: Mark | None) -> float:
     if mark != "." and _EITHER_WAY.fullmatch(text):
         if mark is None:
             whole, part = re.split("[.,]", text)
-            raise _UnreadableError(
+            raise _AmbiguousError(
                 f"could mean {whole}{part} or {whole} and a fraction. Write the column with a "
                 "decimal point and no thousands separator."
             )

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of, threshold_of
 from evalign.evaluators.specs import parse_spec
+from evalign.runs.grading import GRADING_SUFFIXES, grading_cells
 from evalign.runs.scoring.summaries import NOT_RUN
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
@@ -69,16 +69,20 @@ def _evaluator_part(column: StoredColumn) -> Part:
     scale, threshold = scale_of(spec), threshold_of(spec)
     assert scale is not None
     assert threshold is not None
+    grading = grading_cells(scale, threshold)
 
     def cells(result: Result) -> Sequence[Any]:
         value = result.value
         if value is None:
-            return None, None, result.status, result.reason, result.error
+            return None, None, result.status, result.reason, result.error, *grading
         shown = bool(value) if scale.kind == "boolean" else int(value) if value % 1 == 0 else value
-        return shown, threshold.passes(value), result.status, result.reason, None
+        return shown, threshold.passes(value), result.status, result.reason, None, *grading
 
     return Part(
-        [column.name + end for end in RESULT_SUFFIXES],
+        [
+            column.name + end
+            for end in ("", ".passed", ".status", ".reason", ".error", *GRADING_SUFFIXES)
+        ],
         lambda connection, rows: list(map(cells, _current(connection, column, rows))),
     )
 
