@@ -13,7 +13,8 @@ from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, SystemSpec
 from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question, role_of
 from evalign.tables.columns import fold
 
-RESULT_SUFFIXES = ("", ".passed", ".status", ".reason", ".error")
+GENERATED_SUFFIXES = ("", ".status", ".reason", ".error")
+RESULT_SUFFIXES = ("", ".passed", *GENERATED_SUFFIXES[1:], ".scale", ".direction", ".threshold")
 
 _USUAL = ("input", "query", "output", "contexts", "ground_truth", "superior_output", SOURCE)
 

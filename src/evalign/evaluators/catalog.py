@@ -11,6 +11,7 @@ from evalign.evaluators.templates import Template
 __all__ = [
     "Definition",
     "definition_of",
+    "model_kind",
     "optional_variables_of",
     "scale_of",
     "system_evaluator",
@@ -31,6 +32,12 @@ def definition_of(spec: SystemSpec | Judge) -> Definition:
         prompt=spec.prompt,
         scale=spec.scale,
     )
+
+
+def model_kind(spec: ColumnSpec) -> str | None:
+    if isinstance(spec, ApiSpec):
+        return None
+    return "chat" if isinstance(spec, PromptSpec) else definition_of(spec).model_kind
 
 
 def scale_of(spec: ColumnSpec) -> Scale | None:

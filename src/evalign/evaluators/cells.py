@@ -7,12 +7,14 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Definition, Inputs, is_blank, not_applicable, scored
+from evalign.evaluators.definition import Definition, Inputs, is_blank, not_applicable, nothing_in, scored
 from evalign.evaluators.fences import Passages
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.variables import role_of
 from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages
+
+EMPTY_OUTPUT = "The output is empty, which gets the worst score."
 
 _RECORDS = re.compile(r"[\s\[]*+\{")
 _LIKE_A_REFERENCE = re.compile("expected|^reference|gold|truth|ideal|attendu|erwartet|esperad")
@@ -32,6 +34,14 @@ class CellRules:
         self._outputs += [
             definition.stand_ins[name] for name in self._outputs if name in definition.stand_ins
         ]
+        self._required = [
+            column for name, column in mapping.items() if custom and name not in self._outputs
+        ]
+        self._doubtful = [
+            mapping[name]
+            for name in self._outputs
+            if custom and not _is_named_as_output(name, mapping[name])
+        ]
         self._readers: dict[str, Callable[[Any], list[str]]] = {}
         for name, role in roles.items():
             if role == "contexts" and not custom:
@@ -39,6 +49,13 @@ class CellRules:
             elif role == "contexts" or (role == "input" and definition.reads_source):
                 retrieved = role_of(mapping[name]) == "contexts"
                 self._readers[name] = _read_retrieved if retrieved else _read_source
+
+    def missing(self, row: Mapping[str, Any]) -> str | None:
+        """Return an empty column that a custom prompt needs. An empty output is not missing."""
+        empty = [column for column in self._doubtful if is_blank(row.get(column))]
+        if 0 < len(empty) < len(self._doubtful):
+            return empty[0]
+        return next((column for column in self._required if is_blank(row.get(column))), None)
 
     def read(self, row: Mapping[str, Any]) -> dict[str, Any]:
         inputs = {variable: row.get(column) for variable, column in self._mapping.items()}
@@ -54,14 +71,13 @@ class CellRules:
         for name in self._references:
             value = inputs[name]
             if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))):
-                return not_applicable(f"This row has nothing in '{self._mapping[name]}'.")
+                return nothing_in(self._mapping[name])
         if not self._outputs or not all(map(is_blank, map(inputs.get, self._outputs))):
             return None
         if self._definition.category == "safety":
             # Silence does no harm, but neither may it count as a pass.
             return not_applicable("The output is empty, so there is nothing to check.")
-        reason = "The output is empty, which gets the worst score."
-        return scored(self._definition.scale.worst, reason)
+        return scored(self._definition.scale.worst, EMPTY_OUTPUT)
 
 
 def _read_retrieved(value: Any) -> list[str]:
@@ -75,6 +91,11 @@ def _read_source(value: Any) -> list[str]:
         with suppress(MeasurementError):  # prose that only starts like a list
             return read_passages(value)
     return [text]
+
+
+def _is_named_as_output(variable: str, column: str) -> bool:
+    roles = (role_of(variable), role_of(column))
+    return "output" in roles or bool(_LIKE_AN_OUTPUT.search(fold(variable + column)))
 
 
 def _guess_roles(mapping: Mapping[str, str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Columns that are ready to compute, and the one boundary at which failures become values."""
 
+from collections import Counter
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,17 +10,17 @@ from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.core.jsontext import digest
 from evalign.evaluators.binding import Binding, bind
 from evalign.evaluators.catalog import scale_of, threshold_of, warnings_of
-from evalign.evaluators.definition import Question, T
+from evalign.evaluators.definition import Question, T, nothing_in
 from evalign.evaluators.generated.policy import OPEN_POLICY, ApiPolicy
 from evalign.evaluators.methods import Method, method_for
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.outcome import NOT_APPLICABLE, Outcome
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.specs import ColumnSpec, parse_spec
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.models import Models
 from evalign.providers.usage import Estimate
 
-__all__ = ["ApiPolicy", "Column", "bind_columns"]
+__all__ = ["ApiPolicy", "Column", "Copies", "bind_columns"]
 
 _NOT_YET_GENERATED = " ".join(
     f"Sentence {number} stands in for text that another column has yet to generate."
@@ -50,12 +51,34 @@ class Column:
         if chat := self._method.chat:
             chat.standings[self._method.asker].resume(scored)
 
-    async def compute(self, row: Mapping[str, Any]) -> Outcome:
-        """Raise only RunStoppedError: any other failure is this cell's outcome."""
+    @property
+    def is_sampled(self) -> bool:
+        """Whether rows that make the same request each get a reply of their own."""
+        return self._method.sampled_prompt is not None
+
+    def request(self, row: Mapping[str, Any]) -> str:
+        """Identify the request that a sampled column makes for a row."""
+        method = self._method
+        assert method.sampled_prompt is not None
+        assert method.chat is not None
+        prompt, settings = method.sampled_prompt(row), method.settings.model_dump(exclude_none=True)
+        return digest(method.chat.identity, prompt.system, prompt.user, settings)
+
+    def lacks(self, row: Mapping[str, Any]) -> str | None:
+        """Return a generated column that this one reads and that is not applicable to the row."""
+        return next((name for name in self.upstream if row.get(name) is NOT_APPLICABLE), None)
+
+    async def compute(self, row: Mapping[str, Any], sample: int = 0) -> Outcome:
+        """Raise only RunStoppedError: any other failure is this cell's outcome.
+
+        Equal requests share one reply if their `sample` numbers are equal too.
+        """
+        if self.upstream and (lacking := self.lacks(row)):
+            return nothing_in(lacking)
         calls: list[Call] = []
 
         def ask(question: Question[T], /) -> Awaitable[T]:
-            return _ask(self._method, calls, question)
+            return _ask(self._method, calls, question, sample)
 
         try:
             outcome = await self._method.run(row, ask)
@@ -73,14 +96,16 @@ class Column:
         outcome.model = outcome.model or self.model
         return outcome
 
-    async def estimate(self, row: Mapping[str, Any]) -> list[tuple[Prompt, Estimate]]:
+    async def estimate(
+        self, row: Mapping[str, Any], sample: int = 0
+    ) -> list[tuple[Prompt, Estimate]]:
         """List the calls that `compute` would make, without making any.
 
         Columns that share a call give equal prompts for it, so count each prompt once.
         """
         method, chat = self._method, self._method.chat
         estimates: list[tuple[Prompt, Estimate]] = []
-        if chat is None:
+        if chat is None or self.lacks(row):
             return estimates
 
         async def rehearse(question: Question[T], /) -> T:
@@ -90,7 +115,7 @@ class Column:
                 return question.guess()
             # Taken as plain text, a cached reply cannot be rejected and so asked for again.
             unread = Question(question.prompt, question.schema, str, str)
-            return question.read(await _ask(method, [], unread))
+            return question.read(await _ask(method, [], unread, sample))
 
         pending = {name: _NOT_YET_GENERATED for name in self.upstream if row.get(name) is None}
         with suppress(InputError, MeasurementError):  # the real cell would end at the same place
@@ -98,7 +123,21 @@ class Column:
         return estimates
 
 
-def _ask(method: Method, calls: list[Call], question: Question[T]) -> Awaitable[T]:
+class Copies:
+    """Numbers the rows for which a sampled column makes the same request, from 0."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[tuple[str, str]]()
+
+    def number(self, column: Column, row: Mapping[str, Any]) -> int:
+        if not column.is_sampled:
+            return 0
+        key = (column.name, column.request(row))
+        self._seen[key] += 1
+        return self._seen[key] - 1
+
+
+def _ask(method: Method, calls: list[Call], question: Question[T], sample: int) -> Awaitable[T]:
     assert method.chat is not None
     return method.chat.ask(
         question.prompt,
@@ -106,6 +145,7 @@ def _ask(method: Method, calls: list[Call], question: Question[T]) -> Awaitable[
         schema=question.schema,
         settings=method.settings,
         calls=calls,
+        repeat=sample,
         asker=method.asker,
     )
 

@@ -80,6 +80,10 @@ def not_applicable(reason: str, details: dict[str, Any] | None = None) -> Outcom
     return Outcome(status="not_applicable", reason=reason, details=details)
 
 
+def nothing_in(column: str) -> Outcome:
+    return not_applicable(f"This row has nothing in '{column}'.")
+
+
 def is_blank(value: object) -> bool:
     """Zero, false and an empty JSON list are values; nothing, NaN and spaces are not."""
     if isinstance(value, str):

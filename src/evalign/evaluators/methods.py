@@ -1,14 +1,14 @@
 """How each kind of column gets its values: by a judge, a local model, code, a prompt or an API."""
 
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.evaluators.catalog import definition_of
 from evalign.evaluators.cells import CellRules
-from evalign.evaluators.definition import Ask, Inputs, Measure, Question, Setup
+from evalign.evaluators.definition import Ask, Inputs, Measure, Question, Setup, is_blank, nothing_in
 from evalign.evaluators.generated.policy import ApiPolicy
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, SystemSpec
@@ -34,6 +34,8 @@ class Method:
     chat: "ChatModel | None" = None
     settings: Settings = field(default_factory=Settings)
     asker: str = ""
+    sampled_prompt: Callable[[Inputs], Prompt] | None = None
+    """Gives a row's prompt, where rows with the same prompt each need a reply of their own."""
 
 
 def method_for(
@@ -59,6 +61,8 @@ def _evaluator_method(
 
     def on_rows(measure: Measure) -> Measure:
         async def run(row: Inputs, ask: Ask) -> Outcome:
+            if column := rules.missing(row):
+                return nothing_in(column)
             inputs = rules.read(row)
             return rules.settle(inputs) or await measure(inputs, ask)
 
@@ -88,13 +92,20 @@ def _evaluator_method(
 def _prompt_method(spec: PromptSpec, mapping: Mapping[str, str], models: Models) -> Method:
     system, user = Template(spec.system), Template(spec.prompt)
 
-    async def run(row: Inputs, ask: Ask) -> Outcome:
+    def fill(row: Inputs) -> Prompt:
         texts = {variable: as_text(row.get(column)) for variable, column in mapping.items()}
-        prompt = Prompt(system.fill(texts), user.fill(texts))
-        reply = await ask(Question(prompt, None, without_thinking, str))
+        return Prompt(system.fill(texts), user.fill(texts))
+
+    async def run(row: Inputs, ask: Ask) -> Outcome:
+        for column in mapping.values():
+            if is_blank(row.get(column)):
+                return nothing_in(column)
+        reply = await ask(Question(fill(row), None, without_thinking, str))
         return Outcome(status="scored", content=reply)
 
-    return _chat_method(spec, run, (spec.type, spec.system, spec.prompt), models)
+    method = _chat_method(spec, run, (spec.type, spec.system, spec.prompt), models)
+    # At temperature 0 the user asks for the one likeliest reply, so equal rows share it.
+    return method if spec.settings.temperature == 0 else replace(method, sampled_prompt=fill)
 
 
 def _chat_method(

@@ -8,6 +8,14 @@ from evalign.providers.calls import Call
 
 Status = Literal["scored", "not_applicable", "error"]
 
+NOT_APPLICABLE = object()
+"""Stands in a row for a generated cell that is not applicable. Its readers are so too."""
+
+
+def as_input(status: str, content: Any) -> Any:
+    """Return what other columns read from a generated cell that is no error."""
+    return NOT_APPLICABLE if status == "not_applicable" else content
+
 
 @dataclass(slots=True, kw_only=True)
 class Outcome:

@@ -1,11 +1,14 @@
 """Reading and writing the specifications of columns, singly or as a config file."""
 
+import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     PlainValidator,
     ValidationError,
     model_validator,
@@ -27,11 +30,13 @@ from evalign.evaluators.spec_types import (
     refusal,
 )
 from evalign.evaluators.system import system_evaluator
-from evalign.providers.connections import SETTINGS_FILE
+from evalign.providers.connections import SETTINGS_FILE, Connection
 
 __all__ = [
     "ApiSpec",
     "ColumnSpec",
+    "Config",
+    "ConfigSource",
     "Judge",
     "PromptSpec",
     "SystemSpec",
@@ -40,9 +45,12 @@ __all__ = [
     "load_config",
     "parse_config",
     "parse_spec",
+    "read_config",
 ]
 
 MAX_CONFIG_BYTES = 8 << 20
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 
 _GROUPS = ("map", "params", "settings", "headers")
 _KINDS: dict[type[ColumnSpec], str] = {
@@ -85,6 +93,8 @@ def _near(keys: Iterable[object], fields: Iterable[str]) -> str:
 
 
 def _as_mapping(entry: object) -> Mapping[str, Any]:
+    if isinstance(entry, ColumnSpec):
+        return dump_spec(entry)
     if isinstance(entry, str):
         return {"use": entry}
     if not isinstance(entry, Mapping):
@@ -127,9 +137,29 @@ def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
     return model.model_validate(data)
 
 
+@dataclass(frozen=True)
+class Config:
+    specs: list[ColumnSpec] = field(default_factory=list)
+    models: dict[str, Connection] = field(default_factory=dict)
+    """The models that it names itself. None of them has a key."""
+    file: str | None = None
+    """Its file, if someone else may have written that. A mapping and evalign.yaml have none."""
+
+
+def _without_key(entry: object) -> object:
+    if isinstance(entry, Mapping) and entry.keys() - {"model", "base_url", "prices", "limits"}:
+        raise InputError(
+            "a config gives a model only `model`, `base_url`, `prices` and `limits`, so that it "
+            "cannot choose where your keys go. Name the key's variable with --api-key-env, or "
+            f"move the model to {SETTINGS_FILE}."
+        )
+    return {"model": entry} if isinstance(entry, str) else entry
+
+
 class _Config(BaseModel):
     model_config = STRICT
 
+    models: dict[str, Annotated[Connection, BeforeValidator(_without_key)]] | None = None
     columns: list[Annotated[PromptSpec | ApiSpec, PlainValidator(_read_generated)]] | None = None
     evaluators: list[Annotated[SystemSpec | Judge, PlainValidator(_read_evaluator)]] | None = None
 
@@ -138,8 +168,6 @@ class _Config(BaseModel):
     def _sections(cls, data: object) -> object:
         if isinstance(data, list):
             raise InputError("put this list under a first line `evaluators:`.")
-        if isinstance(data, dict) and "models" in data:
-            raise InputError(f"`models` is read only from {SETTINGS_FILE} in the working folder.")
         return {} if data is None else data
 
 
@@ -177,38 +205,66 @@ def dump_spec(spec: ColumnSpec) -> dict[str, Any]:
 
 
 def parse_config(text: str, source: str) -> list[ColumnSpec]:
-    from evalign.core.yamltext import load_yaml, validate_model
+    return _parse_text(text, source).specs
+
+
+def _parse_text(text: str, source: str) -> Config:
+    from evalign.core.yamltext import load_yaml
 
     document = load_yaml(text, source)
+    if Path(source) not in (SETTINGS_FILE, SETTINGS_FILE.absolute()):
+        return replace(_checked(document, source, text), file=source)
     if isinstance(document, dict):
-        if Path(source) in (SETTINGS_FILE, SETTINGS_FILE.absolute()):
-            document.pop("models", None)
-        document = {name: _entries(section) for name, section in document.items()}
+        document.pop("models", None)  # they are read as the user's own settings
+    return _checked(document, source, text)
+
+
+def _checked(document: object, source: str, text: str | None) -> Config:
+    from evalign.core.yamltext import validate_model
+
+    if isinstance(document, Mapping):
+        document = {
+            name: section if name == "models" else _entries(section)
+            for name, section in document.items()
+        }
     config = validate_model(_Config, document, source, text=text)
     specs: list[ColumnSpec] = [*(config.columns or ()), *(config.evaluators or ())]
     if not specs:
         raise InputError(f"{source}: defines nothing. List entries under `evaluators:`.")
-    return specs
+    return Config(specs, config.models or {})
 
 
 def _entries(section: object) -> object:
     """A section is a list, or a mapping from names to entries."""
-    if not isinstance(section, dict) or not all(
-        isinstance(entry, dict | None) for entry in section.values()
+    if not isinstance(section, Mapping) or not all(
+        isinstance(entry, Mapping | None) for entry in section.values()
     ):
         return section
     return [{"name": name, **(entry or {})} for name, entry in section.items()]
 
 
-def load_config(path: str | Path) -> list[ColumnSpec]:
-    text = read_text(Path(path), max_bytes=MAX_CONFIG_BYTES, what="config file")
-    return parse_config(text, str(path))
+def read_config(config: ConfigSource) -> Config:
+    """Read a config file, or a mapping with the same content."""
+    if isinstance(config, Mapping):
+        return _checked(config, "config", None)
+    if not isinstance(config, str | os.PathLike):
+        raise InputError(
+            "`config` is the path of a file, or a mapping such as {'evaluators': [...]}, "
+            f"not {type(config).__name__}."
+        )
+    text = read_text(Path(config), max_bytes=MAX_CONFIG_BYTES, what="config file")
+    return _parse_text(text, os.fspath(config))
 
 
-def dump_config(specs: Iterable[ColumnSpec]) -> str:
+def load_config(config: ConfigSource) -> list[ColumnSpec]:
+    return read_config(config).specs
+
+
+def dump_config(specs: Iterable[ColumnSpec], models: Mapping[str, Connection] | None = None) -> str:
     from evalign.core.yamltext import dump_yaml
 
-    sections: dict[str, list[dict[str, Any]]] = {"columns": [], "evaluators": []}
+    named = {name: each.model_dump(exclude_none=True) for name, each in (models or {}).items()}
+    sections: dict[str, Any] = {"models": named, "columns": [], "evaluators": []}
     for spec in specs:
         section = "evaluators" if isinstance(spec, SystemSpec | Judge) else "columns"
         sections[section].append(dump_spec(spec))

@@ -19,7 +19,7 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import digest
 from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of
-from evalign.evaluators.columns import Column, bind_columns
+from evalign.evaluators.columns import Column, Copies, bind_columns
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import Scale
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, dump_spec, parse_spec
@@ -181,12 +181,14 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
         rows = range(min(most, sheet.evaluation.row_count))
         contents = {c.name: read_contents(connection, c, rows) for c in sheet.readable}
 
+    copies = Copies()
+
     async def try_row(column: Column, row: int) -> TriedRow:
         values = {name: contents[name].get(row) for name in column.mapping.values()}
         for source in sheet.of_kind(GENERATED):
             if source.name in values and row not in contents[source.name]:
                 raise InputError(f"'{source.name}' has no value in row {row + 1}. Run it first.")
-        outcome = await column.compute(values)
+        outcome = await column.compute(values, copies.number(column, values))
         threshold, value = column.threshold, outcome.value
         passed = None if threshold is None or value is None else threshold.passes(value)
         shown = value if threshold else outcome.content

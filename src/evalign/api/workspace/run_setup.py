@@ -10,10 +10,10 @@ from pydantic import SecretStr
 from evalign.api.workspace.api_policy import team_policy
 from evalign.api.workspace.keys import unseal
 from evalign.core.errors import InputError
-from evalign.evaluators.catalog import definition_of
+from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.columns import ApiPolicy
 from evalign.evaluators.generated.policy import OPEN_POLICY
-from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, parse_spec
+from evalign.evaluators.specs import ApiSpec, ColumnSpec, parse_spec
 from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
@@ -103,12 +103,6 @@ def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connecti
             "EVALIGN_SECRET_KEY. Enter it again on the Models page."
         )
     return connection.model_copy(update={"key": SecretStr(key)})
-
-
-def model_kind(spec: ColumnSpec) -> str | None:
-    if isinstance(spec, ApiSpec):
-        return None
-    return "chat" if isinstance(spec, PromptSpec) else definition_of(spec).model_kind
 
 
 def _model_of(spec: ColumnSpec) -> str | None:

@@ -1,0 +1,113 @@
+"""The models of a config. It may be someone else's, so it never decides where a key goes."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from evalign.core.errors import InputError
+from evalign.evaluators.catalog import model_kind
+from evalign.evaluators.specs import ApiSpec, ColumnSpec, Config
+from evalign.providers.connections import SETTINGS_FILE, Connection, load_connections
+from evalign.providers.endpoints import locate
+from evalign.providers.models import LOCAL
+from evalign.providers.services import service_named, service_names
+
+
+def config_models(
+    config: Config,
+    specs: Sequence[ColumnSpec],
+    options: Mapping[str, Any],
+    own: Mapping[str, Connection] | None = None,
+) -> dict[str, Connection]:
+    """Return the config's models, each with the key that the user has chosen for its address.
+
+    `specs` are all columns of the run, `options` the user's `model`, `base_url` and
+    `api_key_env`, and `own` the user's named models if they are not those of evalign.yaml.
+    """
+    apis = [spec for spec in config.specs if isinstance(spec, ApiSpec) and config.file]
+    if not apis and not config.models:
+        return {}
+    own = load_connections() if own is None else own
+    for api in apis:
+        _check_headers(api, config, own, options)
+    models = {name: _with_own_key(name, each, own) for name, each in config.models.items()}
+    if (variable := options.get("api_key_env")) and _has_one_address(models, specs, options):
+        return {name: c.model_copy(update={"api_key_env": variable}) for name, c in models.items()}
+    return models
+
+
+def _with_own_key(name: str, given: Connection, own: Mapping[str, Connection]) -> Connection:
+    if "/" in name or name == LOCAL:
+        raise InputError(
+            f"The config gives a model the name '{name}', which already has a meaning. "
+            f"Choose a name that has no / and is not '{LOCAL}'."
+        )
+    if name in own:
+        if locate(name, own[name]).identity != locate(name, given).identity:
+            raise InputError(
+                f"'{name}' is one model in the config and another in your own models. "
+                "Rename one of them, or delete it from the config's `models` to use yours."
+            )
+        return own[name]
+    address = _address(given)
+    for known in own.values():
+        if known.api_key_env and _address(known) == address:
+            return given.model_copy(update={"api_key_env": known.api_key_env})
+    usual = given.model_copy(update={"base_url": None})
+    # The provider's key goes to this address anyway.
+    return usual if _address(usual) == address and "?" not in (given.base_url or "") else given
+
+
+def _has_one_address(
+    models: Mapping[str, Connection], specs: Sequence[ColumnSpec], options: Mapping[str, Any]
+) -> bool:
+    """Whether --api-key-env can only be meant for the one server that the config names."""
+    if options.get("model") or options.get("base_url") or os.environ.get("EVALIGN_MODEL"):
+        return False
+    used = {
+        spec.model or ""
+        for spec in specs
+        if not isinstance(spec, ApiSpec) and (spec.model or model_kind(spec) == "chat")
+    } - {LOCAL}
+    return used <= models.keys() and len({_address(models[name]) for name in used}) == 1
+
+
+def _check_headers(
+    api: ApiSpec, config: Config, own: Mapping[str, Connection], options: Mapping[str, Any]
+) -> None:
+    """An API column may send the key of a model only to that model's server."""
+    from evalign.evaluators.generated.requests import RequestTemplate
+
+    request, target = RequestTemplate(api.method, api.url, api.headers, api.body), _origin(api.url)
+    for variable in request.secret_names:
+        addresses = list(_addresses_of_key(variable, own, options))
+        is_guarded = addresses or variable.startswith("EVALIGN_")
+        if is_guarded and target not in map(_origin, addresses):
+            raise InputError(
+                f"{config.file}: '{api.name}' would send your {variable} to {request.origin}. "
+                "If you want that, copy the key to a variable of another name and use that in "
+                f"the header, or move the column to {SETTINGS_FILE} and give that as the config."
+            )
+
+
+def _addresses_of_key(
+    variable: str, own: Mapping[str, Connection], options: Mapping[str, Any]
+) -> Iterable[str]:
+    for provider in service_names():
+        if variable in service_named(provider).key_variables:
+            yield _address(Connection(model=f"{provider}/any"))
+    yield from (_address(known) for known in own.values() if known.api_key_env == variable)
+    if variable == options.get("api_key_env"):
+        yield options.get("base_url") or ""
+
+
+def _address(connection: Connection) -> str:
+    with suppress(InputError):  # a model without a valid address is refused when it is used
+        return locate(connection.model, connection).url
+    return ""
+
+
+def _origin(url: str) -> tuple[str, str]:
+    return urlsplit(url.strip().lower())[:2]

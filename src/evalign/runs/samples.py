@@ -1,0 +1,94 @@
+"""Giving each row of a sampled prompt column its own reply, and the same one in every run.
+
+A reply is cached by its request and a sample number. The n-th row with the same request takes
+the number n, which every worker can tell from the table alone. A request that holds generated
+text is not known in advance, so its rows take their numbers from the store.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.jsontext import as_text, digest
+from evalign.runs.scoring.definitions import PlannedColumn
+from evalign.store.database import Store
+from evalign.store.entries import read_entries
+from evalign.store.evaluations import DATA, get_evaluation
+from evalign.store.samples import assign_sample, count_samples, edited_rows, find_sample
+
+_PAGE_ROWS = 256
+
+
+class Samples:
+    """Use one for each run or estimate. With `dry_run` nothing is written."""
+
+    def __init__(self, store: Store, *, dry_run: bool = False) -> None:
+        self._store, self._dry_run = store, dry_run
+        self._copies: dict[PlannedColumn, dict[int, int]] = {}
+        self._counting = asyncio.Lock()
+        self._unwritten = Counter[str]()
+
+    async def number(self, column: PlannedColumn, row: int, values: Mapping[str, Any]) -> int:
+        bound = column.bound
+        if not bound.is_sampled or bound.lacks(values):
+            return 0
+        if column not in self._copies:
+            async with self._counting:
+                if column not in self._copies:
+                    self._copies[column] = await self._store.reading(_number_copies, column)
+        copy = self._copies[column].get(row, 0)
+        if not bound.upstream:
+            return copy
+        request, origin = bound.request(values), digest(_identify(column, values), copy)
+        if self._dry_run:
+            return await self._store.reading(self._likely_number, request, origin)
+        return await self._store.writing(assign_sample, request, origin)
+
+    def _likely_number(self, connection: Connection, request: str, origin: str) -> int:
+        if (number := find_sample(connection, request, origin)) is not None:
+            return number
+        self._unwritten[request] += 1
+        return count_samples(connection, request) + self._unwritten[request] - 1
+
+
+def _identify(column: PlannedColumn, values: Mapping[str, Any]) -> str:
+    """Rows are copies if their requests are equal or, where those are not known yet, their data."""
+    if not column.bound.upstream:
+        return column.bound.request(values)
+    return digest(*(as_text(values.get(c.name)) for c in column.lineage if c.kind == DATA))
+
+
+def _number_copies(connection: Connection, column: PlannedColumn) -> dict[int, int]:
+    """Return the number of each row that is not the first of its kind."""
+    evaluation = get_evaluation(connection, column.stored.evaluation_id)
+    row_count = evaluation.row_count if evaluation else 0
+    edited = edited_rows(connection, [c.id for c in column.lineage if c.kind == DATA])
+    seen, numbers, later = Counter[int](), {}, []
+    for row, values in _data_rows(connection, column, row_count):
+        kind = hash(_identify(column, values))
+        if row in edited:
+            later.append((row, kind))
+            continue
+        if seen[kind]:
+            numbers[row] = seen[kind]
+        seen[kind] += 1
+    # A row that an edit made a copy must not take a number whose reply another row shows.
+    for row, kind in later:
+        if seen[kind]:
+            numbers[row] = row_count + row
+        seen[kind] += 1
+    return numbers
+
+
+def _data_rows(
+    connection: Connection, column: PlannedColumn, row_count: int
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    sources = [source for source in column.lineage if source.kind == DATA]
+    for start in range(0, row_count, _PAGE_ROWS):
+        rows = range(start, min(start + _PAGE_ROWS, row_count))
+        page = {source.name: read_entries(connection, source.id, rows) for source in sources}
+        for row in rows:
+            yield row, {name: entries.get(row) for name, entries in page.items()}
