@@ -121,20 +121,24 @@ async def test_saying_nothing_earns_nothing(spec, worst, empty, compute, server)
 
 
 @pytest.mark.parametrize(
-    ("row", "calls"),
+    ("row", "value"),
     [
-        ({"Frage": "Wo?", "Antwort": ""}, 0),
-        ({"Frage": "", "Antwort": "Hier."}, 1),
-        ({"question": "Why?", "tweet": ""}, 0),
-        ({"tweet": "Because.", "notes": ""}, 1),
-        ({"summary": "", "answer": "Because."}, 1),
-        ({"output_a": "", "output_b": "Because."}, 1),
+        ({"Frage": "Wo?", "Antwort": ""}, 1),
+        ({"Frage": "", "Antwort": "Hier."}, None),
+        ({"question": "Why?", "tweet": ""}, 1),
+        ({"tweet": "Because.", "notes": ""}, None),
+        ({"summary": "", "answer": "Because."}, None),
+        ({"policy": None, "answer": ""}, None),
+        ({"contexts": None, "answer": "Because."}, None),
+        ({"contexts": [], "count": 0, "answer": "Because."}, 4),
+        ({"output_a": "", "output_b": "Because."}, 4),
     ],
 )
-async def test_a_custom_judge_tells_an_empty_output_from_other_empty_cells(row, calls, compute):
+async def test_a_custom_judge_tells_an_empty_output_from_other_empty_cells(row, value, compute):
     judge = Judge(name="j", prompt=" ".join("{{" + column + "}}" for column in row))
     outcome = await compute(judge, row)
-    assert (outcome.value, len(outcome.calls)) == (4 if calls else 1, calls)
+    assert (outcome.value, len(outcome.calls)) == (value, value == 4)
+    assert outcome.status == ("scored" if value else "not_applicable")
 
 
 @pytest.mark.parametrize(

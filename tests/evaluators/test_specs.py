@@ -185,7 +185,7 @@ def test_other_ways_to_write_a_config(text):
         ("- coherence", "under a first line `evaluators:`"),
         ("columns: [{name: a, api: {url: 'http://a'}}]", "either `prompt` or `url`"),
         ("columns: [{name: a, url: 'http://a', json: 1}]", "an API column are: name, map, type, m"),
-        ("models: {a: {model: openai/a}}", "only from evalign.yaml"),
+        ("models: {a: {model: openai/a, api_key_env: K}}", "where your keys go"),
     ],
 )
 def test_a_guessed_form_is_answered_with_the_right_one(text, message):

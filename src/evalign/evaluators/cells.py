@@ -7,7 +7,14 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Definition, Inputs, is_blank, not_applicable, nothing_in, scored
+from evalign.evaluators.definition import (
+    Definition,
+    Inputs,
+    is_blank,
+    not_applicable,
+    nothing_in,
+    scored,
+)
 from evalign.evaluators.fences import Passages
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.variables import role_of

@@ -8,7 +8,15 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.evaluators.catalog import definition_of
 from evalign.evaluators.cells import CellRules
-from evalign.evaluators.definition import Ask, Inputs, Measure, Question, Setup, is_blank, nothing_in
+from evalign.evaluators.definition import (
+    Ask,
+    Inputs,
+    Measure,
+    Question,
+    Setup,
+    is_blank,
+    nothing_in,
+)
 from evalign.evaluators.generated.policy import ApiPolicy
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, SystemSpec
