@@ -2,6 +2,12 @@
 
 import re
 
+NO_ANSWER = "(no answer recorded)"
+"""The output of a trace that neither failed nor recorded an answer. It is not applicable.
+
+It is text so that it survives every export, where an empty cell would get the worst score.
+"""
+
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
