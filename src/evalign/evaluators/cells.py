@@ -7,6 +7,7 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
+from evalign.core.text import NO_ANSWER
 from evalign.evaluators.definition import (
     Definition,
     Inputs,
@@ -79,7 +80,10 @@ class CellRules:
             value = inputs[name]
             if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))):
                 return nothing_in(self._mapping[name])
-        if not self._outputs or not all(map(is_blank, map(inputs.get, self._outputs))):
+        outputs = [inputs.get(name) for name in self._outputs]
+        if any(isinstance(output, str) and output == NO_ANSWER for output in outputs):
+            return not_applicable("The trace recorded no answer.")
+        if not outputs or not all(map(is_blank, outputs)):
             return None
         if self._definition.category == "safety":
             # Silence does no harm, but neither may it count as a pass.
