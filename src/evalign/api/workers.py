@@ -49,10 +49,10 @@ async def work(store: Store, concurrency: int | None) -> None:
         )
     )
 
-    def leave(*_: object) -> None:
+    def leave(received: int, _frame: object) -> None:
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        loop.call_soon_threadsafe(worker.leave)
+        loop.call_soon_threadsafe(lambda: worker.leave(urgent=received == signal.SIGINT))
 
     for number in _SIGNALS:
         signal.signal(number, leave)

@@ -9,7 +9,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.store.bulk import upsert
 from evalign.store.queue_jobs import workers
 from evalign.store.runs import Run, RunStatus, ask_to_stop
-from evalign.store.schema.evaluations import results, runs
+from evalign.store.schema.evaluations import failed_reruns, results, runs
 from evalign.store.schema.queue import queue_shares, queued_runs
 
 _SUBMISSION_LOCK = 0x7375626D
@@ -74,8 +74,11 @@ def remove_queued_run(connection: Connection, run_id: int, **totals: object) -> 
 
 
 def cells_written_by(connection: Connection, run: Run) -> int:
-    written = (results.c.column_id.in_(run.selection.cells), results.c.run_id == run.id)
-    return connection.execute(select(func.count()).where(*written)).scalar_one()
+    count = 0
+    for table in (results, failed_reruns):
+        written = (table.c.column_id.in_(run.selection.cells), table.c.run_id == run.id)
+        count += connection.execute(select(func.count()).where(*written)).scalar_one()
+    return count
 
 
 def shares_around(connection: Connection, run_id: int) -> list[Share]:

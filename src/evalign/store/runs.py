@@ -7,10 +7,14 @@ from typing import Any, Literal, Self
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from evalign.store.failures import RunFailures, count_failures
 from evalign.store.schema.evaluations import runs
 
-Cells = Literal["all", "missing", "failed", "stale", "unfinished"]
-"""Which cells of a column to compute; `unfinished` is missing, failed and stale together."""
+Cells = Literal["all", "missing", "failed", "stale", "unfinished", "kept"]
+"""Which cells of a column to compute.
+
+`unfinished` is missing, failed and stale together. `kept` are those whose latest rerun failed.
+"""
 
 RunStatus = Literal["running", "stopping", "stopped", "finished"]
 
@@ -23,6 +27,8 @@ class Selection:
     """By column id."""
     rows: list[int] | None = None
     """None means every row."""
+    since: int | None = None
+    """The id of a run. What it and later runs have finished is left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +49,18 @@ class Run:
     message: str | None
     started_at: float
     heartbeat_at: float
+    failures: RunFailures | None
+    """None until the run has ended."""
 
     @classmethod
     def of(cls, row: Any) -> Self:
-        selection = Selection(dict(row.selection["cells"]), row.selection["rows"])
-        return cls(**{**row._asdict(), "selection": selection, "done": min(row.done, row.total)})
+        stored = row.selection
+        parsed = {
+            "selection": Selection(dict(stored["cells"]), stored["rows"], stored.get("since")),
+            "done": min(row.done, row.total),
+            "failures": row.failures and RunFailures(**row.failures),
+        }
+        return cls(**row._asdict() | parsed)
 
     @property
     def is_queued(self) -> bool:
@@ -77,7 +90,11 @@ def create_run(
     insert = runs.insert().values(
         evaluation_id=evaluation_id,
         status="running",
-        selection={"cells": list(selection.cells.items()), "rows": selection.rows},
+        selection={
+            "cells": list(selection.cells.items()),
+            "rows": selection.rows,
+            "since": selection.since,
+        },
         options=dict(options),
         total=total,
         done=0,
@@ -119,6 +136,8 @@ def end_run(
     connection: Connection, run_id: int, stop_kind: str | None = None, message: str | None = None
 ) -> None:
     """Mark a run finished or, given a cause, stopped."""
+    if (run := get_run(connection, run_id)) is None:
+        return
     connection.execute(
         runs.update()
         .where(runs.c.id == run_id)
@@ -126,6 +145,7 @@ def end_run(
             status="stopped" if stop_kind else "finished",
             stop_kind=stop_kind,
             message=message,
+            failures=count_failures(connection, run_id, run.selection.cells)._asdict(),
             heartbeat_at=time.time(),
         )
     )
@@ -149,8 +169,16 @@ def cells_written(connection: Connection, evaluation_id: int) -> dict[int, int]:
 def reopen_run(connection: Connection, run: Run, options: Mapping[str, Any]) -> bool:
     """Take over a run, unless someone else has touched it since it was read."""
     update = runs.update().filter_by(id=run.id, status=run.status, heartbeat_at=run.heartbeat_at)
-    fresh = {"status": "running", "stop_kind": None, "message": None, "options": dict(options)}
-    return connection.execute(update.values(heartbeat_at=time.time(), **fresh)).rowcount == 1
+    update = update.values(status="running", options=dict(options), heartbeat_at=time.time())
+    cleared = dict.fromkeys(("stop_kind", "message", "failures"))
+    return connection.execute(update.values(cleared)).rowcount == 1
+
+
+def save_maybe_billed(connection: Connection, run_id: int, charged: float) -> None:
+    """Remember what counts against the cap beyond the known cost, such as abandoned calls."""
+    if run := get_run(connection, run_id):
+        options = run.options | {"maybe_billed": max(0.0, charged - (run.cost or 0.0))}
+        connection.execute(runs.update().filter_by(id=run_id).values(options=options))
 
 
 def release_run(connection: Connection, run_id: int) -> None:

@@ -6,8 +6,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 from evalign.api.workspace.run_setup import selected_specs
+from evalign.runs.scoring.stops import stop_asked
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of
@@ -19,6 +21,11 @@ BY_STUDIO = "studio"
 _SILENT_SECONDS = 20
 _WATCH_SECONDS = 1
 _LEAVING_SECONDS = 10
+
+# A group of its own spares a child Ctrl+C; in a session of its own, `nice` would do nothing.
+_OWN_GROUP: dict[str, Any] = {"process_group": 0}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
 def is_abandoned(run: Run) -> bool:
@@ -73,12 +80,11 @@ class Runner:
             "EVALIGN_HOME": str(self._store.home),
         }
         # The child leaves when its input closes, however this process ends.
-        # A group of its own spares it Ctrl+C; in a session of its own, `nice` would do nothing.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "evalign.api.workspace.run_process", str(run_id)],
             stdin=subprocess.PIPE,
             env=os.environ | place,
-            process_group=0,
+            **_OWN_GROUP,
         )
         self._children.append((run_id, child))
 
@@ -106,15 +112,20 @@ class Runner:
     def _take_up_abandoned(self) -> None:
         with self._store.read() as connection:
             runs = unended_runs(connection)
-        ours = {run_id for run_id, _ in self._children}
+        ours = dict(self._children)
         for run in runs:
             if run.is_queued and _is_silent(run):
                 self._take_back(run)
-            elif run.options.get(BY_STUDIO) and is_abandoned(run) and run.id not in ours:
+            elif run.options.get(BY_STUDIO) and is_abandoned(run):
+                if run.id in ours:
+                    if run.status != "stopping":
+                        continue
+                    ours[run.id].kill()  # It is stuck, and cannot hear the request to stop.
                 with self._store.write() as connection:
                     taken = reopen_run(connection, run, run.options)
                     if taken and run.status == "stopping":
-                        end_run(connection, run.id, "asked", "The run was stopped on request.")
+                        cause = stop_asked()
+                        end_run(connection, run.id, cause.kind, str(cause))
                 if taken and run.status == "running":
                     self.launch(run.id)
 

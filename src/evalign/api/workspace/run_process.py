@@ -9,11 +9,13 @@ from contextlib import suppress
 
 from evalign.api.workspace.run_setup import run_setup, selected_specs
 from evalign.core.errors import InputError, RunStoppedError
+from evalign.providers.budget import CostCap
 from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.selecting import rows_of
+from evalign.runs.scoring.stops import stop_asked
 from evalign.store.database import Store, StoreError, open_store
 from evalign.store.evaluations import columns_of, get_evaluation
-from evalign.store.runs import Run, end_run, get_run, release_run
+from evalign.store.runs import end_run, get_run, release_run, save_maybe_billed
 
 
 async def work_on(store: Store, run_id: int) -> None:
@@ -31,10 +33,18 @@ async def work_on(store: Store, run_id: int) -> None:
         await store.writing(end_run, run_id)
 
 
-def cap_left(run: Run) -> float | None:
-    """What a run may still spend. Once its spending is unknown, that is nothing."""
-    cap: float | None = run.options.get("max_cost")
-    return None if cap is None else max(cap - run.most_spent, 0.0)
+class _CapOfRun(CostCap):
+    """A cap that holds over all the processes that work on a run, one after the other."""
+
+    charged = 0.0
+
+    async def charge(self, dollars: float) -> None:
+        await self.reserve(0.0)
+        self.settle(0.0, dollars)
+
+    def settle(self, reserved: float, spent: float) -> None:
+        self.charged += spent
+        super().settle(reserved, spent)
 
 
 async def _compute(store: Store, run_id: int) -> None:
@@ -43,12 +53,16 @@ async def _compute(store: Store, run_id: int) -> None:
     if run is None or evaluation is None:
         return
     if run.status != "running":
-        raise RunStoppedError("asked", "The run was stopped on request.")
+        raise stop_asked()
     columns = await store.reading(columns_of, evaluation.id)
     specs, force = selected_specs(columns, run.selection), bool(run.options.get("force"))
     if not specs:
         return
-    async with run_setup(store, specs, max_cost=cap_left(run), force=force) as setup:
+    cap = None
+    if (max_cost := run.options.get("max_cost")) is not None:
+        cap = _CapOfRun(max_cost)
+        await cap.charge(run.most_spent)
+    async with run_setup(store, specs, budget=cap, force=force) as setup:
         plan = setup.plan(columns, run.selection)
         if changed := [
             c.stored for c in plan.columns if c.stored.fingerprint != c.bound.fingerprint
@@ -56,7 +70,12 @@ async def _compute(store: Store, run_id: int) -> None:
             message = f"The model of '{changed[0].name}' has changed. Start a new run."
             raise RunStoppedError("changed", message)
         engine = Engine(store, run.id, plan, setup.models, setup.cache.writer)
-        await engine.compute(rows_of(evaluation, run.selection))
+        try:
+            await engine.compute(rows_of(evaluation, run.selection))
+        finally:
+            if cap:
+                with store.write() as connection:
+                    save_maybe_billed(connection, run.id, cap.charged)
 
 
 async def _until_the_server_leaves(store: Store, run_id: int) -> None:
@@ -67,12 +86,22 @@ async def _until_the_server_leaves(store: Store, run_id: int) -> None:
             loop.call_soon_threadsafe(lambda: working.cancelling() or working.cancel())
 
     def wait_for_server() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(from_server, 1)
         leave()
 
+    from_server = _take_stdin()
     signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=wait_for_server, daemon=True).start()
     await working
+
+
+def _take_stdin() -> int:
+    """Move the pipe away from stdin: on Windows, loading NumPy hangs while stdin is being read."""
+    pipe = os.dup(sys.stdin.fileno())
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, sys.stdin.fileno())
+    os.close(nothing)
+    return pipe
 
 
 if __name__ == "__main__":

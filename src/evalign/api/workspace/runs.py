@@ -1,7 +1,7 @@
 """Estimating, starting, stopping and resuming runs."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -12,11 +12,13 @@ from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, readin
 from evalign.api.workspace.execution import BY_STUDIO, is_abandoned
 from evalign.api.workspace.run_setup import run_setup, selected_specs
 from evalign.core.errors import InputError
+from evalign.evaluators.specs import ApiSpec
 from evalign.runs.scoring.definitions import Plan, define_column
 from evalign.runs.scoring.estimates import estimate_plan
 from evalign.runs.scoring.selecting import count_wanted, rows_of, select_cells, start_run
 from evalign.store import runs as queries
 from evalign.store.evaluations import EVALUATOR, GENERATED
+from evalign.store.failures import count_failures
 from evalign.store.runs import Cells, Run, Selection
 
 _Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
@@ -24,7 +26,7 @@ _Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
 
 class RunRequest(Input):
     cells: Cells = "unfinished"
-    """`unfinished` is missing, failed and stale together."""
+    """`unfinished` is missing, failed and stale together. `kept` are those whose rerun failed."""
     columns: _Ids | None = None
     """By default every computed column."""
     rows: Annotated[list[Count], Field(min_length=1, max_length=10_000)] | None = None
@@ -32,13 +34,16 @@ class RunRequest(Input):
     """US dollars."""
     force: bool = False
     """Ask the model again where a reply is stored."""
+    rest_of: Id | None = None
+    """A stopped run, to compute what it left. Its cells, columns and rows are used, and so are
+    its `force` and `max_cost` unless they are given."""
 
 
 @dataclass(frozen=True)
 class Forecast:
     cells: int
     totals: dict[str, Any]
-    """Calls, tokens and cost. Past 2,000 rows they come from a sample."""
+    """Calls, API requests, tokens and cost. Past 2,000 rows they come from a sample."""
     columns: list[dict[str, Any]]
     notes: list[str]
 
@@ -54,6 +59,15 @@ class Progress:
     stop_kind: str | None
     message: str | None
     started_at: float
+    failed: int
+    """How many of the cells done are errors in this run."""
+    kept: int
+    """How many of those still hold the result of an earlier run."""
+    failure: str | None
+    """The message of one failed cell."""
+    columns: list[int]
+    max_cost: float | None
+    force: bool
 
     @property
     def is_active(self) -> bool:
@@ -62,8 +76,11 @@ class Progress:
 
 def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -> dict[Cells, int]:
     """How many cells of the requested columns each choice would compute."""
-    choices: tuple[Cells, ...] = ("missing", "failed", "stale", "all")
+    choices: tuple[Cells, ...] = ("missing", "failed", "stale", "kept", "all")
     with reading(workspace, evaluation_id) as (connection, sheet):
+        if request.rest_of is not None:
+            _, rest = _rest_of(connection, sheet, request.rest_of)
+            return {"unfinished": count_wanted(connection, sheet.evaluation, rest)}
         chosen = _chosen(sheet, request)
         counts = {
             cells: count_wanted(
@@ -77,7 +94,7 @@ def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -
 def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Forecast:
     """Make no call and change nothing."""
     sheet = get_sheet(workspace, evaluation_id)
-    selection = _selection(sheet, request)
+    request, selection = _resolve(workspace, sheet, request)
 
     async def estimate() -> Forecast:
         specs = selected_specs(sheet.columns, selection)
@@ -90,7 +107,7 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             for column in outdated:
                 if cells[column.id] in ("unfinished", "stale"):
                     cells[column.id] = "all"
-            widened = Selection(cells, selection.rows)
+            widened = replace(selection, cells=cells, since=None if outdated else selection.since)
             plan, rows = setup.plan(sheet.columns, widened), rows_of(sheet.evaluation, widened)
             found = await estimate_plan(workspace.store, plan, rows)
             total = await workspace.store.reading(count_wanted, sheet.evaluation, widened)
@@ -99,18 +116,21 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             for column in outdated
         ]
         notes += [warning for column in planned for warning in column.bound.warnings]
+        apis = {column.bound.name for column in planned if isinstance(column.bound.spec, ApiSpec)}
         columns = [
             {name: value for name, value in column.items() if name != "prompts"}
+            | {"api_requests": column["cells"] if column["name"] in apis else 0}
             for column in found.to_dict()["columns"]
         ]
-        return Forecast(total, found.totals, columns, [*notes, *setup.models.notes])
+        totals = found.totals | {"api_requests": sum(column["api_requests"] for column in columns)}
+        return Forecast(total, totals, columns, [*notes, *setup.models.notes])
 
     return asyncio.run(estimate())
 
 
 def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Progress:
     before = get_sheet(workspace, evaluation_id)
-    selection = _selection(before, request)
+    request, selection = _resolve(workspace, before, request)
     options = {"max_cost": request.max_cost, "force": request.force, BY_STUDIO: True}
     plan = _checked_plan(workspace, before, selection, request.max_cost)
     with changing(workspace, evaluation_id) as (connection, sheet):
@@ -122,19 +142,20 @@ def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> 
         run = start_run(connection, sheet.evaluation, selection, options)
         if not run.total:
             raise InputError("There is nothing to run: no cell is of that kind.")
+        progress = _progress(connection, run)
     workspace.runner.launch(run.id)
-    return _progress(run)
+    return progress
 
 
 def latest_progress(workspace: Workspace, evaluation_id: int) -> Progress | None:
     with workspace.store.read() as connection:
         run = queries.latest_run(connection, evaluation_id)
-    return _progress(run) if run else None
+        return _progress(connection, run) if run else None
 
 
 def get_progress(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
     with workspace.store.read() as connection:
-        return _progress(_run(connection, evaluation_id, run_id))
+        return _progress(connection, _run(connection, evaluation_id, run_id))
 
 
 def stop_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
@@ -169,8 +190,30 @@ def _chosen(sheet: Sheet, request: RunRequest) -> list[int]:
     return [sheet.column(column_id, *kinds).id for column_id in request.columns]
 
 
-def _selection(sheet: Sheet, request: RunRequest) -> Selection:
-    return select_cells(sheet.columns, _chosen(sheet, request), request.cells, request.rows)
+def _resolve(
+    workspace: Workspace, sheet: Sheet, request: RunRequest
+) -> tuple[RunRequest, Selection]:
+    """Return the request with all its options filled in, and the cells that it selects."""
+    if request.rest_of is None:
+        chosen = _chosen(sheet, request)
+        return request, select_cells(sheet.columns, chosen, request.cells, request.rows)
+    with workspace.store.read() as connection:
+        run, rest = _rest_of(connection, sheet, request.rest_of)
+    inherited = {"max_cost", "force"} - request.model_fields_set
+    options = {name: value for name, value in run.options.items() if name in inherited}
+    return request.model_copy(update=options), rest
+
+
+def _rest_of(connection: Connection, sheet: Sheet, run_id: int) -> tuple[Run, Selection]:
+    run = _run(connection, sheet.evaluation.id, run_id)
+    asked = run.selection
+    existing = [column.id for column in sheet.columns if column.id in asked.cells]
+    if not existing:
+        raise InputError("The columns of that run have been deleted. Start a new run.")
+    # A column may have been edited since, and now read others.
+    needed = select_cells(sheet.columns, existing, "unfinished").cells
+    cells = {column_id: asked.cells.get(column_id, "unfinished") for column_id in needed}
+    return run, Selection(cells, asked.rows, asked.since or run.id)
 
 
 def _checked_plan(
@@ -188,7 +231,7 @@ def _checked_plan(
 
 def _check_idle(connection: Connection, evaluation_id: int) -> Run | None:
     run = queries.latest_run(connection, evaluation_id)
-    if run and _progress(run).is_active:
+    if run and _progress(connection, run).is_active:
         raise ConflictError("A run of this evaluation is under way. Stop it, or let it finish.")
     return run
 
@@ -198,11 +241,25 @@ def _run(connection: Connection, evaluation_id: int, run_id: int) -> Run:
     return found(run if run and run.evaluation_id == evaluation_id else None, "run")
 
 
-def _progress(run: Run) -> Progress:
+def _progress(connection: Connection, run: Run) -> Progress:
     ending: tuple[str, str | None, str | None] = run.status, run.stop_kind, run.message
     if is_abandoned(run) and not run.options.get(BY_STUDIO):
         ending = "stopped", "interrupted", "The command that ran this has ended."
     status, stop_kind, message = ending
+    failures = run.failures or count_failures(connection, run.id, run.selection.cells)
     return Progress(
-        run.id, status, run.done, run.total, run.usage, stop_kind, message, run.started_at
+        id=run.id,
+        status=status,
+        done=run.done,
+        total=run.total,
+        usage=run.usage,
+        stop_kind=stop_kind,
+        message=message,
+        started_at=run.started_at,
+        failed=failures.failed,
+        kept=failures.kept,
+        failure=failures.example,
+        columns=list(run.selection.cells),
+        max_cost=run.options.get("max_cost"),
+        force=bool(run.options.get("force")),
     )

@@ -22,7 +22,7 @@ from evalign.runs.queue.gates import SharedGate
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.selecting import rows_of
-from evalign.runs.scoring.stops import deleted
+from evalign.runs.scoring.stops import deleted, is_urgent
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
 from evalign.store.queue import hold_share, save_share_usage
@@ -94,9 +94,11 @@ class Shift:
         self._closing = AsyncExitStack()
         self._equipping = asyncio.Lock()
 
-    def leave(self) -> None:
+    def leave(self, *, urgent: bool = False) -> None:
         """Keep the answers that are on their way, and hand the rest back."""
         self._halt(_LEAVING)
+        if urgent:
+            self._cancel_chunks()
 
     async def work(self) -> None:
         async with self._closing:
@@ -136,6 +138,8 @@ class Shift:
             return False
         if reply.stop:
             self._halt(reply.stop)
+            if is_urgent(reply.stop):
+                self._cancel_chunks()
         if self._money and report.money:
             self._money.allow(report.money, reply.money)
         self._gate.hear(report.uses, reply.companies)
@@ -236,6 +240,7 @@ class Shift:
             self._gate.close()
 
     def _cancel_chunks(self) -> None:
+        """The engine still waits a few seconds for the answers on their way."""
         for task in self._chunks.values():
             if not task.cancelling():
                 task.cancel()

@@ -28,11 +28,11 @@ class Worker:
         self._leaving = False
         self._beat_at = self._polled_at = self._in_touch_since = monotonic()
 
-    def leave(self) -> None:
+    def leave(self, *, urgent: bool) -> None:
         log.info("Stopping: keeping the answers under way and handing the rest back.")
         self._leaving = True
         for shift, _ in self._shifts.values():
-            shift.leave()
+            shift.leave(urgent=urgent)
 
     async def work(self) -> None:
         """Work until `leave` is called."""

@@ -41,6 +41,8 @@ class Plan:
     """In dependency order."""
     inputs: list[StoredColumn]
     """The data columns that they read."""
+    since: int | None
+    """As in `Selection`."""
 
 
 def define_column(connection: Connection, evaluation_id: int, column: Column) -> int:
@@ -90,4 +92,4 @@ def make_plan(
         for column in bound
     ]
     inputs = [column for column in all_columns if column.kind == DATA and column.name in read]
-    return Plan(all_columns[0].evaluation_id, planned, inputs)
+    return Plan(all_columns[0].evaluation_id, planned, inputs, selection.since)

@@ -1,8 +1,10 @@
 """Computing a run's cells: in bounded memory, committed as they arrive, and safe to repeat."""
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from time import monotonic
 
 from evalign.core.errors import RunStoppedError
 from evalign.evaluators.outcome import Outcome
@@ -10,7 +12,7 @@ from evalign.providers.models import Models
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
 from evalign.runs.scoring.recording import Arrival, Fence, Recorder
-from evalign.runs.scoring.stops import interrupted
+from evalign.runs.scoring.stops import interrupted, is_urgent
 from evalign.store.database import Store, StoreError
 from evalign.store.results import tally
 from evalign.store.runs import end_run
@@ -43,6 +45,9 @@ class Engine:
         self._models = models
         self._writer = writer
         self._recorder = Recorder(plan, run_id, writer, models, fence)
+        # A worker learns the true cause of a stop from the queue, and then cancels its chunks.
+        self._is_on_worker = fence is not None
+        self._give_up_at = math.inf
         self.done = 0
         self.underway = 0
         """Cells that were read and are not computed yet."""
@@ -72,14 +77,17 @@ class Engine:
         """Compute the wanted cells of some rows. Whatever ends it, finished cells are committed."""
         working = asyncio.create_task(self._work_through(rows))
         try:
-            while not working.done():
+            if progress:
+                progress(self.done)
+            while not working.done() and monotonic() < self._give_up_at:
                 await asyncio.wait([working], timeout=_TICK_SECONDS)
                 self._recorder.report()
                 if progress:
                     progress(self.done)
                 if self._recorder.stop_request and not working.done():
                     self.stop(self._recorder.stop_request)
-            working.result()
+            if working.done():
+                working.result()
         except asyncio.CancelledError:
             self.stop(interrupted())
             # Calls in flight are paid for already, so give them a moment to arrive.
@@ -94,6 +102,8 @@ class Engine:
             raise self._stopped
 
     def stop(self, cause: RunStoppedError) -> None:
+        if is_urgent(cause) and not self._is_on_worker:
+            self._give_up_at = min(self._give_up_at, monotonic() + _GRACE_SECONDS)
         if self._stopped is None:
             self._stopped = cause
             self._models.stop(cause)
@@ -151,7 +161,7 @@ class Engine:
         if self._stopped:
             return
         if lacking := [name for name in column.bound.upstream if name not in row.values]:
-            reason = f"It needs the column '{lacking[0]}', which has no value in this row."
+            reason = f"It needs the column '{lacking[0]}', for which this run has no value."
             outcome = Outcome(status="error", error="upstream", reason=reason)
         else:
             outcome = await column.bound.compute(row.values)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -13,13 +13,22 @@ from evalign.runs.scoring.stops import deleted
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import get_evaluation
+from evalign.store.failures import FailedRerun, read_failed_reruns
 from evalign.store.results import Result, read_results
-
-Known = dict[PlannedColumn, dict[int, Result]]
 
 _PAGE_ROWS = 512
 _FIRST_PAGE_ROWS = 64
 _PAGE_CHARACTERS = 8_000_000
+
+
+class _Stored(NamedTuple):
+    """What the store has for one column, by row."""
+
+    results: dict[int, Result]
+    failed_reruns: dict[int, FailedRerun]
+
+
+Known = dict[PlannedColumn, _Stored]
 
 
 @dataclass(slots=True)
@@ -54,11 +63,15 @@ def _read_page(
     evaluation = get_evaluation(connection, plan.evaluation_id)
     if evaluation is None:
         raise deleted()
-    known = {column: read_results(connection, column.stored.id, rows) for column in plan.columns}
+    known: Known = {}
+    for column in plan.columns:
+        results = read_results(connection, column.stored.id, rows)
+        failed = read_failed_reruns(connection, column.stored.id, rows) if results else {}
+        known[column] = _Stored(results, failed)
     page = [
-        RowWork(number, evaluation.revision, wanted, _generated_values(known, number, wanted))
+        RowWork(number, evaluation.revision, wanted, _generated(known, number, wanted, run_id))
         for number in rows
-        if (wanted := _wanted_columns(known, number, run_id))
+        if (wanted := _wanted_columns(known, number, run_id, plan.since))
     ]
     for source in plan.inputs if page else ():
         entries = read_entries(connection, source.id, rows)
@@ -67,24 +80,30 @@ def _read_page(
     return page
 
 
-def _wanted_columns(known: Known, number: int, run_id: int | None) -> list[PlannedColumn]:
+def _wanted_columns(
+    known: Known, number: int, run_id: int | None, since: int | None
+) -> list[PlannedColumn]:
     wanted: list[PlannedColumn] = []
-    for column, results in known.items():
+    for column, (results, failed) in known.items():
         upstream = column.bound.upstream
-        if is_wanted(column.cells, results.get(number), run_id) or (
-            upstream and any(other.stored.name in upstream for other in wanted)
-        ):
+        if is_wanted(
+            column.cells, results.get(number), failed.get(number), run_id=run_id, since=since
+        ) or (upstream and any(other.stored.name in upstream for other in wanted)):
             wanted.append(column)
     return wanted
 
 
-def _generated_values(known: Known, number: int, wanted: list[PlannedColumn]) -> dict[str, Any]:
+def _generated(
+    known: Known, number: int, wanted: list[PlannedColumn], run_id: int | None
+) -> dict[str, Any]:
+    """The stored values that this run may read. One that it failed to renew is not among them."""
     return {
         column.stored.name: result.content
-        for column, results in known.items()
+        for column, (results, failed) in known.items()
         if column.is_read
         and column not in wanted
         and (result := results.get(number))
         and not result.stale
         and result.status != "error"
+        and not (number in failed and failed[number].run_id == run_id)
     }

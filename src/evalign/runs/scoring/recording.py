@@ -14,6 +14,7 @@ from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.stops import deleted, stop_asked
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
+from evalign.store.failures import save_failed_reruns
 from evalign.store.results import mark_stale, save_results
 from evalign.store.runs import USAGE_FIELDS, add_progress
 from evalign.store.writer import GroupWriter
@@ -76,7 +77,12 @@ class Recorder:
             by_column[arrival.column].append(arrival)
         current = columns_of(connection, self._plan.evaluation_id)
         for column in self._plan.columns:
-            if (cells := by_column.get(column)) and any(c.id == column.stored.id for c in current):
+            cells = by_column.get(column)
+            if not cells or all(c.id != column.stored.id for c in current):
+                continue
+            outcomes = {cell.row: cell.outcome for cell in cells}
+            kept = save_failed_reruns(connection, self._run_id, column.stored.id, outcomes)
+            if cells := [cell for cell in cells if cell.row not in kept]:
                 rows = [cell.row for cell in cells]
                 seen = min(cell.revision for cell in cells)
                 stale = _overtaken(connection, current, column, rows, seen, revision)

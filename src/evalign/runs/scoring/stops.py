@@ -13,3 +13,8 @@ def stop_asked() -> RunStoppedError:
 
 def deleted() -> RunStoppedError:
     return RunStoppedError("deleted", "The evaluation was deleted while it was being scored.")
+
+
+def is_urgent(cause: RunStoppedError) -> bool:
+    """Whether the run should end within seconds, even if answers are still on their way."""
+    return cause.kind in ("interrupted", "asked", "deleted", "replaced", "timeout", "unreachable")

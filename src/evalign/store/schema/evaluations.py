@@ -84,6 +84,17 @@ results = Table(
     sqlite_with_rowid=False,
 )
 
+# The cells whose latest computation failed, and which keep their earlier result in `results`.
+failed_reruns = Table(
+    "failed_reruns",
+    metadata,
+    owned_by("column_id", "columns", primary_key=True),
+    Column("row", Integer, primary_key=True, autoincrement=False),
+    Column("run_id", Integer, nullable=False),
+    Column("error", Text, nullable=False),
+    Column("reason", AnyText, nullable=False),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -104,5 +115,7 @@ runs = Table(
     Column("message", AnyText),
     Column("started_at", Double, nullable=False),
     Column("heartbeat_at", Double, nullable=False),
+    # Counted when the run ends, because later runs replace its cells.
+    Column("failures", Json),
     sqlite_autoincrement=True,
 )
