@@ -113,27 +113,6 @@ def api_column(server):
     }
 
 
-def test_an_api_is_called_afresh_unless_the_run_is_unfinished(score, server, database):
-    app_calls, judge_works = [], False
-
-    def script(body):
-        if "q" in body:
-            app_calls.append(body["q"])
-            return web.json_response({"a": f"Reply to {body['q']}"})
-        return approve(body) if judge_works else web.json_response({}, status=401)
-
-    server.script = script
-    rows = [{"question": "Why?"}]
-    assert score(rows, "fluency", api_column(server)).stopped
-    judge_works = True
-    resumed = score(rows, "fluency", api_column(server))
-    assert (len(app_calls), resumed.errors) == (1, 0)
-    assert next(resumed.rows())["answer"] == "Reply to Why?"
-    assert "Reply to Why?" in resumed.cell(0, "fluency").calls[0].prompt.user
-    assert score(rows, "fluency", api_column(server)).usage["calls"] == 0
-    assert len(app_calls) == 2
-
-
 def test_a_failed_generated_cell_is_not_judged_as_an_empty_output(score, server):
     server.script = lambda body: web.json_response({}, status=422)
     result = score([{"question": "Why?"}], "fluency", api_column(server))

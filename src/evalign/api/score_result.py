@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,13 @@ from sqlalchemy import URL
 from evalign.api.statistics_result import StatisticsResult, frame
 from evalign.core.errors import InputError, did_you_mean
 from evalign.evaluators.outcome import Outcome
-from evalign.reports.scores import estimate_page, estimate_text, score_page, usage_text
+from evalign.reports.scores import (
+    estimate_page,
+    estimate_text,
+    reused_lines,
+    score_page,
+    usage_text,
+)
 from evalign.reports.statistics.page import Page
 from evalign.reports.statistics.wording import mean_text
 from evalign.runs.scoring.estimates import RunEstimate
@@ -20,7 +27,7 @@ from evalign.runs.scoring.exporting import flat_table, part_of
 from evalign.runs.scoring.summaries import ColumnSummary
 from evalign.store.database import Store, open_store
 from evalign.store.evaluations import StoredColumn, get_evaluation
-from evalign.store.results import read_outcome
+from evalign.store.results import Origin, read_outcome
 from evalign.store.runs import Run
 from evalign.tables.writing import write_table
 
@@ -44,6 +51,7 @@ class ScoreResult(StatisticsResult):
     notes: list[str]
     by: str | None
     _run: Run
+    _origins: dict[str, list[Origin]]
     _columns: list[StoredColumn]
     _store_url: URL
 
@@ -60,15 +68,25 @@ class ScoreResult(StatisticsResult):
     @property
     def reused(self) -> int:
         """How many cells an earlier run had already finished."""
-        return self.row_count * len(self._summaries) - self._run.total
+        return sum(origin.cells for origins in self._origins.values() for origin in origins)
+
+    @property
+    def reused_from(self) -> list[dict[str, Any]]:
+        """The reused cells by column and run: `column`, `cells` and the run's `started_at`."""
+        return [
+            {"column": name, "cells": cells, "started_at": _timestamp(started_at)}
+            for name, origins in self._origins.items()
+            for cells, started_at in origins
+        ]
 
     @property
     def errors(self) -> int:
         return sum(column.errors for column in self._summaries)
 
     @property
-    def has_scores(self) -> bool:
-        return any(column.scored for column in self._summaries)
+    def is_incomplete(self) -> bool:
+        """Whether the run stopped early, or a column failed on every row that it applies to."""
+        return bool(self.stopped) or any(c.errors and not c.scored for c in self._summaries)
 
     @property
     def sentence(self) -> str:
@@ -134,12 +152,13 @@ class ScoreResult(StatisticsResult):
             "generated": {name: column.to_dict() for name, column in self.generated.items()},
             "usage": self.usage,
             "reused": self.reused,
+            "reused_from": self.reused_from,
             "stopped": self.stopped and {"kind": self._run.stop_kind, "message": self.stopped},
             "notes": self.notes,
         }
 
     def page(self, listed: int) -> Page:
-        notes = [*self.notes, usage_text(self.usage, self.reused)]
+        notes = [*self.notes, *reused_lines(self._origins), usage_text(self.usage, self.reused)]
         return score_page(self.name, self._summaries, by=self.by, stopped=self.stopped, notes=notes)
 
     @property
@@ -172,3 +191,9 @@ class ScoreEstimate(StatisticsResult):
 
     def page(self, listed: int) -> Page:
         return estimate_page(self.name, self.estimate, self.notes)
+
+
+def _timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

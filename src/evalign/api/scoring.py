@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.sync import sync_twin
 from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
-from evalign.evaluators.specs import ColumnSpec, load_config, parse_spec
+from evalign.evaluators.specs import ColumnSpec, ConfigSource, load_config, parse_spec
 from evalign.providers.models import Models
 from evalign.runs.cell_values import read_keys
 from evalign.runs.scoring.definitions import Plan
@@ -23,11 +22,13 @@ from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.estimates import estimate_table
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run
+from evalign.runs.scoring.reusing import api_columns
 from evalign.runs.scoring.summaries import summarize_column
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store, open_store, require_postgres
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import columns_of
+from evalign.store.results import earlier_origins
 from evalign.store.runs import Run, get_run
 from evalign.store.saved_evaluators import saved_specs
 from evalign.tables.columns import find_column, fold
@@ -41,7 +42,7 @@ _log = logging.getLogger("evalign")
 class ScoreOptions(TypedDict, total=False):
     """The keyword arguments of `score` and `estimate`; docs/scoring.md describes each."""
 
-    config: str | os.PathLike[str] | None
+    config: ConfigSource | None
     mapping: Mapping[str, str] | None
     model: str | None
     base_url: str | None
@@ -50,6 +51,7 @@ class ScoreOptions(TypedDict, total=False):
     max_cost: float | None
     limit: int | None
     force: bool
+    reuse: bool
     queue: bool
     group: str | None
     by: str | None
@@ -81,6 +83,11 @@ class Scoring:
         """What the user should know before the run starts."""
         return [*self.rows.table.notes, *(w for column in self.columns for w in column.warnings)]
 
+    @property
+    def calls_an_api(self) -> bool:
+        """Whether it takes `reuse` to continue this run after a stop."""
+        return bool(api_columns(self.columns))
+
     async def run(
         self,
         progress: Callable[[int, int], None] | None = None,
@@ -107,7 +114,8 @@ class Scoring:
 
         order = order_for(self.columns, self.options)
         follower = Follower(self.store, say, progress)
-        return await follower.submit(self.rows, self.columns, {**options, "queue": order})
+        queued, reuse = {**options, "queue": order}, self.options.get("reuse", False)
+        return await follower.submit(self.rows, self.columns, queued, reuse=reuse)
 
     async def _run_here(
         self,
@@ -115,7 +123,8 @@ class Scoring:
         progress: Callable[[int, int], None] | None,
         say: Callable[[str], None],
     ) -> tuple[Run, Plan]:
-        prepare = partial(prepare_run, self.store, self.rows, self.columns, options)
+        reuse = self.options.get("reuse", False)
+        prepare = partial(prepare_run, self.store, self.rows, self.columns, options, reuse=reuse)
         run, plan = await asyncio.to_thread(prepare)
         while run.is_queued:
             from evalign.runs.queue.following import Follower
@@ -153,6 +162,11 @@ class Scoring:
             for c in plan.columns
         ]
         given = {column.name: column.given_name for column in self.columns}
+        has_reused = run.total < self.rows.count * len(plan.columns)
+        origins = {
+            given[c.stored.name]: earlier_origins(connection, c.stored.id, run.id)
+            for c in (plan.columns if has_reused else ())
+        }
         return ScoreResult(
             name=self.rows.table.name,
             row_count=self.rows.count,
@@ -163,6 +177,7 @@ class Scoring:
             ],
             by=self.by,
             _run=run,
+            _origins=origins,
             _columns=[stored[n] for n in (*self.rows.table.columns, *(s.name for s in summaries))],
             _store_url=self.store.url,
         )
@@ -226,7 +241,8 @@ async def score(
 
     An evaluator is a name, a `Judge`, or a mapping as in a config file. Bad input raises
     `InputError` before any call. A run that cannot go on returns what is done, with the cause in
-    `stopped`; scoring again resumes it. `progress` is called with the cells done and to do.
+    `stopped`; scoring again with `reuse=True` continues it. Without `reuse`, API columns call the
+    app again for every row. `progress` is called with the cells done and to do.
     """
     async with scoring(data, evaluators, options) as ready:
         for column in ready.columns:
@@ -234,7 +250,8 @@ async def score(
                 _log.warning(warning)
         result = await ready.run(progress)
     if result.stopped:
-        _log.warning("Scoring stopped early: %s", result.stopped)
+        again = "again with reuse=True" if ready.calls_an_api else "again"
+        _log.warning("Scoring stopped early: %s To continue, score %s.", result.stopped, again)
     return result
 
 
@@ -267,10 +284,10 @@ def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
 
 
 def _chosen_specs(
-    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: str | os.PathLike[str] | None
+    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: ConfigSource | None
 ) -> list[ColumnSpec]:
     """A name means the config's entry, else a saved evaluator, else a system one."""
-    specs = load_config(os.fspath(config)) if config else []
+    specs = [] if config is None else load_config(config)
     configured = {fold(spec.name) for spec in specs}
     with store.read() as connection:
         saved = {fold(spec.name): spec for spec in saved_specs(connection)}

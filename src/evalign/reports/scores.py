@@ -1,6 +1,8 @@
 """The reports of `score`: what was found and, for a dry run, what it would take."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from evalign.core.text import counted, shorten
@@ -9,6 +11,7 @@ from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text, rate_te
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.runs.scoring.summaries import NOT_RUN, ColumnSummary
 from evalign.stats import Summary
+from evalign.store.results import Origin
 
 _MOST_PARTS = 50
 
@@ -35,6 +38,19 @@ def usage_text(usage: Mapping[str, Any], reused: int = 0) -> str:
     if reused:
         parts.append(f"{counted(reused, 'cell')} kept from an earlier run")
     return f"{', '.join(parts)}."
+
+
+def reused_lines(origins: Mapping[str, Sequence[Origin]]) -> Iterator[str]:
+    """A sentence for each earlier run that gave cells to this one."""
+    by_run: dict[float, list[str]] = defaultdict(list)
+    for name, column in origins.items():
+        for cells, started_at in column:
+            by_run[started_at or 0].append(f"{counted(cells, 'cell')} of {name}")
+    for started_at, parts in sorted(by_run.items()):
+        run = "a run that has since been deleted"
+        if started_at:
+            run = f"the run of {datetime.fromtimestamp(started_at).astimezone():%Y-%m-%d %H:%M %Z}"
+        yield f"Reused from {run}: {', '.join(parts)}."
 
 
 def score_page(

@@ -1,6 +1,7 @@
 """The store: transactions on one database, from threads or from async code."""
 
 import asyncio
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,13 +13,14 @@ from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
 
 from evalign.core.errors import InputError, RunStoppedError
-from evalign.store.engines import connect, database_url, home_folder
+from evalign.store.engines import connect, database_url, home_folder, protect_home
 from evalign.store.versions import bring_up_to_date
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _OUTAGE_SECONDS = 120
+_SERVER_REMEDY = "Check the server and EVALIGN_DATABASE_URL."
 
 
 class StoreError(RunStoppedError):
@@ -91,15 +93,32 @@ class Store:
 
     def _unusable(self, error: DBAPIError) -> StoreError:
         cause = str(error.orig).strip().partition("\n")[0]
-        remedy = (
-            "Free some disk space if it is full, or set EVALIGN_HOME to another folder."
-            if self.is_embedded
-            else "Check the server and EVALIGN_DATABASE_URL."
-        )
+        code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return StoreError(
+                f"The store at {self.location} is damaged ({cause}). Stop everything that uses it, "
+                "and move it aside together with any -wal and -shm files beside it. Then restore a "
+                "backup, or run again to start an empty store. SQLite's `.recover` command can "
+                "rescue what is still readable in the damaged file.",
+                passing=False,
+            )
+        remedy = _sqlite_remedy(code) if self.is_embedded else _SERVER_REMEDY
         return StoreError(
             f"The store at {self.location} cannot be used: {cause}. {remedy}",
             passing=not self.is_embedded,
         )
+
+
+def _sqlite_remedy(code: int) -> str:
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "Another program is holding it. Close that program and try again."
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+        advice = "Check that its folder exists and that you may write both"
+    elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        advice = "Free some disk space if it is full"
+    else:
+        advice = "Restore a backup if another program has changed it"
+    return f"{advice}, or set EVALIGN_HOME to another folder."
 
 
 async def _patiently(
@@ -122,6 +141,7 @@ async def _patiently(
 def open_store(url: str | URL | None = None) -> Store:
     """Open the store that the environment names, creating or upgrading it as needed."""
     home = home_folder()
+    protect_home(home)
     store = Store(database_url(url, home), home)
     try:
         bring_up_to_date(store.read, store.write)

@@ -2,7 +2,9 @@
 
 import os
 import sqlite3
+import stat
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,9 @@ from evalign.core.errors import InputError, install_advice
 
 _LOCK_WAIT_SECONDS = 120
 _URL_FORM = "Write it as postgresql://USER:PASSWORD@HOST/DATABASE."
+_DATABASE_FILE = "evalign.db"
+_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal")
+_FOLDERS = ("uploads", "logs", "tests")
 
 
 def home_folder() -> Path:
@@ -35,8 +40,39 @@ def make_home(home: Path) -> Path:
     return home
 
 
+def private_folder(home: Path, name: str) -> Path:
+    """Create a folder inside the home folder that only its owner can enter."""
+    folder = make_home(home) / name
+    with suppress(OSError):  # Whoever writes there reports it, with the file's name.
+        folder.mkdir(mode=0o700, exist_ok=True)
+    _make_private(folder)
+    return folder
+
+
+def protect_home(home: Path) -> None:
+    """Close what Evalign keeps in this folder to other users, whichever release wrote it.
+
+    The folder itself is left as it is, since it may be the user's own and hold other things.
+    """
+    _protect_database(home / _DATABASE_FILE)
+    for name in (*_FOLDERS, "secret.key"):
+        _make_private(home / name)
+
+
+def _protect_database(path: Path) -> None:
+    for ending in _DATABASE_ENDINGS:
+        _make_private(Path(f"{path}{ending}"))
+
+
+def _make_private(path: Path) -> None:
+    with suppress(OSError):  # It is missing or another user's, or its file system has no modes.
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & 0o077:
+            path.chmod(mode & ~0o077)
+
+
 def embedded_url(home: Path) -> URL:
-    return URL.create("sqlite", database=str(home / "evalign.db"))
+    return URL.create("sqlite", database=str(home / _DATABASE_FILE))
 
 
 def database_url(given: str | URL | None, home: Path) -> URL:
@@ -57,6 +93,12 @@ def database_url(given: str | URL | None, home: Path) -> URL:
 
 def connect(url: URL) -> Engine:
     if url.get_backend_name() == "sqlite":
+        # SQLite gives its other files the mode of this one. An existing file must not be opened
+        # here: closing it would release the locks of this process's other connections.
+        path = Path(str(url.database))
+        with suppress(OSError):
+            path.touch(0o600, exist_ok=False)
+        _protect_database(path)
         arguments = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
         engine = create_engine(url, connect_args=arguments, max_overflow=-1, hide_parameters=True)
         event.listen(engine, "connect", _prepare_sqlite)
@@ -65,7 +107,8 @@ def connect(url: URL) -> Engine:
         raise InputError(f"PostgreSQL needs an extra. {install_advice('postgres')}")
     return create_engine(
         url,
-        connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        # Behind a pooler such as PgBouncer, a prepared statement is gone by the next transaction.
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None},
         pool_pre_ping=True,
         max_overflow=15,
         hide_parameters=True,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, true
 
 from evalign.evaluators.outcome import Outcome
 from evalign.store.bulk import upsert_tuples
@@ -69,13 +69,14 @@ def count_failed_reruns(connection: Connection, column_id: int, rows: Sequence[i
 def count_failures(connection: Connection, run_id: int, column_ids: Collection[int]) -> RunFailures:
     # Naming both values of `stale` lets the database find the errors through the tally's index.
     is_error = results.c.stale.in_((False, True)) & (results.c.status == "error")
-    counts, examples = [], []
-    for table, conditions in ((results, [is_error]), (failed_reruns, [])):
-        conditions += [table.c.column_id.in_(column_ids), table.c.run_id == run_id]
+    counts: list[int] = []
+    examples: list[tuple[bool, str]] = []
+    for table, failed in ((results, is_error), (failed_reruns, true())):
+        conditions = [failed, table.c.column_id.in_(column_ids), table.c.run_id == run_id]
         counts.append(connection.execute(select(func.count()).where(*conditions)).scalar_one())
         if counts[-1]:
             # A cell that only lacks another's value says nothing about the cause.
             query = select(table.c.error == "upstream", table.c.reason).where(*conditions)
             first = query.order_by(table.c.error == "upstream", table.c.row).limit(1)
-            examples += connection.execute(first).all()
+            examples += map(tuple, connection.execute(first))
     return RunFailures(sum(counts), counts[1], min(examples)[1] if examples else None)

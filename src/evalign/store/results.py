@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from evalign.evaluators.outcome import Outcome
 from evalign.providers.usage import known_total
 from evalign.store.bulk import upsert_tuples
 from evalign.store.calls import referenced_calls, references_to
 from evalign.store.entries import among, decode, encode
-from evalign.store.schema.evaluations import results
+from evalign.store.schema.evaluations import results, runs
 
 _FIELDS = tuple(results.c.keys())
 
@@ -27,6 +27,14 @@ class Result(NamedTuple):
     error: str | None
     reason: str
     content: Any
+
+
+class Origin(NamedTuple):
+    """The cells of a column that one earlier run computed."""
+
+    cells: int
+    started_at: float | None
+    """None if that run has been deleted."""
 
 
 @dataclass
@@ -67,6 +75,26 @@ def save_results(
         for column_id, row, stale, outcome in cells
     ]
     upsert_tuples(connection, results, _FIELDS, rows)
+
+
+def copy_results(connection: Connection, source_id: int, target_id: int, rows: list[int]) -> None:
+    """Give an empty column some cells of another. They still name the run that computed them."""
+    fields = [literal(target_id) if name == "column_id" else results.c[name] for name in _FIELDS]
+    query = select(*fields).where(results.c.column_id == source_id, among(results.c.row, rows))
+    connection.execute(results.insert().from_select(_FIELDS, query))
+
+
+def earlier_origins(connection: Connection, column_id: int, run_id: int) -> list[Origin]:
+    """Where the good cells that this run did not compute come from, the oldest first."""
+    query = (
+        select(func.count(), runs.c.started_at)
+        .outerjoin_from(results, runs, runs.c.id == results.c.run_id)
+        .where(results.c.column_id == column_id, results.c.run_id != run_id)
+        .where(~results.c.stale, results.c.status != "error")
+        .group_by(results.c.run_id, runs.c.started_at)
+        .order_by(results.c.run_id)
+    )
+    return [Origin(*row) for row in connection.execute(query)]
 
 
 def mark_stale(

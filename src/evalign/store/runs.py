@@ -1,14 +1,14 @@
 """Queries on scoring runs: what each was asked to do, and how far it came."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from evalign.store.failures import RunFailures, count_failures
-from evalign.store.schema.evaluations import runs
+from evalign.store.schema.evaluations import columns, evaluations, runs
 
 Cells = Literal["all", "missing", "failed", "stale", "unfinished", "kept"]
 """Which cells of a column to compute.
@@ -111,6 +111,19 @@ def get_run(connection: Connection, run_id: int) -> Run | None:
 
 def latest_run(connection: Connection, evaluation_id: int) -> Run | None:
     return _newest(connection, runs.c.evaluation_id == evaluation_id)
+
+
+def latest_run_with_column(
+    connection: Connection, project_id: int, dataset: str, definitions: Iterable[tuple[str, str]]
+) -> Run | None:
+    """The latest run on a dataset of this name that has any of these (name, fingerprint) pairs."""
+    having = (
+        select(evaluations.c.id)
+        .join(columns, columns.c.evaluation_id == evaluations.c.id)
+        .where(evaluations.c.project_id == project_id, evaluations.c.name == dataset)
+        .where(tuple_(columns.c.name, columns.c.fingerprint).in_(list(definitions)))
+    )
+    return _newest(connection, runs.c.evaluation_id.in_(having))
 
 
 def add_progress(

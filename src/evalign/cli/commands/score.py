@@ -1,7 +1,7 @@
 """`evalign score`."""
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,15 +16,29 @@ from evalign.cli.common import (
     HeaderRow,
     Model,
     Sheet,
+    how_to_continue,
     named_values,
     note,
 )
 from evalign.cli.statistics_options import By, Group, Html, check_destination, report
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, RunStoppedError
 
 if TYPE_CHECKING:
     from evalign.api.score_result import ScoreResult
     from evalign.api.scoring import ScoreOptions
+
+
+@dataclass
+class _RunState:
+    """What the command needs to know about a run, however that ends."""
+
+    told: list[str] = field(default_factory=list)
+    """The notes that were shown before the run."""
+    needs_reuse: bool = False
+    """Set only once the run exists. Before that, --reuse would take an older run's replies."""
+
+    def say_how_to_continue(self, cause: str) -> None:
+        note(f"{cause}Finished cells are kept. {how_to_continue(reuse=self.needs_reuse)}")
 
 
 def register(app: typer.Typer) -> None:
@@ -58,6 +72,12 @@ def score(
         bool, typer.Option("--dry-run", help="Show the prompts and an estimate; call nothing.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Ask again; ignore the cache.")] = False,
+    reuse: Annotated[
+        bool,
+        typer.Option(
+            "--reuse", help="Keep the API replies of the latest run, finished or not; run the rest."
+        ),
+    ] = False,
     queue: Annotated[
         bool, typer.Option("--queue", help="Hand the work to `evalign worker` processes.")
     ] = False,
@@ -96,6 +116,7 @@ def score(
         "max_cost": max_cost,
         "limit": limit,
         "force": force,
+        "reuse": reuse,
         "queue": queue,
         "group": group,
         "by": by,
@@ -108,42 +129,67 @@ def score(
 
         report(run_sync(estimate(data, evaluator or (), **options)), as_json)
         return
+    state = _RunState()
     try:
-        result, told = run_sync(_run(data, evaluator or [], options))
+        result = run_sync(_run(data, evaluator or [], options, state))
     except KeyboardInterrupt:
-        note("Interrupted. Finished cells are kept; the same command resumes.")
+        state.say_how_to_continue("Interrupted. ")
         raise
-    untold = [line for line in result.notes if line not in told]
+    except RunStoppedError as stop:
+        state.say_how_to_continue(f"Error: {stop} ")
+        raise typer.Exit(ExitCode.UNMEASURED) from None
+    saved, all_saved = _save(result, data, out, html)
+    untold = [line for line in result.notes if line not in state.told]
     report(result if as_json else replace(result, notes=untold), as_json)
-    _save(result, out, html)
+    for line in saved:
+        note(line)
     if result.stopped:
         in_view = sys.stdout.isatty() and not as_json  # as the report's headline
-        cause = "" if in_view else f"Stopped early: {result.stopped} "
-        note(f"{cause}Finished cells are kept; running again resumes.")
-    raise typer.Exit(_exit_code(result, min_pass_rate))
+        state.say_how_to_continue("" if in_view else f"Stopped early: {result.stopped} ")
+    elif not all_saved:
+        state.say_how_to_continue("")
+    raise typer.Exit(_exit_code(result, min_pass_rate) if all_saved else ExitCode.BAD_INPUT)
 
 
 async def _run(
-    data: Path, evaluators: list[str], options: "ScoreOptions"
-) -> "tuple[ScoreResult, list[str]]":
-    """Return the result, and the notes that were shown before the run."""
+    data: Path, evaluators: list[str], options: "ScoreOptions", state: _RunState
+) -> "ScoreResult":
     from evalign.api.scoring import scoring
     from evalign.reports.terminal import progress_bar
 
     async with scoring(data, evaluators, options) as ready:
-        for line in ready.notes:
+        state.told = ready.notes
+        for line in state.told:
             note(f"Note: {line}")
-        with progress_bar("Scoring", "cells") as progress:
-            return await ready.run(progress, note), ready.notes
+        with progress_bar("Scoring", "cells") as update:
+
+            def progress(done: int, total: int) -> None:
+                state.needs_reuse = ready.calls_an_api
+                update(done, total)
+
+            return await ready.run(progress, note)
 
 
-def _save(result: "ScoreResult", out: Path | None, html: Path | None) -> None:
+def _save(
+    result: "ScoreResult", data: Path, out: Path | None, html: Path | None
+) -> tuple[list[str], bool]:
+    """Write the files. Return what to tell the user, and whether all could be written."""
+    lines, all_saved = [], True
     for path, save in ((out, result.save), (html, result.save_html)):
-        if path and path.exists() and result.stopped and not result.has_scores:
-            note(f"Nothing was scored, so {path} is left as it was.")
-        elif path:
-            save(path)
-            note(f"Wrote {path}")
+        if path is None:
+            continue
+        target = path
+        try:
+            if result.is_incomplete and path.exists() and path.stat().st_size:
+                lines.append(f"This run is incomplete, so {path} is left as it was.")
+                target = path.with_suffix(f".partial{path.suffix}")
+                check_destination(target, [data])
+            save(target)
+            lines.append(f"Wrote {target}")
+        except InputError as error:
+            lines.append(f"Error: {error}")
+            all_saved = False
+    return lines, all_saved
 
 
 def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:
@@ -153,6 +199,12 @@ def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:
     for name, column in result.evaluators.items() if min_pass_rate is not None else ():
         if column.pass_rate is None:
             note(f"{name}: nothing was scored, so --min-pass-rate cannot be checked.")
+            code = ExitCode.UNMEASURED
+        elif 2 * column.scored < column.total:
+            note(
+                f"{name}: only {column.scored:,} of {column.total:,} rows were scored, so "
+                "--min-pass-rate cannot be checked. It needs at least half of them."
+            )
             code = ExitCode.UNMEASURED
         elif min_pass_rate and column.pass_rate < min_pass_rate:
             note(f"{name}: the pass rate {column.pass_rate:.4g} is below {min_pass_rate:g}.")

@@ -39,12 +39,12 @@ class Follower:
         self._is_new = False
 
     async def submit(
-        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any]
+        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any], *, reuse: bool
     ) -> tuple[Run, Plan]:
         """Return once the run has ended. Cancelling stops it, as it does a local run."""
         try:
             while True:
-                run, plan = await asyncio.to_thread(self._prepare, rows, bound, options)
+                run, plan = await asyncio.to_thread(self._prepare, rows, bound, options, reuse)
                 if self._is_new:
                     break
                 if run.status == "running" and run.options == options:
@@ -70,7 +70,7 @@ class Follower:
         await self._wait_for(run)
 
     def _prepare(
-        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any]
+        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any], reuse: bool
     ) -> tuple[Run, Plan]:
         def started(connection: Connection, run: Run) -> None:
             hand_over(connection, run)
@@ -79,7 +79,7 @@ class Follower:
         install_queue(self._store)
         with self._store.write() as turn:
             take_submission_turn(turn, rows.table.name)
-            prepared = prepare_run(self._store, rows, bound, options, started)
+            prepared = prepare_run(self._store, rows, bound, options, started, reuse=reuse)
         if self._interrupted.is_set():  # This thread went on after its caller had left.
             self._withdraw()
         return prepared

@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 
 from evalign.core.jsontext import digest
 from evalign.evaluators.columns import Column
-from evalign.evaluators.specs import ApiSpec
 from evalign.runs.scoring.definitions import Plan, define_column, make_plan
 from evalign.runs.scoring.importing import Rows, import_rows
+from evalign.runs.scoring.reusing import api_columns, copy_replies
 from evalign.runs.scoring.selecting import start_run
 from evalign.store.database import Store
 from evalign.store.evaluations import (
@@ -20,7 +20,7 @@ from evalign.store.evaluations import (
     set_source_key,
 )
 from evalign.store.projects import default_project
-from evalign.store.runs import Run, Selection, latest_run
+from evalign.store.runs import Run, Selection, latest_run, latest_run_with_column
 
 
 def prepare_run(
@@ -29,12 +29,26 @@ def prepare_run(
     bound: Sequence[Column],
     options: Mapping[str, Any],
     started: Callable[[Connection, Run], None] | None = None,
+    *,
+    reuse: bool = False,
 ) -> tuple[Run, Plan]:
-    """Start a run, unless the workers still have one on the same rows: then that is returned."""
+    """Start a run, unless the workers still have one on the same rows: then that is returned.
+
+    API columns are called again, unless `reuse` asks for the replies of their latest run.
+    """
+    apis = [(column.name, column.fingerprint) for column in api_columns(bound)]
+    latest = None
     with store.write() as connection:
         project_id = default_project(connection)
+        if apis and reuse:
+            latest = latest_run_with_column(connection, project_id, rows.table.name, apis)
     definitions = (project_id, sorted((column.name, column.fingerprint) for column in bound))
-    evaluation_id = _earlier_evaluation(store, rows, definitions, bound, options["force"])
+    evaluation_id = None
+    if latest or not apis:
+        force = options["force"] and not reuse
+        evaluation_id = _earlier_evaluation(store, rows, definitions, force=force)
+    if latest and latest.evaluation_id != evaluation_id:
+        evaluation_id = None  # A run with other evaluators or rows has newer replies.
     if evaluation_id is None:
         evaluation_id = import_rows(store, project_id, rows.table.name, rows)
     with store.write() as connection:
@@ -43,16 +57,19 @@ def prepare_run(
         evaluation = get_evaluation(connection, evaluation_id)
         assert evaluation is not None
         selection = Selection(dict.fromkeys(column_ids, "unfinished"))
+        plan = make_plan(columns_of(connection, evaluation_id), selection, bound)
+        if latest and latest.evaluation_id != evaluation_id:
+            copy_replies(connection, latest.evaluation_id, plan, rows.count)
         run = latest_run(connection, evaluation_id)
         if run is None or not run.is_queued:
             run = start_run(connection, evaluation, selection, options)
             if started:
                 started(connection, run)
-        return run, make_plan(columns_of(connection, evaluation_id), selection, bound)
+        return run, plan
 
 
 def _earlier_evaluation(
-    store: Store, rows: Rows, definitions: object, bound: Sequence[Column], force: bool
+    store: Store, rows: Rows, definitions: object, *, force: bool
 ) -> int | None:
     with store.read() as connection:
         if not has_source_like(connection, rows.table.name, rows.count):
@@ -61,8 +78,5 @@ def _earlier_evaluation(
         last = latest_run(connection, evaluation.id) if evaluation else None
     if evaluation is None or last is None:
         return None
-    if last.status != "finished":
-        return evaluation.id if last.options.get("force") or not force else None
-    # An API is the app under test, and may have changed since.
-    afresh = force or any(isinstance(column.spec, ApiSpec) for column in bound)
-    return None if afresh else evaluation.id
+    continues_forced_run = last.status != "finished" and last.options.get("force")
+    return evaluation.id if continues_forced_run or not force else None
