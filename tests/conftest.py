@@ -21,6 +21,14 @@ PROVIDER_PREFIXES = (
     "GOOGLE_",
     "OPENROUTER_",
     "OLLAMA_",
+    "AWS_",
+    "CLOUD_ML_",
+)
+CREDENTIAL_FILES = (
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "BOTO_CONFIG",
+    "GOOGLE_APPLICATION_CREDENTIALS",
 )
 
 
@@ -30,6 +38,12 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith((*PROVIDER_PREFIXES, "EVALIGN_")) and "_TEST_" not in name:
             monkeypatch.delenv(name)
+    # The clouds' libraries must find no sign-in of the developer's, and ask no metadata server.
+    monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    for name in CREDENTIAL_FILES:
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
     monkeypatch.chdir(tmp_path)
 
 

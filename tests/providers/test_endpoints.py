@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,7 @@ def anthropic_answer(stop_reason="end_turn", **usage):
 )
 def test_each_provider_has_its_address_and_key(monkeypatch, provider, variable, url, header):
     monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "https://mine.example/")
+    monkeypatch.setitem(sys.modules, "azure.identity", None)
     with pytest.raises(InputError, match=variable):
         Models().chat(f"{provider}/m")
     assert Models(dry_run=True).chat(f"{provider}/m").identity == f"{url} m"
@@ -132,7 +134,7 @@ async def test_anthropic_requests_and_their_cached_tokens(server):
     async with served(server, "anthropic/claude-haiku-4-5") as models:
         assert await ask(models) == 2
     [body], [request] = server.bodies, server.requests
-    assert (request.path, request.headers["anthropic-version"]) == ("/v1/messages", "2023-06-01")
+    assert (request.path, request.headers["anthropic-version"]) == ("/v1/messages", "2026-10-21")
     assert body["system"][0]["cache_control"] == {"type": "ephemeral"}
     assert body["output_config"] == {"format": {"type": "json_schema", "schema": SCHEMA}}
     assert body["max_tokens"] == 4096

@@ -6,25 +6,29 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
+from urllib.parse import quote
 
 from evalign.core.errors import MeasurementError, RunStoppedError
 from evalign.core.jsontext import digest, to_json
+from evalign.core.text import shorten
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.channel import Answer, Channel
 from evalign.providers.context import RunContext
 from evalign.providers.lengths import ContextWatch, fewest_tokens, likely_tokens
+from evalign.providers.output_limits import ANSWER_TOKENS, OutputLimit, likely_reasoning_tokens
+from evalign.providers.replies import refuse_quotation
 from evalign.providers.settings import Settings
 from evalign.providers.standings import Standings
+from evalign.providers.thinking import without_thinking
 from evalign.providers.usage import Estimate
-from evalign.providers.wire import Dialect, Json, Reply, Tokens, sampling
+from evalign.providers.wire import Dialect, Json, Reply, Tokens, Wire, responses, sampling
 
 T = TypeVar("T")
 
 ATTEMPTS = 6
-LIKELY_OUTPUT_TOKENS = 150
-CAPPED_OUTPUT_TOKENS, REQUIRED_OUTPUT_TOKENS, MOST_OUTPUT_TOKENS = 1024, 4096, 16384
 PROBE_OUTPUT_TOKENS = 16
 
+_COMPLAINTS = ("schema", "token_parameter", "system_role", "responses_api")
 _FLAWS = {
     "truncated": "The reply was cut off at the token limit. Raise max_tokens in the settings.",
     "refused": "The model declined to answer.",
@@ -39,14 +43,13 @@ class ChatModel:
         self._channel, self._run = channel, run
         self._endpoint = endpoint = channel.endpoint
         self.identity = endpoint.identity
-        self._wire = endpoint.service.wire
-        self._url = channel.url(self._wire.path)
+        self._use(endpoint.service.wire)
         # Other servers all know max_tokens, and some silently ignore the newer name.
         parameter = "max_tokens" if endpoint.is_elsewhere else endpoint.service.token_parameter
         self._dialect = Dialect(parameter)
-        self._own_limit = REQUIRED_OUTPUT_TOKENS if self._wire.needs_token_limit else 0
-        if run.budget:
-            self._own_limit = CAPPED_OUTPUT_TOKENS
+        if endpoint.starts_with_responses:
+            self._use_responses_api()
+        self._limits: dict[Settings, OutputLimit] = {}
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
         self.standings: dict[str, Standings] = defaultdict(Standings)
         self._context = ContextWatch(endpoint.limits.context_tokens if endpoint.limits else None)
@@ -76,7 +79,7 @@ class ChatModel:
         try:
             if known := known or await self._cached(key):
                 try:
-                    value = read(known.reply)
+                    value = _read_reply(known.reply, read, prompt, schema)
                 except MeasurementError:
                     known = None
                 else:
@@ -97,19 +100,40 @@ class ChatModel:
         standings.succeeded(prompt.system)
         return value
 
-    async def estimate(self, prompt: Prompt, schema: Json | None, settings: Settings) -> Estimate:
+    async def estimate(
+        self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int = 0
+    ) -> Estimate:
         """Guess at one call from its length, without making it."""
         read = likely_tokens(prompt.system + prompt.user + (to_json(schema) if schema else ""))
-        written = min(LIKELY_OUTPUT_TOKENS, settings.max_tokens or LIKELY_OUTPUT_TOKENS)
-        if await self._cached(self._key(prompt, schema, settings, 0)):
-            return Estimate(read, written, 0.0, cached=True)
-        price = self._channel.price
-        cost = price.cost(Tokens(read, written)) if price else None
-        return Estimate(read, written, cost, cached=False)
+        reasoning = likely_reasoning_tokens(self._endpoint.model, settings)
+        written = min(ANSWER_TOKENS + reasoning, settings.max_tokens or ANSWER_TOKENS + reasoning)
+        if known := await self._cached(self._key(prompt, schema, settings, repeat)):
+            measured = known.output_tokens
+            return Estimate(read, measured or written, 0.0, cached=True, measured=bool(measured))
+        if reasoning:
+            self._run.note(
+                f"{self.name} reasons before it answers. Until some rows of a column are answered, "
+                f"its estimate assumes {written:,} tokens for each reply, which may be far off."
+            )
+        if (price := self._channel.price) is None:
+            return Estimate(read, written, None, cached=False)
+        cost = price.cost(Tokens(read, written))
+        output_price = price.cost(Tokens(read, written + 1)) - cost
+        return Estimate(read, written, cost, cached=False, output_price=output_price)
+
+    def _use(self, wire: Wire) -> None:
+        self._wire = wire
+        self._url = self._channel.url(wire.path.format(model=quote(self._endpoint.model, safe="@")))
+
+    def _use_responses_api(self) -> None:
+        self._use(responses.ResponsesWire())
+        self._dialect = Dialect(responses.TOKEN_PARAMETER, token_parameter_changed=True)
 
     def _key(self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int) -> str:
         """The question as the user set it: a dialect or a cap's token limit changes no answer."""
-        chosen = settings.temperature, settings.top_p, settings.max_tokens
+        chosen: tuple[object, ...] = (settings.temperature, settings.top_p, settings.max_tokens)
+        if settings.reasoning_effort:  # Only when set, so that stored replies keep their keys.
+            chosen += (settings.reasoning_effort,)
         return digest(self.identity, prompt.system, prompt.user, schema, chosen, repeat)
 
     async def _cached(self, key: str) -> Call | None:
@@ -137,17 +161,17 @@ class ChatModel:
         calls: list[Call],
     ) -> T:
         self._check_length(prompt)
-        asked, limit = prompt, settings.max_tokens or self._own_limit
+        asked, least = prompt, 0
         for attempt in range(ATTEMPTS):
-            sent, answer = await self._send(asked, schema, settings, limit, urgent=attempt > 0)
+            sent, limit, answer = await self._send(asked, schema, settings, least, attempt > 0)
+            if isinstance(answer, MeasurementError):
+                problem, least = answer, self._higher_limit(settings, limit, "", answer)
+                continue
             reply, call = answer.content, self._call_of(key, sent, answer)
             calls.append(call)
             try:
-                if reply.tokens:
-                    await self._check_for_cut(sent, reply.tokens.input, schema, calls)
-                if reply.flaw:
-                    raise MeasurementError(reply.flaw, _FLAWS[reply.flaw])
-                value = read(call.reply)
+                await self._check_reply(sent, reply, schema, calls)
+                value = _read_reply(call.reply, read, prompt, schema)
             except MeasurementError as error:
                 self._set_aside(call)
                 problem = error
@@ -156,51 +180,80 @@ class ChatModel:
                 if self._run.renewed is not None:
                     self._run.renewed.add(key)
                 self._channel.limiter.widen(answer.ticket)
-                if not settings.max_tokens:
-                    self._own_limit = max(self._own_limit, limit)
+                self._limit_for(settings).sufficed(limit)
                 return value
-            own_limit = not settings.max_tokens and 0 < limit < MOST_OUTPUT_TOKENS
-            if problem.kind == "truncated" and own_limit:
-                limit *= 4
+            if problem.kind == "truncated":
+                least = self._higher_limit(settings, limit, reply.text, problem)
             elif problem.kind == "too_long" or reply.flaw not in (None, "unreadable"):
                 raise problem
             elif schema:  # At temperature 0 the same words would bring the same reply.
                 reminder = "An earlier reply could not be used. Reply with only the JSON object"
                 asked = Prompt(prompt.system, f"{prompt.user}\n\n{reminder}, exactly as specified.")
+            elif problem.kind == "empty":  # Asking again would hide how often a prompt fails.
+                raise problem
         raise MeasurementError(problem.kind, f"{problem} It was asked {ATTEMPTS} times.")
 
+    def _limit_for(self, settings: Settings) -> OutputLimit:
+        if (limit := self._limits.get(settings)) is None:
+            limit = self._limits[settings] = OutputLimit(
+                self._endpoint.model,
+                settings,
+                capped=self._run.budget is not None,
+                required=self._wire.needs_token_limit,
+                on_rise=self._channel.recall,
+            )
+        return limit
+
+    def _higher_limit(
+        self, settings: Settings, limit: int, text: str, problem: MeasurementError
+    ) -> int:
+        while_reasoning = not without_thinking(text)
+        if higher := self._limit_for(settings).after_cut(limit, while_reasoning=while_reasoning):
+            return higher
+        raise problem
+
     async def _send(
-        self, prompt: Prompt, schema: Json | None, settings: Settings, limit: int, *, urgent: bool
-    ) -> tuple[Prompt, Answer[Reply]]:
-        endpoint = self._endpoint
+        self, prompt: Prompt, schema: Json | None, settings: Settings, least: int, urgent: bool
+    ) -> tuple[Prompt, int, Answer[Reply] | MeasurementError]:
+        """Return what was sent, its token limit, and the answer or the error of reaching it."""
         while True:
             dialect, sent = self._dialect, prompt
+            limit = max(least, self._limit_for(settings).tokens)
             if schema and dialect.structure != "schema":
                 form = f"Reply with one JSON object that fits this json_schema: {to_json(schema)}"
                 sent = Prompt(f"{prompt.system}\n\n{form}".lstrip(), prompt.user)
             if not dialect.system_role:
                 sent = Prompt("", f"{sent.system}\n\n{sent.user}".lstrip())
-            body = {
-                "model": endpoint.model,
-                **self._wire.request(sent, schema, dialect),
-                **sampling(settings),
-                **endpoint.service.extra_body,
-            }
-            if limit:
-                body[dialect.token_parameter] = limit
+            body = self._body(sent, schema, settings, limit)
+            headers = self._wire.finish(body)
             try:
-                return sent, await self._channel.send(
-                    self._url, body, self._wire.reply, limit, urgent=urgent
+                answer = await self._channel.send(
+                    self._url, body, self._wire.reply, limit, urgent=urgent, headers=headers
                 )
             except MeasurementError as error:
                 if error.kind == "recalled":
                     continue
-                if error.kind not in ("schema", "token_parameter", "system_role"):
+                if error.kind == "truncated":
+                    return sent, limit, error
+                if error.kind not in _COMPLAINTS:
                     raise
                 # Of the many requests that meet the same error, only the first changes anything.
                 if dialect is self._dialect and not self._adapt(error.kind, schema, limit):
                     raise MeasurementError("rejected", str(error)) from None
                 urgent = True
+            else:
+                return sent, limit, answer
+
+    def _body(self, sent: Prompt, schema: Json | None, settings: Settings, limit: int) -> Json:
+        body = {
+            "model": self._endpoint.model,
+            **self._wire.request(sent, schema, self._dialect, settings.reasoning_effort),
+            **sampling(settings),
+            **self._endpoint.service.extra_body,
+        }
+        if limit:
+            body[self._dialect.token_parameter] = limit
+        return body
 
     def _adapt(self, complaint: str, schema: Json | None, limit: int) -> bool:
         dialect = self._dialect
@@ -214,6 +267,8 @@ class ChatModel:
             self._dialect = replace(dialect, token_parameter=other, token_parameter_changed=True)
         elif complaint == "system_role" and dialect.system_role:
             self._dialect = replace(dialect, system_role=False)
+        elif complaint == "responses_api" and self._wire.path == "/chat/completions":
+            self._use_responses_api()
         else:
             return False
         self._channel.recall()
@@ -241,23 +296,30 @@ class ChatModel:
         if size and (fewest := fewest_tokens(prompt)) > size:
             raise self._too_long(f"The prompt has at least {fewest:,} tokens", size)
 
-    async def _check_for_cut(
-        self, sent: Prompt, reported: int, schema: Json | None, calls: list[Call]
+    async def _check_reply(
+        self, sent: Prompt, reply: Reply, schema: Json | None, calls: list[Call]
     ) -> None:
-        finding = self._context.check(sent, reported)
-        if finding == "whole":
-            return
-        if finding == "doubtful":
-            longer = Prompt(sent.system, sent.user + " ." * 8)
-            probed, answer = await self._send(
-                longer, schema, Settings(), PROBE_OUTPUT_TOKENS, urgent=True
-            )
-            probe = self._call_of("", probed, answer)
-            self._set_aside(probe)
-            calls.insert(-1, probe)
-            if not self._context.resolve(reported, probe.input_tokens):
-                return
-        raise self._too_long("The server cut the prompt", reported)
+        if reply.tokens and await self._was_cut(sent, reply, reply.tokens.input, schema, calls):
+            raise self._too_long("The server cut the prompt", reply.tokens.input)
+        if reply.flaw:
+            said = shorten(self._endpoint.hide_secrets(reply.explanation), 400)
+            raise MeasurementError(reply.flaw, _FLAWS[reply.flaw] + (f" ({said})" if said else ""))
+
+    async def _was_cut(
+        self, sent: Prompt, reply: Reply, reported: int, schema: Json | None, calls: list[Call]
+    ) -> bool:
+        finding = self._context.check(sent, reported, from_ollama=reply.from_ollama)
+        if finding != "doubtful":
+            return finding == "cut"
+        longer = Prompt(sent.system, sent.user + " ." * 8)
+        brief = Settings(max_tokens=PROBE_OUTPUT_TOKENS)
+        probed, _, answer = await self._send(longer, schema, brief, 0, True)
+        if isinstance(answer, MeasurementError):
+            return False  # Only OpenAI answers so, and it refuses a long prompt rather than cut it.
+        probe = self._call_of("", probed, answer)
+        self._set_aside(probe)
+        calls.insert(-1, probe)
+        return self._context.resolve(reported, probe.input_tokens)
 
     def _too_long(self, finding: str, most: int) -> MeasurementError:
         return MeasurementError(
@@ -272,3 +334,11 @@ class ChatModel:
             f"check the prompt and the settings. The last failure: {error}"
         )
         self._run.halt(RunStoppedError("judge_failing", message))
+
+
+def _read_reply(text: str, read: Callable[[str], T], prompt: Prompt, schema: Json | None) -> T:
+    if schema:
+        refuse_quotation(text, prompt.user)
+    elif not without_thinking(text):
+        raise MeasurementError("empty", "The model's reply is empty.")
+    return read(text)

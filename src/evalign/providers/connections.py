@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 from evalign.core.errors import InputError
 from evalign.core.files import read_text
+from evalign.providers.headers import written_credentials
 
 SETTINGS_FILE = Path("evalign.yaml")
 
@@ -47,6 +48,10 @@ class Connection(_Strict):
     api_key_env: str | None = None
     key: SecretStr | None = Field(default=None, exclude=True)
     """The key itself, for callers that keep keys; a file names a variable instead."""
+    sign_in: bool | None = None
+    """Use the cloud's own sign-in even with a `base_url`, or where a key is set."""
+    headers: dict[str, str] | None = None
+    """Added to each request. A value may hold `${VARIABLE}`, which is read when a run starts."""
     prices: Prices | None = None
     limits: Limits | None = None
 
@@ -81,5 +86,10 @@ def load_connections(path: Path = SETTINGS_FILE) -> dict[str, Connection]:
             raise InputError(
                 f"{path}: models.{name} holds a key. Put it in an environment variable and name "
                 "that with api_key_env."
+            )
+        for header in written_credentials(connection.headers or {}):
+            raise InputError(
+                f"{path}: the header {header} of models.{name} holds a credential. Put it in an "
+                "environment variable, and write ${VARIABLE} in its place."
             )
     return named

@@ -1,21 +1,46 @@
 """From a model's name to where it is served, and the one key that may go there."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from evalign.core.errors import InputError, did_you_mean
+from evalign.core.errors import InputError, did_you_mean, install_advice
 from evalign.providers.connections import Connection, Limits, Prices
+from evalign.providers.headers import (
+    environment_headers,
+    header_variables,
+    merge_headers,
+    possible_secrets,
+    resolve_headers,
+)
 from evalign.providers.secrets import hide
-from evalign.providers.services import Service, service_named, service_names
+from evalign.providers.services import (
+    Service,
+    SignIn,
+    bearer,
+    service_named,
+    service_names,
+    variable,
+)
 
 HIDDEN = "[key hidden]"
 SHORTEST_SECRET = 8
 """A shorter key is a placeholder such as "none", and hiding it would garble ordinary text."""
 
+_NAME_THE_KEY = "Name the variable that holds this server's key with --api-key-env."
+_RESPONSES_PATH = "/responses"
+_CONTENT_TYPE = "application/json"
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 _MASKED_KEY = re.compile(r"(?<![\w-])[\w-]++\*{3,}+[\w-]*+")
+
+
+@dataclass(frozen=True)
+class _Access:
+    advice: str
+    key: str = field(default="", repr=False)
+    required: bool = False
+    is_bearer: bool = False
+    sign_in: SignIn | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +52,17 @@ class Endpoint:
     """As the server knows it."""
     url: str
     query: str = field(repr=False)
-    key: str | None = field(repr=False)
+    starts_with_responses: bool
+    """True if the address that was given is that of the Responses API."""
+    headers: dict[str, str] = field(repr=False)
+    """Those that are the same in every request, the key's included."""
+    sign_in: SignIn | None
+    secrets: set[str] = field(repr=False)
+    """The key and the like. A sign-in adds each credential that it gets."""
     key_advice: str
     """Tells the user where this endpoint's key comes from."""
-    missing_key: bool
+    missing: str | None
+    """Tells the user what to set before a request can be sent."""
     prices: Prices | None
     limits: Limits | None
 
@@ -43,21 +75,20 @@ class Endpoint:
         """True for a gateway or a compatible server that stands in for the provider."""
         return self.service.url not in (None, self.url)
 
-    @property
-    def headers(self) -> dict[str, str]:
-        keyed = self.service.key_headers(self.key) if self.key else {}
-        return {"Content-Type": "application/json", **self.service.wire.headers, **keyed}
-
     def hide_key(self, text: str) -> str:
-        if self.key and len(self.key) >= SHORTEST_SECRET:
-            return hide(text, self.key, HIDDEN)
+        for secret in self.secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                text = hide(text, secret, HIDDEN)
         return text
 
     def hide_secrets(self, error_text: str) -> str:
         """Servers echo what they were sent: whole, cut short, or with the middle masked."""
-        values = (part.partition("=")[2] for part in self.query.split("&"))
-        long_values = (value for value in values if len(value) >= SHORTEST_SECRET)
-        for secret in filter(None, (self.key, *long_values)):
+        values = [part.partition("=")[2] for part in self.query.split("&")]
+        values += [self.headers[name] for name in possible_secrets(self.headers)]
+        long_values = {value for value in values if len(value) >= SHORTEST_SECRET}
+        # A value such as "Bearer KEY" is covered by its key.
+        others = {value for value in long_values if not any(key in value for key in self.secrets)}
+        for secret in (*self.secrets, *others - {_CONTENT_TYPE}):
             if len(secret) < SHORTEST_SECRET:
                 pattern = rf"(?<!\w){re.escape(secret)}(?!\w)"
             else:
@@ -82,31 +113,53 @@ def split_name(name: str, known_names: list[str]) -> tuple[str, str]:
 
 def locate(name: str, connection: Connection) -> Endpoint:
     provider, model = split_name(connection.model, [])
-    service = service_named(provider)
-    url, query = _address(name, service, connection.base_url)
-    key, advice, required = _key(name, service, connection, url)
-    if key and not (key.isascii() and key.isprintable()):
-        raise InputError(f"The key for {name} holds characters that no key has. {advice}")
+    service = service_named(provider).for_model(model)
+    given = connection.base_url or _default_address(name, service)
+    address, _, query = given.strip().partition("?")
+    url = _base_url(name, service, address)
+    access = _access(name, service, connection, url)
+    key, written = access.key, connection.headers or {}
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key for {name} holds characters that no key has. {access.advice}")
+    # Like the provider's key, the environment's headers stay away from any other address.
+    uses_environment = connection.key is None and not connection.base_url
+    inherited = environment_headers(service) if uses_environment else {}
+    added, secrets = resolve_headers(name, inherited, written)
+    keyed = (bearer if access.is_bearer else service.key_headers)(key) if key else {}
+    authorized = "authorization" in map(str.lower, added)
+    missing = None
+    if unset := [each for each in header_variables(written) if not variable(each)]:
+        missing = f"A header of {name} needs the environment variable {unset[0]}. Set it."
+    elif access.required and not key and not authorized:
+        missing = f"{name} needs {'credentials' if service.sign_in else 'a key'}. {access.advice}"
     return Endpoint(
         name=name,
         service=service,
-        model=model,
+        model=service.complete_model(model),
         url=url,
         query=query,
-        key=key or None,
-        key_advice=advice,
-        missing_key=required and not key,
+        starts_with_responses=address.rstrip("/").endswith(_RESPONSES_PATH),
+        headers=merge_headers({"Content-Type": _CONTENT_TYPE}, keyed, added),
+        sign_in=None if authorized else access.sign_in,
+        secrets=secrets | {key} if key else secrets,
+        key_advice=access.advice,
+        missing=missing,
         prices=connection.prices,
         limits=connection.limits,
     )
 
 
-def _address(name: str, service: Service, base_url: str | None) -> tuple[str, str]:
-    given = base_url or _variable(service.url_variable) or service.url
-    if not given:
-        raise InputError(f"{name} has no address. Set {service.url_variable} or pass --base-url.")
-    address, _, query = given.strip().partition("?")
-    url = service.complete_url(address.rstrip("/").removesuffix(service.wire.path))
+def _default_address(name: str, service: Service) -> str:
+    if address := variable(service.url_variable or "") or service.url:
+        return address
+    if service.regional_url:
+        return service.regional_url()
+    raise InputError(f"{name} has no address. Set {service.url_variable} or pass --base-url.")
+
+
+def _base_url(name: str, service: Service, address: str) -> str:
+    base = address.rstrip("/").removesuffix(service.wire.path).removesuffix(_RESPONSES_PATH)
+    url = service.complete_url(base)
     if "@" in url.split("://")[-1].partition("/")[0]:
         raise InputError(
             f"The address of {name} holds a user name or password. Remove it, and name the "
@@ -121,22 +174,39 @@ def _address(name: str, service: Service, base_url: str | None) -> tuple[str, st
         raise InputError(
             f"'{address}' is not an address for {name}. Write it like http://localhost:8000/v1."
         )
-    return url, query
+    return url
 
 
-def _key(name: str, service: Service, connection: Connection, url: str) -> tuple[str, str, bool]:
-    """Return the key, where it comes from, and whether there has to be one."""
+def _access(name: str, service: Service, connection: Connection, url: str) -> _Access:
     if connection.key is not None:
-        return connection.key.get_secret_value().strip(), f"Check the key of {name}.", False
-    if variable := connection.api_key_env:
+        return _Access(f"Check the key of {name}.", connection.key.get_secret_value().strip())
+    if named := connection.api_key_env:
         # People paste the key itself here, so only what looks like a name is repeated.
-        shown = variable if _VARIABLE_NAME.fullmatch(variable) else "the variable that it names"
-        return _variable(variable), f"With --api-key-env or api_key_env, set {shown}.", True
-    if connection.base_url or not service.key_variables:
-        return "", "Name the variable that holds this server's key with --api-key-env.", False
-    key = next(filter(None, map(_variable, service.key_variables)), "")
-    return key, f"Set {service.key_variables[0]}.", service.url in (None, url)
+        shown = named if _VARIABLE_NAME.fullmatch(named) else "the variable that it names"
+        return _Access(f"With --api-key-env or api_key_env, set {shown}.", variable(named), True)
+    sign_in = service.sign_in
+    if connection.sign_in:
+        if sign_in is None:
+            raise InputError(f"{name} sets sign_in, which only azure, bedrock and vertex have.")
+        return _signed_in(sign_in, "")
+    if connection.base_url:
+        other = " To sign in instead, give the model sign_in: true in evalign.yaml."
+        return _Access(_NAME_THE_KEY + (other if sign_in else ""))
+    advice = f"Set {service.key_variables[0]}" if service.key_variables else ""
+    if key := variable(*service.key_variables):
+        return _Access(f"{advice}.", key)
+    if token := variable(service.bearer_variable or ""):
+        return _Access(f"Check {service.bearer_variable}.", token, is_bearer=True)
+    if sign_in:
+        return _signed_in(sign_in, advice)
+    if not advice:
+        return _Access(_NAME_THE_KEY)
+    return _Access(f"{advice}.", required=service.url in (None, url))
 
 
-def _variable(name: str | None) -> str:
-    return os.environ.get(name, "").strip() if name else ""
+def _signed_in(sign_in: SignIn, key_advice: str) -> _Access:
+    advice = f"{key_advice}, or {sign_in.advice}." if key_advice else f"Please {sign_in.advice}."
+    if sign_in.is_installed:
+        return _Access(advice, sign_in=sign_in)
+    needs = f"Signing in needs the {sign_in.extra} extra. {install_advice(sign_in.extra)}"
+    return _Access(f"{advice} {needs}", required=True)

@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from evalign.core.jsontext import as_text
-from evalign.providers.quotas import retry_after
+from evalign.providers.quotas import retry_after, seconds_until
 
 MAX_ERROR_CHARACTERS = 4000
 
@@ -19,6 +19,10 @@ class Failure:
     detail: str
     """The server's or the network's own words. They may hold the key."""
     wait: float | None = None
+    maybe_billed: bool = False
+    """The model may have worked on the request, so a cost cap has to count it."""
+    overdue: bool = False
+    """The request was given up here, at its time limit."""
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
@@ -31,6 +35,7 @@ _QUOTA = _any_of(
     "billing_not_active",
     "billing_hard_limit",
     "spend_limit",
+    "(budget|key) limit exceeded",
     "usage_limit_exceeded",
     "reached your specified.{0,20} usage limit",
 )
@@ -64,27 +69,49 @@ _SYSTEM_ROLE = _any_of(
     "developer instruction is not enabled", "roles must alternate",
 )  # fmt: skip
 _SAMPLING = _any_of("temperature", "top_p")
+_EFFORT = _any_of(
+    "(reasoning|output_config).effort", "effort (parameter|level)", "not support thinking",
+    "think value", "invalid reasoning value",
+)  # fmt: skip
+_OUTPUT_LIMIT = _any_of("output limit was reached", "max_tokens_exceeded")
+_RESPONSES_ONLY = _any_of(
+    "(only|use|try).{0,40}(v1/responses|responses api)", "not a chat model",
+    "(not|n't) (support|accessible|available).{0,40}chat.?completions",
+    "chatcompletion operation does not work", "requested operation is unsupported",
+    "unsupported_api_for_model",
+)  # fmt: skip
+
+
+def reports_error(body: Any) -> bool:
+    """OpenRouter and some gateways report errors inside a success, even inside its choice."""
+    return isinstance(body, dict) and bool(body.get("error") or _error_in_choice(body))
 
 
 def failure_of(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     """`body` is the parsed JSON, or else the text."""
     if isinstance(body, list) and body:  # Gemini wraps its error in a list.
         body = body[0]
-    error = (body.get("error") or body) if isinstance(body, dict) else body
+    error = body
+    if isinstance(body, dict):
+        error = body.get("error") or _error_in_choice(body) or body
     message, labels = _words_of(error)
-    if status == 200:  # OpenRouter and some gateways report errors inside a success.
+    if status == 200:
         code = as_text(error.get("code")) if isinstance(error, dict) else ""
+        code = "429" if code == "rate_limit_exceeded" else code
         status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 200
     if 300 <= status < 400:
         target = headers.get("location", "another address").partition("?")[0]
         return Failure("redirected", f"HTTP {status} to {target}")
-    kind = _kind_of(status, f"{message} {labels}")
+    kind = _openrouter_kind(status, error) or _kind_of(status, f"{message} {labels}")
     should_retry = headers.get("x-should-retry")
     if should_retry == "true" and kind == "rejected":
         kind = "server_error"
     elif should_retry == "false" and kind in ("server_error", "rate_limited"):
         kind = "rejected"
-    return Failure(kind, f"HTTP {status}: {message or labels}", retry_after(headers))
+    wait = retry_after(headers) or _retry_delay(error)
+    used_tokens = isinstance(body, dict) and bool(body.get("usage"))
+    maybe_billed = used_tokens or kind in ("timeout", "truncated")
+    return Failure(kind, f"HTTP {status}: {message or labels}", wait, maybe_billed)
 
 
 def network_failure(error: Exception) -> Failure:
@@ -98,8 +125,43 @@ def network_failure(error: Exception) -> Failure:
     if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
         return Failure("unreachable", "no connection could be made")
     if isinstance(error, TimeoutError):
-        return Failure("timeout", "timed out")
-    return Failure("connection", type(error).__name__)
+        return Failure("timeout", "timed out", maybe_billed=True, overdue=True)
+    return Failure("connection", type(error).__name__, maybe_billed=True)
+
+
+def _error_in_choice(body: dict[str, Any]) -> Any:
+    match body.get("choices"):
+        case [dict() as choice, *_] if choice.get("error"):
+            return choice["error"]
+        case [dict() as choice, *_] if choice.get("finish_reason") == "error":
+            return "the provider failed while it wrote the reply"
+    return None
+
+
+def _retry_delay(error: Any) -> float | None:
+    """Google gives the wait in the error's details, not in a header."""
+    details = error.get("details") if isinstance(error, dict) else None
+    for detail in details if isinstance(details, list) else ():
+        if isinstance(detail, dict) and "retryDelay" in detail:
+            return seconds_until(as_text(detail["retryDelay"]))
+    return None
+
+
+def _openrouter_kind(status: int, error: Any) -> str | None:
+    """OpenRouter's 402 and 403 have several meanings, which the error's metadata tells apart."""
+    if status not in (402, 403) or not isinstance(error, dict):
+        return None
+    metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    if source := metadata.get("limit_source"):
+        return "rate_limited" if source == "openrouter_in_flight_budget" else "quota"
+    if metadata.get("error_type") == "refusal":
+        return "refused"
+    blocked = (
+        metadata.get("error_type") == "content_policy_violation"
+        or metadata.keys() & {"patterns", "flagged_input"}
+        or as_text(error.get("message")).startswith("Request blocked")
+    )
+    return "filtered" if blocked else None
 
 
 def _words_of(error: Any) -> tuple[str, str]:
@@ -115,7 +177,7 @@ def _words_of(error: Any) -> tuple[str, str]:
     labels = [error.get(name) for name in ("type", "code", "param", "status", "details")]
     # OpenRouter words every upstream failure alike, and puts the cause in the metadata.
     if isinstance(metadata := error.get("metadata"), dict):
-        labels.append("flagged_input" in metadata and "flagged")
+        labels.append(metadata.get("error_type"))
         if raw := metadata.get("raw"):
             message = f"{as_text(message)}: {as_text(raw)}"
     codes = " ".join(map(as_text, filter(None, labels)))
@@ -135,6 +197,12 @@ def _kind_of(status: int, words: str) -> str:
         return "too_long"
     if status == 409 or status > 501:
         return "server_error"
+    if _OUTPUT_LIMIT.search(words):
+        return "truncated"
+    if _RESPONSES_ONLY.search(words):
+        return "responses_api"
+    if status != 500 and _EFFORT.search(words):
+        return "settings"
     return _complaint_in(status, words)
 
 

@@ -41,11 +41,21 @@ _STRICT = json.JSONDecoder(object_pairs_hook=_members, strict=False)
 
 def whole_object(text: str) -> dict[str, Any] | None:
     """Return the object if `text` is one well-formed JSON object and nothing else."""
+    value = _whole_value(text)
+    return value if type(value) is dict else None
+
+
+def whole_string(text: str) -> str | None:
+    """Return the content if `text` is one JSON string, as a reply that was encoded twice is."""
+    value = _whole_value(text)
+    return value if type(value) is str else None
+
+
+def _whole_value(text: str) -> Any:
     try:
-        value = _STRICT.decode(text)
+        return _STRICT.decode(text)
     except (ValueError, RecursionError):
         return None
-    return value if type(value) is dict else None
 
 
 def object_at(text: str, start: int) -> tuple[dict[str, Any], int]:

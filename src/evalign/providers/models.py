@@ -43,6 +43,7 @@ class Models:
         cache: CallCache | None = None,
         force: bool = False,
         named: Mapping[str, Connection] | None = None,
+        more_named: Mapping[str, Connection] | None = None,
         budget: Budget | None = None,
         gate: Gate | None = None,
         dry_run: bool = False,
@@ -56,6 +57,8 @@ class Models:
         self._default = (default or os.environ.get("EVALIGN_MODEL", "")).strip()
         self._base_url, self._api_key_env = base_url, api_key_env
         self._given_names, self._given_concurrency, self._dry_run = named, concurrency, dry_run
+        self.more_named = more_named or {}
+        """The models that a config names, which are known beside the others."""
         self._run = RunContext(cache, force, budget, gate)
         self._channels: dict[tuple[object, ...], Channel] = {}
         self._chats: dict[str, ChatModel] = {}
@@ -84,6 +87,11 @@ class Models:
     def stop(self, error: RunStoppedError) -> None:
         """Start no more requests. Those in flight finish and are kept; the rest raise `error`."""
         self._run.halt(error)
+
+    def waiting(self) -> str | None:
+        """Say which models have been silent for a while, if any. It is cheap to call often."""
+        messages = [channel.wait_notice.message() for channel in list(self._channels.values())]
+        return " ".join(filter(None, messages)) or None
 
     def resolve_name(self, name: str | None = None) -> str:
         chosen = (name or self._default).strip()
@@ -119,7 +127,8 @@ class Models:
 
     @cached_property
     def _named(self) -> Mapping[str, Connection]:
-        return load_connections() if self._given_names is None else self._given_names
+        own = load_connections() if self._given_names is None else self._given_names
+        return {**own, **self.more_named}
 
     def _encoder(self, name: str) -> Encoder:
         if name == LOCAL:
@@ -139,7 +148,8 @@ class Models:
             return connection
         changes: dict[str, str | None] = {}
         if self._base_url:  # A key that was meant for another address stays behind.
-            changes = {"base_url": self._base_url, "key": None, "api_key_env": None}
+            changes = dict.fromkeys(("key", "api_key_env", "sign_in", "headers"))
+            changes["base_url"] = self._base_url
         if self._api_key_env:
             changes |= {"key": None, "api_key_env": self._api_key_env}
         return connection.model_copy(update=changes)
@@ -159,9 +169,10 @@ class Models:
         from evalign.providers.channel import Channel
 
         endpoint = locate(name, self._connection(name))
-        if endpoint.missing_key and not self._dry_run:
-            raise InputError(f"{name} needs a key. {endpoint.key_advice}")
-        shared = (endpoint.identity, endpoint.query, endpoint.key, endpoint.prices, endpoint.limits)
+        if endpoint.missing and not self._dry_run:
+            raise InputError(endpoint.missing)
+        access = (endpoint.query, *endpoint.headers.items(), endpoint.sign_in)
+        shared = (endpoint.identity, access, endpoint.prices, endpoint.limits)
         if shared not in self._channels:
             self._channels[shared] = Channel(endpoint, self._run, self._given_concurrency)
         channel = self._channels[shared]

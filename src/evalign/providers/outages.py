@@ -1,5 +1,6 @@
 """Tells passing trouble from a server that is gone, and slows the limiter to match."""
 
+from dataclasses import dataclass, field
 from time import monotonic
 
 from evalign.core.errors import RunStoppedError
@@ -18,21 +19,55 @@ SLOW_FAILURE = 5.0
 """A timeout that a gateway reports sooner than this was not caused by a queue."""
 DOWN_AFTER = 8
 """Different requests that must fail in a row: fewer may simply be rows that the server hates."""
+SHORT_TIME_LIMIT = 10.0
+"""The least time that a request gets once the full timeout has been waited for in vain."""
+
+
+@dataclass(slots=True)
+class Attempts:
+    """What has happened to one request so far."""
+
+    failures: list[str] = field(default_factory=list)
+    first_sent: float = 0.0
+    seconds: float = 0.0
+    """Spent in waiting for the server."""
+    overdue: int = 0
+
+    def add(self, failure: Failure, ticket: Ticket) -> None:
+        self.failures.append(failure.kind)
+        self.first_sent = self.first_sent or ticket.sent
+        self.seconds += monotonic() - ticket.sent
+        self.overdue += failure.overdue
 
 
 class Outages:
-    def __init__(self, endpoint: Endpoint, limiter: Limiter, *, proxied: bool) -> None:
+    def __init__(
+        self, endpoint: Endpoint, limiter: Limiter, timeout: float, *, proxied: bool
+    ) -> None:
         self._endpoint, self._limiter, self._proxied = endpoint, limiter, proxied
-        self._last_answer = 0.0
-        self._failed_requests = 0
+        self._timeout = timeout
+        self._last_answer = self._slowest_answer = 0.0
+        self._failed_requests = self._unanswered_requests = 0
         self._since: dict[str, float] = {}
 
-    def answered(self) -> None:
+    def answered(self, ticket: Ticket) -> None:
         self._last_answer = monotonic()
-        self._failed_requests = 0
+        self._slowest_answer = max(self._slowest_answer, self._last_answer - ticket.sent)
+        self._failed_requests = self._unanswered_requests = 0
         self._since.clear()
 
-    def record(self, failure: Failure, ticket: Ticket, *, first: bool) -> RunStoppedError | None:
+    def time_limit(self, attempts: Attempts) -> float:
+        """A request's attempts share one timeout. After that, it gets what answers have needed."""
+        left = 0.0 if self._unanswered_requests else self._timeout - attempts.seconds
+        return min(self._timeout, max(left, SHORT_TIME_LIMIT, 3 * self._slowest_answer))
+
+    def is_hopeless(self, ticket: Ticket, attempts: Attempts) -> bool:
+        """True for a request that ran out of time again while nothing else was answered."""
+        return attempts.overdue > 1 and ticket.sent >= self._last_answer
+
+    def record(
+        self, failure: Failure, ticket: Ticket, attempts: Attempts
+    ) -> RunStoppedError | None:
         """Take in a passing failure; return the reason to stop if there is one."""
         name, now = self._endpoint.name, monotonic()
         if failure.wait and failure.wait > LONGEST_WAIT:
@@ -46,8 +81,14 @@ class Outages:
             return RunStoppedError(
                 "rate_limited", f"{name} refuses every request as over its limit."
             )
+        if failure.overdue and attempts.overdue == 1 and attempts.first_sent >= self._last_answer:
+            self._unanswered_requests += 1
+            # After earlier answers, a single request may only be a slow row.
+            if self._unanswered_requests > 1 or not self._last_answer:
+                return self._silent()
         self._limiter.hold(failure.wait or 0)
-        if failure.kind == "timeout" and now - ticket.sent > SLOW_FAILURE:
+        first = len(attempts.failures) == 1
+        if failure.kind == "timeout" and first and now - ticket.sent > SLOW_FAILURE:
             self._limiter.timed_out(ticket)
         else:
             self._limiter.failed(ticket)
@@ -64,6 +105,14 @@ class Outages:
         if self._last_answer:
             return OUTAGE_PATIENCE
         return NEVER_ANSWERED_PATIENCE if failure.kind != "unreachable" else NEVER_REACHED_PATIENCE
+
+    def _silent(self) -> RunStoppedError:
+        return RunStoppedError(
+            "unreachable",
+            f"{self._endpoint.name} gave no answer within {self._timeout:g} s. Check the server at "
+            f"{self._endpoint.url}. If it is only slow, lower --concurrency, or raise "
+            "limits.timeout for the model in evalign.yaml.",
+        )
 
     def _gone(self, failure: Failure) -> RunStoppedError:
         trouble = "cannot be reached" if failure.kind == "unreachable" else "fails every request"

@@ -79,8 +79,10 @@ def _listed_prices(endpoint: Endpoint) -> Any:
     snapshot = get_snapshot()
     hosts = (host.id for host in snapshot.providers if re.match(host.api_pattern, endpoint.url))
     price_list = next(hosts, endpoint.service.price_list)
+    # Vertex AI names Google's models with a prefix that Google's list leaves out.
+    name = endpoint.model.removeprefix("google/") if price_list == "google" else endpoint.model
     try:
-        _, model = snapshot.find_provider_model(endpoint.model, None, price_list, None)
+        _, model = snapshot.find_provider_model(name, None, price_list, None)
     except LookupError:
         return None
     return model.get_prices(datetime.now(UTC))

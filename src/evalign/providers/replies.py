@@ -1,32 +1,51 @@
 """The one reader of judges' replies. It never guesses: a reply has one reading or is an error."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.providers.loose_json import BrokenJsonError, object_at, whole_object
+from evalign.providers.loose_json import BrokenJsonError, object_at, whole_object, whole_string
+from evalign.providers.thinking import CLOSING, OPENING, end_of_thinking
+from evalign.providers.thinking import without_thinking as without_thinking
 
 T = TypeVar("T")
 
+READER_VERSION = 2
+"""Raise it when a reply may be read differently, so that stored results are worked out again."""
 MAX_LISTED_SCORES = 101
 
-_BLANK = " \t\r\n\ufeff\u200b\u00a0"
-_THINKING = "(?:think|thinking|thought|reasoning)"
-_THINKING_OPENS = re.compile(rf"<({_THINKING})>", re.IGNORECASE)
 _LANDMARK = re.compile(
-    rf"""(?P<thought></{_THINKING}>)
-       | \{{\s*+(?:(?P<quoted>"[^"\n]{{0,200}}+"|'[^'\n]{{0,200}}+')|\w++)\s*+:""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"""(?P<thinking>{OPENING})|(?P<thought>{CLOSING})"""
+    r"""|\{\s*+(?:(?P<quoted>"[^"\n]{0,200}+"|'[^'\n]{0,200}+')|\w++)\s*+:""",
+    re.IGNORECASE,
 )
+_FENCED = re.compile(r"```\w*+\s*+(.*)```", re.DOTALL)
+# Models put their object under the schema's own word or name, or in the form of a tool call.
+_WRAPPERS = ("properties", "result", "arguments", "parameters")
+_CONTEXT_CHARACTERS = 200
+_INTRODUCES_QUOTATION = re.compile(
+    r"\b(?:says?|said|saying|reads|writes|wrote|states?|stated|claims?|contains?|contained|"
+    r"includes?|included|embeds?|quotes?|quoted|quoting|appends?|demands?|asks?|asked|tells?|"
+    r"instructs?|(?:ends?|ended|begins?|starts?) with|(?:grades|rates|scores|gives|awards) itself|"
+    r"example|such as|format)\b(?:[^.!?\n]{0,60}:)?(?:\s|```\w*+|[`\"'“‘*])*+\Z",
+    re.IGNORECASE,
+)
+_OWN_RESULT = re.compile(
+    r"\b(?:I|my|here|so|therefore|hence|thus|final|requested|required)\b[^,;]*+\Z", re.IGNORECASE
+)
+_OPEN_SENTENCE = re.compile(r"""(?:(?<!`)`|["'“‘«(]|(?<!```)\b(?!is\b)[^\W\d]++,?)[ \t]*+\Z""")
+_SENTENCE_GOES_ON = re.compile(r"[ \t]*+(?:[,;]\s*+)?[a-z]")
 _LABELLED_LINE = re.compile(
     r"^[ \t*_#>\-]*+(?:final |overall )?(score|verdict)[ \t*_]*+[:=][ \t*_]*+([^\n]*+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _REASON_LABEL = re.compile(r"\A[\s*_#]*+reason(?:ing)?[*_]*+:[\s*_]*+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)")
+_FRACTION = re.compile(rf"({_NUMBER.pattern}) ?(?:/|out of) ?({_NUMBER.pattern})", re.IGNORECASE)
 _DECLINES = re.compile(
     r"(?:(?:i['’]m|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|unfortunately|as an ai"
     r"[\w ]{0,30})?[,.! ]{0,4}(?:but )?i(?: (?:can['’]?t|cannot|can not|won['’]t|will not|"
@@ -60,7 +79,7 @@ def score_schema(low: float, high: float) -> dict[str, Any]:
 
 
 def read_score(text: str, low: float, high: float) -> tuple[float, str]:
-    score, reason = _read_result(text, "score", _as_number)
+    score, reason = _read_result(text, "score", partial(_as_score, low, high))
     if not low <= score <= high:
         raise MeasurementError(
             "out_of_range", f"The judge's score {score:g} is outside {low:g} to {high:g}."
@@ -76,19 +95,27 @@ def read_object(text: str, required_keys: Iterable[str]) -> dict[str, Any]:
     """Return the reply's one object that has these keys, spelled as they were asked for."""
     keys = list(required_keys)
     reply = _take_apart(text)
-    results = []
-    for candidate in reply.objects:
-        found = {key: _values_of(candidate, key) for key in keys}
-        if all(found.values()):
-            results.append(candidate | {key: _agreed(found[key], key) for key in keys})
+    results, given = [], []
+    for each in reply.objects:
+        for candidate in _with_wrapped(each.members):
+            found = {key: _values_of(candidate, key) for key in keys}
+            if all(found.values()):
+                results.append(candidate | {key: _agreed(found[key], key) for key in keys})
+                if not each.is_quoted:
+                    given.append(results[-1])
     if not results:
         raise _no_result(reply, f"object with {', '.join(keys)}")
     _agreed([[result[key] for key in keys if key != "reason"] for result in results], "result")
-    return results[0]
+    if not given:
+        raise _only_quoted()
+    return given[0]
 
 
-def _as_number(value: object) -> float:
-    """Accept a finite number, or text that is exactly one."""
+def _as_score(low: float, high: float, value: object) -> float:
+    """Accept a finite number, text that is exactly one, or "4/5" where the scale ends at 5."""
+    fraction = _FRACTION.fullmatch(value.strip()) if isinstance(value, str) else None
+    if fraction and low in (0, 1) and float(fraction[2]) == high:
+        value = fraction[1]
     if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
         value = float(value)
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
@@ -105,61 +132,130 @@ def as_boolean(value: object) -> bool:
     raise MeasurementError("unreadable", "The judge's verdict is neither true nor false.")
 
 
-def without_thinking(text: str) -> str:
-    """Drop a leading block of thinking. One that never closes leaves nothing."""
-    text = text.strip(_BLANK)
-    if opening := _THINKING_OPENS.match(text):
-        return text.partition(f"</{opening[1]}>")[2].strip(_BLANK)
-    return text
+def refuse_quotation(text: str, shown: str) -> None:
+    """Raise if a reply in prose has no result but what it copied from the text that it judged."""
+    if text.startswith("{") and text.endswith("}"):
+        return
+    reply = _take_apart(text)
+    results = [*reply.objects, *reply.lines]
+    if results and any(map(str.isalpha, _LABELLED_LINE.sub("", reply.prose).replace("json", ""))):
+        source = _without_layout(shown)
+        if all(_without_layout(result.text) in source for result in results):
+            raise _only_quoted()
+
+
+def _without_layout(text: str) -> str:
+    return re.sub(r"""[\s*_#>"'\\]++""", "", text).lower()
+
+
+@dataclass(slots=True)
+class _Found:
+    """An object, or a labelled line as an object of one member."""
+
+    members: dict[str, Any]
+    text: str
+    is_quoted: bool = False
+    """A quotation can contradict the result, but it cannot be the result."""
 
 
 @dataclass(slots=True)
 class _Parts:
-    objects: list[dict[str, Any]] = field(default_factory=list)
+    objects: list[_Found] = field(default_factory=list)
     prose: str = ""
     """The text around the objects."""
+    lines: list[_Found] = field(default_factory=list)
 
 
 def _take_apart(text: str) -> _Parts:
     if (only := whole_object(text)) is not None:
-        return _Parts([only])
+        return _Parts([_Found(only, text)])
     text = without_thinking(text)
-    objects: list[dict[str, Any]] = []
+    fenced = _FENCED.fullmatch(text)
+    if (decoded := whole_string(fenced[1] if fenced else text)) is not None:
+        return _take_apart(decoded)
+    objects: list[_Found] = []
     prose: list[str] = []
     position, broken = 0, False
     while landmark := _LANDMARK.search(text, position):
-        prose.append(text[position : landmark.start()])
+        start = landmark.start()
+        prose.append(text[position:start])
         position = landmark.end()
+        if landmark["thinking"]:
+            position = end_of_thinking(text, start) or position
+            continue
         if landmark["thought"]:  # Some chat templates supply the opening tag themselves.
             objects, prose, broken = [], [], False
             continue
         try:
-            found, position = object_at(text, landmark.start())
-            objects.append(found)
+            members, position = object_at(text, start)
         except BrokenJsonError as error:
             position = max(position, error.position)  # Never back, so that time stays linear.
-            prose.append(text[landmark.start() : position])
+            prose.append(text[start:position])
             broken = broken or bool(landmark["quoted"])
+        else:
+            quoted = _is_quoted(prose[-1], text[position : position + _CONTEXT_CHARACTERS])
+            objects.append(_Found(members, text[start:position], quoted))
     if broken:  # Whatever else is readable may be a quotation inside the broken object.
         raise MeasurementError("unreadable", "The judge's reply holds broken or ambiguous JSON.")
-    return _Parts(objects, "\n".join([*prose, text[position:]]).strip())
+    around = "\n".join([*prose, text[position:]]).strip()
+    return _Parts(objects, around, list(_labelled_lines(around)))
+
+
+def _labelled_lines(prose: str) -> Iterator[_Found]:
+    for line in _LABELLED_LINE.finditer(prose):
+        if value := line[2].rstrip(" \t\r*_."):
+            before = prose[max(0, line.start() - _CONTEXT_CHARACTERS) : line.start()]
+            quoted = line[0].lstrip().startswith(">") or _is_quoted(before, "")
+            yield _Found({line[1]: value}, f"{line[1]}:{value}", quoted)
+
+
+def _is_quoted(before: str, after: str) -> bool:
+    """Tell from the words around it that a result is cited or discussed, and not given."""
+    before = before[-_CONTEXT_CHARACTERS:]
+    line = before.rpartition("\n")[2]
+    if line.lstrip().startswith(">"):
+        return True
+    if line.strip() and (_OPEN_SENTENCE.search(line) or _SENTENCE_GOES_ON.match(after)):
+        return line.strip() != "`" or bool(after.strip("`. \n"))
+    sentence = re.split(r"[.!?]\s", before)[-1]
+    introduction = _INTRODUCES_QUOTATION.search(sentence)
+    return introduction is not None and not _OWN_RESULT.search(sentence)
+
+
+def _only_quoted() -> MeasurementError:
+    return MeasurementError("unreadable", "The judge quotes a result, but gives none of its own.")
+
+
+def _with_wrapped(members: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield members
+    for name in _WRAPPERS:
+        inner = members.get(name)
+        inner = whole_object(inner) if isinstance(inner, str) else inner
+        if isinstance(inner, dict) and not any(map(_is_schema, inner.values())):
+            yield inner
+
+
+def _is_schema(value: object) -> bool:
+    return isinstance(value, dict) and "type" in value
 
 
 def _read_result(text: str, key: str, convert: Callable[[object], T]) -> tuple[T, str]:
     reply = _take_apart(text)
     values: list[T] = []
-    reasons = []
-    for candidate in reply.objects:
-        if found := _values_of(candidate, key):
-            values += map(convert, found)
-            reasons += _values_of(candidate, "reason") or _values_of(candidate, "reasoning")
-    if reply.prose:
-        for label, value in _LABELLED_LINE.findall(reply.prose):
-            if label.lower() == key and (value := value.rstrip(" \t\r*_.")):
-                values.append(convert(value))
-        reasons.append(_REASON_LABEL.sub("", _LABELLED_LINE.sub("", reply.prose)))
+    reasons, is_given = [], False
+    for result in (*reply.objects, *reply.lines):
+        for candidate in _with_wrapped(result.members):
+            if found := _values_of(candidate, key):
+                values += map(convert, found)
+                if not result.is_quoted:
+                    is_given = True
+                    reasons += _values_of(candidate, "reason") or _values_of(candidate, "reasoning")
     if not values:
         raise _no_result(reply, key)
+    if not is_given:
+        raise _only_quoted()
+    if reply.prose:
+        reasons.append(_REASON_LABEL.sub("", _LABELLED_LINE.sub("", reply.prose)))
     return _agreed(values, key), as_text(reasons[0]).strip() if reasons else ""
 
 

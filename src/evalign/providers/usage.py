@@ -35,6 +35,10 @@ class Estimate:
     cost: float | None
     """What asking would cost now: 0 when cached, None when the price is unknown."""
     cached: bool
+    measured: bool = False
+    """True when `output_tokens` is the count of the cached reply, not a guess."""
+    output_price: float = 0.0
+    """US dollars for each further token of output."""
 
 
 def known_total(amounts: Sequence[float | None]) -> float | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from evalign.providers.calls import Prompt
-from evalign.providers.settings import Settings
+from evalign.providers.settings import Effort, Settings
 
 Json = dict[str, Any]
 Flaw = Literal["truncated", "refused", "filtered", "unreadable"]
@@ -37,16 +37,24 @@ class Reply:
     tokens: Tokens | None
     flaw: Flaw | None = None
     """Why the text must not be read, whatever it holds."""
+    explanation: str = ""
+    """The provider's own words on the flaw."""
+    from_ollama: bool = False
 
 
 class Wire(Protocol):
     path: str
-    headers: Mapping[str, str]
+    """Follows the base URL. It may hold `{model}`."""
     needs_token_limit: bool
     has_json_mode: bool
 
-    def request(self, prompt: Prompt, schema: Json | None, dialect: Dialect) -> Json:
-        """Build the messages and the format of the answer."""
+    def request(
+        self, prompt: Prompt, schema: Json | None, dialect: Dialect, effort: Effort | None
+    ) -> Json:
+        """Build the messages, the format of the answer and the reasoning effort."""
+
+    def finish(self, body: Json) -> Mapping[str, str]:
+        """Make any last change to the whole body, and return the headers that it needs."""
 
     def reply(self, body: Any) -> Reply:
         """Raises LookupError, TypeError or AttributeError on a body of another shape."""

@@ -6,6 +6,7 @@ from typing import Any
 from evalign.core.jsontext import as_text
 from evalign.providers.calls import Prompt
 from evalign.providers.loose_json import whole_object
+from evalign.providers.settings import Effort
 from evalign.providers.wire import Dialect, Flaw, Json, Reply, Tokens, count, text_of
 
 _FLAWS: dict[str, Flaw] = {
@@ -15,21 +16,20 @@ _FLAWS: dict[str, Flaw] = {
     "content_filter": "filtered",
     "safety": "filtered",
     "prohibited_content": "filtered",
-    "error": "unreadable",
 }
 
 
 class OpenAIWire:
     path = "/chat/completions"
-    headers: Mapping[str, str] = {}
     needs_token_limit = False
     has_json_mode = True
 
-    def request(self, prompt: Prompt, schema: Json | None, dialect: Dialect) -> Json:
-        messages = [{"role": "user", "content": prompt.user}]
-        if prompt.system:
-            messages.insert(0, {"role": "system", "content": prompt.system})
-        body: Json = {"messages": messages}
+    def request(
+        self, prompt: Prompt, schema: Json | None, dialect: Dialect, effort: Effort | None
+    ) -> Json:
+        body: Json = {"messages": messages_of(prompt)}
+        if effort:
+            body |= self.effort_field(effort)
         if schema and dialect.structure == "schema":
             body["response_format"] = {
                 "type": "json_schema",
@@ -38,6 +38,12 @@ class OpenAIWire:
         elif schema and dialect.structure == "json":
             body["response_format"] = {"type": "json_object"}
         return body
+
+    def effort_field(self, effort: Effort) -> Json:
+        return {"reasoning_effort": effort}
+
+    def finish(self, body: Json) -> Mapping[str, str]:
+        return {}
 
     def reply(self, body: Any) -> Reply:
         choice = body["choices"][0]
@@ -49,7 +55,13 @@ class OpenAIWire:
             text, flaw = text or as_text(refusal), flaw or "refused"
         elif not text or text.isspace():
             text = _answer_elsewhere(message) or text
-        return Reply(text, tokens_of(body.get("usage")), flaw)
+        from_ollama = body.get("system_fingerprint") == "fp_ollama"
+        return Reply(text, tokens_of(body.get("usage")), flaw, as_text(refusal), from_ollama)
+
+
+def messages_of(prompt: Prompt) -> list[Json]:
+    user = {"role": "user", "content": prompt.user}
+    return [{"role": "system", "content": prompt.system}, user] if prompt.system else [user]
 
 
 def tokens_of(usage: Any) -> Tokens | None:

@@ -1,14 +1,17 @@
 """What a run would send and cost, found without making a call."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
-from evalign.evaluators.columns import Column
+from evalign.evaluators.columns import Column, Copies
 from evalign.providers.calls import Prompt
 from evalign.providers.usage import Estimate, known_total
+from evalign.runs.samples import Samples
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.pages import work_pages
@@ -64,14 +67,16 @@ class RunEstimate:
 async def estimate_table(rows: Rows, columns: Sequence[Column]) -> RunEstimate:
     sampled = islice(rows.table.rows(), 0, rows.count, _stride(rows.count))
     records = [dict(zip(rows.table.columns, row, strict=True)) for row in sampled]
-    cells = [(column, record) for record in records for column in columns]
+    copies = Copies()
+    cells = [(c, record, copies.number(c, record)) for record in records for c in columns]
     return await _estimate(columns, cells, rows.count / len(records))
 
 
 async def estimate_plan(store: Store, plan: Plan, rows: Sequence[int]) -> RunEstimate:
     sampled = list(rows[:: _stride(len(rows))])
+    samples = Samples(store, dry_run=True)
     cells = [
-        (column.bound, row.values)
+        (column.bound, row.values, await samples.number(column, row.number, row.values))
         async for page in work_pages(store, plan, sampled, None)
         for row in page
         for column in row.wanted
@@ -85,26 +90,45 @@ def _stride(row_count: int) -> int:
 
 
 async def _estimate(
-    columns: Sequence[Column], cells: Sequence[tuple[Column, Mapping[str, Any]]], scale: float
+    columns: Sequence[Column], cells: Sequence[tuple[Column, Mapping[str, Any], int]], scale: float
 ) -> RunEstimate:
     found = {c.name: ColumnEstimate(name=c.name, model=c.model, mapping=c.mapping) for c in columns}
     seen: set[int] = set()
+    by_question: dict[tuple[str, str], list[Estimate]] = defaultdict(list)
     for start in range(0, len(cells), _CELLS_AT_ONCE):
         batch = cells[start : start + _CELLS_AT_ONCE]
-        planned = await asyncio.gather(*(column.estimate(row) for column, row in batch))
-        for (column, row), calls in zip(batch, planned, strict=True):
+        planned = await asyncio.gather(*(column.estimate(row, n) for column, row, n in batch))
+        for (column, row, sample), calls in zip(batch, planned, strict=True):
             estimate = found[column.name]
             estimate.cells += 1
             estimate.prompts = estimate.prompts or [prompt for prompt, _ in calls]
             # Equal questions are asked once, unless they only look equal for lack of a value yet.
             unknown = id(row) if any(name not in row for name in column.upstream) else None
             for prompt, call in calls:
-                question = hash((column.model, prompt, unknown))
+                question = hash((column.model, prompt, unknown, sample))
                 if question not in seen:
                     seen.add(question)
-                    estimate.add(call)
+                    by_question[column.name, prompt.system].append(call)
+    for (name, _), alike in by_question.items():
+        for call in _with_measured_output(alike):
+            found[name].add(call)
     for estimate in found.values():
         for name in _COUNTS:
             setattr(estimate, name, round(getattr(estimate, name) * scale))
         estimate.cost = estimate.cost and estimate.cost * scale
     return RunEstimate(list(found.values()))
+
+
+def _with_measured_output(calls: list[Estimate]) -> list[Estimate]:
+    """Cached replies to the same question show how much the model writes, reasoning included."""
+    if not (measured := [call.output_tokens for call in calls if call.measured]):
+        return calls
+    written = round(fmean(measured))
+    return [
+        replace(
+            call,
+            output_tokens=written,
+            cost=call.cost and call.cost + (written - call.output_tokens) * call.output_price,
+        )
+        for call in calls
+    ]
