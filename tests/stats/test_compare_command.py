@@ -8,6 +8,7 @@ import evalign
 LOW = [1, 2, 2, 3, 1, 2, 3, 2, 1, 2, 3, 1]
 HIGH = [3, 4, 3, 5, 2, 4, 4, 3, 3, 5, 4, 2]
 IDS = [f"c{number}" for number in range(12)]
+HIGHER = "--higher-is-better"
 
 
 def save(name, **columns):
@@ -26,7 +27,7 @@ def files():
 
 
 def test_rows_are_paired_by_id_and_only_worse_fails(cli, files):
-    better = cli("compare", *files, "--column", "Score", "--json")
+    better = cli("compare", *files, "--column", "Score", HIGHER, "--json")
     expected = evalign.stats.compare(LOW, HIGH)
     assert (better.code, better.json["verdict"]) == (0, "better")
     assert better.json["interval"] == pytest.approx(list(expected.interval))
@@ -38,9 +39,9 @@ def test_rows_are_paired_by_id_and_only_worse_fails(cli, files):
 def test_unpaired_and_unscored_rows_are_reported(cli):
     a = save("a.csv", id=[*IDS, "extra", None], score=[*LOW, 3, 3])
     b = save("b.csv", id=IDS, score=[None, *HIGH[1:]])
-    found = cli("compare", a, b, "--column", "score", "--json").json
+    found = cli("compare", a, b, "--column", "score", HIGHER, "--json").json
     assert (found["n"], found["unscored"], found["pairings"][0]["only_in_base"]) == (11, 1, 2)
-    shown = cli("compare", a, b, "--column", "score").out
+    shown = cli("compare", a, b, "--column", "score", HIGHER).out
     assert "2 rows of a.csv with no partner in b.csv (extra, (row 14 has no key))" in shown
 
 
@@ -48,18 +49,19 @@ def test_unpaired_and_unscored_rows_are_reported(cli):
     ("column", "passes", "verdict"),
     [
         ("toxicity", lambda score: score < 2.5, "worse"),
-        ("toxicity_2", lambda score: True, "worse"),
+        ("toxicity", lambda score: score > 2.5, "better"),
         ("rudeness", lambda score: score < 3, "worse"),
         ("politeness", lambda score: score > 3, "better"),
     ],
 )
-def test_scored_files_know_their_direction(cli, column, passes, verdict):
+def test_the_passes_of_an_older_export_show_its_direction(cli, column, passes, verdict):
     files = scored("a.csv", column, LOW, passes), scored("b.csv", column, HIGH, passes)
     assert cli("compare", *files, "--json").json["verdict"] == verdict
 
 
 def test_one_flag_does_not_reverse_a_column_of_known_direction():
-    a, b = ({"id": IDS, "coherence": values, "seconds": values} for values in (LOW, HIGH))
+    stated = {"id": IDS, "coherence.direction": ["higher is better"] * 12}
+    a, b = ({**stated, "coherence": values, "seconds": values} for values in (LOW, HIGH))
     for low in (True, ["seconds"]):
         found = evalign.compare(a, b, column=["coherence", "seconds"], lower_is_better=low)
         assert list(found.summary["verdict"]) == ["better", "worse"]
@@ -67,7 +69,7 @@ def test_one_flag_does_not_reverse_a_column_of_known_direction():
 
 def test_several_versions_are_corrected_together(cli, files):
     same = save("c.csv", id=IDS, score=LOW)
-    found = cli("compare", *files, same, "--column", "score", "--json").json["comparisons"]
+    found = cli("compare", *files, same, "--higher-column", "score", "--json").json["comparisons"]
     assert [entry["verdict"] for entry in found] == ["better", "cannot_tell"]
     assert found[0]["p_value"] == pytest.approx(2 * evalign.stats.compare(LOW, HIGH).p_value)
 
@@ -77,7 +79,7 @@ def test_several_versions_are_corrected_together(cli, files):
 )
 def test_without_an_id_rows_are_paired_by_content(name, order, paired_by):
     other = {name: IDS[::order], "score": HIGH[::order]}
-    found = evalign.compare({name: IDS, "score": LOW}, other, column="score")
+    found = evalign.compare({name: IDS, "score": LOW}, other, higher_is_better="score")
     assert found.report.paired_by.startswith(paired_by)
     assert found.comparison.improved == 12
 
@@ -106,7 +108,7 @@ def test_bad_input_is_named(cli, a, b, message):
 
 def test_a_constant_column_is_named(cli):
     same = save("a.csv", id=IDS, score=[4] * 12)
-    ended = cli("compare", same, same, "--column", "score")
+    ended = cli("compare", same, same, "--column", "score", HIGHER)
     assert ended.code == 0
     assert "'score' is constant" in ended.out
 
@@ -123,8 +125,9 @@ def test_repeats_are_averaged_first(cli):
 def test_groups_breakdown_and_frames():
     base = pd.DataFrame({"id": IDS, "score": LOW, "topic": ["x", "y", None] * 4})
     other = [{"id": key, "score": score} for key, score in zip(IDS, HIGH, strict=True)]
-    assert evalign.compare(base, other, column="score", group="topic").comparison.groups == 6
-    found = evalign.compare(base, other, column="score", by="topic")
+    grouped = evalign.compare(base, other, higher_is_better="score", group="topic")
+    assert grouped.comparison.groups == 6
+    found = evalign.compare(base, other, column="score", higher_is_better=True, by="topic")
     assert list(found.breakdown["by"]) == ["(empty)", "x", "y"]
     assert list(found.breakdown["difference"]) == [1.5, 2, 1.25]
     assert list(found.pairs["other_value"]) == HIGH
@@ -134,38 +137,11 @@ def test_groups_breakdown_and_frames():
 def test_the_page_shows_cells_as_text_and_never_replaces_the_data(cli):
     keys = ["<script>alert(1)</script>", *IDS[1:]]
     files = save("a.csv", id=keys, score=HIGH), save("b.csv", id=keys, score=LOW)
-    assert cli("compare", *files, "--column", "score", "--html", "page.html").code == 1
+    assert cli("compare", *files, "--higher-column", "score", "--html", "page.html").code == 1
     page = Path("page.html").read_text()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
-    assert cli("compare", *files, "--column", "score", "--html", "a.csv").code == 2
-
-
-def test_ratings_of_unknown_origin_get_no_interval_past_their_top():
-    base, other = {"id": IDS, "score": [5] * 11 + [3]}, {"id": IDS, "score": [5] * 12}
-    row = evalign.compare(base, other, column="score").summary.loc[0]
-    assert row["base_interval_high"] <= 5
-    assert row["other_interval_low"] < row["other_interval_high"] == 5
-
-
-def test_the_store_gives_the_direction_where_every_row_passes(cli, server, monkeypatch):
-    Path("rude.yaml").write_text(
-        "evaluators: [{name: rude, prompt: '{{output}}', max_score: 10, pass: '< 9'}]"
-    )
-    for name, score in (("a", 2), ("b", 6)):
-        server.script = lambda body, score=score: {"reason": "So it is.", "score": score}
-        data = save("data.csv", id=IDS, output=[name + key for key in IDS])
-        cli("score", data, "--config", "rude.yaml", *server.options, "--out", f"{name}.csv")
-    found = cli("compare", "a.csv", "b.csv", "--json")
-    assert (found.code, found.json["verdict"]) == (1, "worse")
-
-    monkeypatch.setenv("EVALIGN_HOME", "elsewhere")
-    refused = cli("compare", "a.csv", "b.csv")
-    assert refused.code == 2
-    assert "--lower-is-better" in refused.err
-    assert cli("compare", "a.csv", "b.csv", "--lower-is-better").code == 1
-    assert cli("compare", "a.csv", "a.csv").code == 0
-    assert not Path("elsewhere").exists()
+    assert cli("compare", *files, "--higher-column", "score", "--html", "a.csv").code == 2
 
 
 def test_a_new_threshold_is_not_taken_for_a_direction(cli):

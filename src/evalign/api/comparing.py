@@ -11,6 +11,7 @@ from evalign.reports.statistics.comparing import comparison_page
 from evalign.reports.statistics.page import Page
 from evalign.runs.comparing_tables import compare_tables
 from evalign.runs.comparison_results import ComparisonReport
+from evalign.runs.directions import Asked
 from evalign.stats import Comparison, Interval, Verdict
 from evalign.tables.reading import open_table
 
@@ -97,6 +98,7 @@ def compare(
     column: str | Iterable[str] | None = None,
     key: str | Iterable[str] | None = None,
     lower_is_better: bool | Iterable[str] | None = None,
+    higher_is_better: bool | Iterable[str] | None = None,
     group: str | None = None,
     by: str | None = None,
     repeats: bool = False,
@@ -108,9 +110,11 @@ def compare(
     """Tell whether each of `others` is better or worse than `base`, or that one cannot tell.
 
     Each is a path, a DataFrame or a list of dicts. `column` defaults to every evaluator of a
-    scored file, and `key` to an id column. `lower_is_better` is true, false, or the columns to
-    compare that way; scored files need none. Rows that share a `group` count as one piece of
-    evidence, `by` adds a breakdown, and `repeats` averages the rows that share a key.
+    scored file, and `key` to an id column. Write "NAME=OTHER" for a column that has another name
+    after the base. Scored files record their direction, and passes need none. For other columns,
+    set `lower_is_better` or `higher_is_better` to True, or to the columns that point that way,
+    which are then compared too. Rows that share a `group` count as one piece of evidence, `by`
+    adds a breakdown, and `repeats` averages the rows that share a key.
     """
     sources = (base, *others)
     names = _names(sources) if names is None else list(names)
@@ -124,14 +128,22 @@ def compare(
         tables,
         columns=listed(column),
         key=listed(key),
-        lower_is_better=(
-            lower_is_better if isinstance(lower_is_better, bool | None) else listed(lower_is_better)
-        ),
+        asked=_asked(lower_is_better, higher_is_better),
         group=group,
         by=by,
         repeats=repeats,
     )
     return CompareResult(report)
+
+
+def _asked(lower: bool | Iterable[str] | None, higher: bool | Iterable[str] | None) -> Asked:
+    flags = {lower} if isinstance(lower, bool) else set()
+    if isinstance(higher, bool):
+        flags.add(not higher)
+    if len(flags) > 1:
+        raise InputError("`lower_is_better` and `higher_is_better` disagree. Give only one.")
+    low, high = ([] if isinstance(each, bool) else listed(each) for each in (lower, higher))
+    return Asked(next(iter(flags), None), low, high)
 
 
 def _names(sources: Sequence[object]) -> list[str]:

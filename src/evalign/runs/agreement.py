@@ -1,7 +1,7 @@
 """Checking a judge's column against one or more columns of human labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from math import fsum
 from typing import Any
 
@@ -11,10 +11,12 @@ from evalign import stats
 from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.evaluators.scales import Threshold
+from evalign.runs.copies import Copies
 from evalign.runs.measures import Measure
 from evalign.runs.slices import slices
 from evalign.stats.association import Floats
 from evalign.stats.judges import verdicts_of
+from evalign.stats.summaries import positions
 
 Column = list[float | None]
 
@@ -69,27 +71,40 @@ def check_judge(
     judge_pass: Threshold | None = None,
     human_pass: Threshold | None = None,
     random_sample: bool = False,
+    picked: Collection[int] = (),
+    copies: Copies,
     keys: Sequence[str | None] | None = None,
     groups: Sequence[str | None] | None = None,
     by: tuple[str, Sequence[str | None]] | None = None,
 ) -> AgreementReport:
-    """Hold a judge against people. Several reviewers give a row their mean and majority verdict."""
+    """Hold a judge against people. Several reviewers give a row their mean and majority verdict.
+
+    `picked` lists the rows whose labels are known not to be part of a random sample.
+    """
     passed, judge_rule = _verdicts(judge, judge_pass)
     human = _mean([reviewer.values for reviewer in humans])
     good, human_rule, ties = _majority(humans, human_pass)
 
+    clusters = copies.cases if groups is None else groups
+    labels = [reviewer.values for reviewer in humans]
+    repeated = _repeated_rows(copies.cases, [groups, by[1] if by else None], judge.values, labels)
+    drawn = good and [None if row in picked else label for row, label in enumerate(good)]
+
     def measure(rows: Sequence[int], verdicts: Column | None) -> stats.Agreement:
-        return stats.agreement(
+        rows = [row for row in rows if row not in repeated]
+        found = stats.agreement(
             _pick(judge.values, rows),
             _pick(human, rows),
             judge_passes=_pick(verdicts, rows),
             human_passes=_pick(good, rows),
-            groups=_pick(groups, rows),
+            groups=_clusters_of(clusters, rows),
         )
+        return replace(found, disagreements=tuple(rows[at] for at in found.disagreements))
 
     def correct(rows: Sequence[int]) -> stats.CorrectedRate:
+        # The labels were drawn from all rows, so the copies stay in, each case as one cluster.
         return stats.corrected_rate(
-            _pick(passed, rows), _pick(good, rows), groups=_pick(groups, rows)
+            _pick(passed, rows), _pick(drawn, rows), groups=_pick(clusters, rows)
         )
 
     every_row = range(len(human))
@@ -105,24 +120,39 @@ def check_judge(
             f"A corrected pass rate needs verdicts, but '{column.name}' holds scores. Say which "
             f'of them pass with {option}, such as {option} ">= {_middle(column.values):g}".'
         )
+    if random_sample and drawn and set(drawn) == {None}:
+        raise InputError(
+            "The table says that every labelled row was picked by hand, so the labels are not a "
+            "random sample. Label rows in the studio's review mode, or leave out --random-sample."
+        )
     parts = slices(*by) if by else {}
     verdicts = _held_out_verdicts(found, good) if found.held_out and good else passed
     breakdown = {label: measure(rows, verdicts) for label, rows in parts.items()}
-    reviewers = {reviewer.name: reviewer.values for reviewer in humans}
+    kept = [row for row in every_row if row not in repeated]
+    reviewers = {reviewer.name: _pick(reviewer.values, kept) for reviewer in humans}
+    between = None
+    if len(humans) > 1:
+        between = stats.reviewer_agreement(reviewers, groups=_clusters_of(clusters, kept))
+    notes = [*found.notes, *_advice(found, passed, good, human, ties, random_sample)]
+    if copies.note and (repeated or groups is None):
+        notes.append(copies.note)
+    if random_sample and picked:
+        by_hand = counted(len(picked), "row")
+        notes.append(f"The corrected rate leaves out the labels of {by_hand} picked by hand.")
     return AgreementReport(
         judge=judge.name,
         humans=list(reviewers),
         judge_pass=judge_rule,
         human_pass=human_rule,
         agreement=found,
-        reviewers=stats.reviewer_agreement(reviewers, groups=groups) if len(humans) > 1 else None,
+        reviewers=between,
         corrected=correct(every_row) if random_sample else None,
         by=by[0] if by else None,
         breakdown=breakdown,
         corrected_breakdown={
             label: correct(rows)
             for label, rows in parts.items()
-            if random_sample and breakdown[label].n
+            if random_sample and breakdown[label].n and set(_pick(drawn, rows)) != {None}
         },
         disagreements=[
             {
@@ -134,8 +164,34 @@ def check_judge(
             for row in found.disagreements
         ],
         errors=sum(human[row] is not None for row in judge.errors),
-        notes=[*found.notes, *_advice(found, passed, good, human, ties, random_sample)],
+        notes=notes,
     )
+
+
+def _repeated_rows(
+    cases: Sequence[Hashable] | None,
+    splits: Sequence[Sequence[Hashable] | None],
+    scores: Column,
+    labels: Sequence[Column],
+) -> set[int]:
+    """Return the rows that add nothing, because another row of their case says the same.
+
+    Where the labelled rows of a case differ, all of them stay, and count as one cluster.
+    """
+    if cases is None:
+        return set()
+    repeated: set[int] = set()
+    for rows in positions(zip(cases, *filter(None, splits), strict=True)).values():
+        labelled = [row for row in rows if any(own[row] is not None for own in labels)] or rows
+        if len({(scores[row], *(own[row] for own in labels)) for row in labelled}) == 1:
+            repeated.update(row for row in rows if row != labelled[0])
+    return repeated
+
+
+def _clusters_of(clusters: Sequence[Hashable] | None, rows: Sequence[int]) -> Any:
+    """Return None where each row is a cluster of its own, and so is independent."""
+    names = _pick(clusters, rows)
+    return names if names and len(set(names)) < len(names) else None
 
 
 def _held_out_verdicts(found: stats.Agreement, good: Column) -> Column:

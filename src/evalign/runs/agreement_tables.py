@@ -11,7 +11,10 @@ from evalign.evaluators.scales import Threshold
 from evalign.runs import pairing
 from evalign.runs.agreement import AgreementReport, check_judge
 from evalign.runs.cell_values import read_keys
-from evalign.runs.measures import locate, read_cells, read_measure
+from evalign.runs.compared_columns import namesake_notes
+from evalign.runs.contents import ID_COLUMNS, INPUTS, Kind
+from evalign.runs.copies import Copies, find_copies
+from evalign.runs.measures import Contents, locate, read_measure, read_table
 from evalign.tables.reading import Table
 
 _QUOTED_ROWS = 200
@@ -34,8 +37,9 @@ def check_table(
         raise InputError("Name at least one column of human labels with --human.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Column '{twice[0]}' is named twice, and would only agree with itself.")
-    key = key or next(iter(pairing.shared_columns([table], pairing.ID_COLUMNS)), None)
-    cells = read_cells(table, [*names, key, group, by])
+    key = key or next(iter(pairing.shared_columns([table], ID_COLUMNS)), None)
+    methods = [column for name in names[1:] if (column := _choice_column(table, name))]
+    cells, contents = read_table(table, names, [key, group, by, *methods])
 
     def labels(name: str) -> list[str | None]:
         return read_keys(cells[locate(table, name)])
@@ -47,13 +51,32 @@ def check_table(
         judge_pass=judge_pass,
         human_pass=human_pass,
         random_sample=random_sample,
+        picked={row for name in methods for row, how in enumerate(cells[name]) if how == "picked"},
+        copies=_copies(contents, locate(table, key) if key else None),
         keys=labels(key) if key else None,
         groups=labels(group) if group else None,
         by=(locate(table, by), labels(by)) if by else None,
     )
-    report.notes += table.notes
+    report.notes += [*namesake_notes(table, names[0], names), *table.notes]
     _add_outputs(table, report.disagreements[:_QUOTED_ROWS])
     return report
+
+
+def _choice_column(table: Table, human: str) -> str | None:
+    """Find the column in which a studio export says how each labelled row was chosen."""
+    column = f"{human.partition('.by.')[0]}.chosen"
+    return column if column in table.columns else None
+
+
+def _copies(contents: Contents, key: str | None) -> Copies:
+    """A judge's case is an output with its input, so two answers to one question are two cases."""
+    kinds = {
+        name: Kind.TEXT if own.kind is Kind.OUTPUT else own.kind for name, own in contents.items()
+    }
+    inputs = [name for name, kind in kinds.items() if kind in INPUTS]
+    if not inputs and key in contents:
+        inputs = [key]
+    return find_copies(kinds, lambda name: contents[name].hashes, inputs, are_samples=lambda: False)
 
 
 def _add_outputs(table: Table, disagreements: Sequence[dict[str, Any]]) -> None:

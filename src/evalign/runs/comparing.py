@@ -1,13 +1,13 @@
 """Comparing scored versions that are in memory, row by row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from statistics import fmean
 
 from evalign import stats
 from evalign.core.errors import InputError
-from evalign.core.text import shorten
 from evalign.runs.comparison_results import (
     ColumnComparison,
     ComparisonReport,
@@ -15,17 +15,17 @@ from evalign.runs.comparison_results import (
     Pairing,
     Reliability,
 )
-from evalign.runs.measures import Measure, likely_scale
+from evalign.runs.copies import Copies
+from evalign.runs.measures import Measure
+from evalign.runs.pairing import Rows
 from evalign.runs.slices import slices
-
-Rows = dict[str, int]
-"""The first row of each key."""
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
     name: str
     keys: Sequence[str | None]
+    rows: Rows
     measures: Mapping[str, Measure]
 
 
@@ -37,7 +37,7 @@ class _Side:
     measure: Measure
     values: list[float | None]
     runs: list[list[float]]
-    """The scored repeats of each case; empty where the version has no repeats."""
+    """The scored rows of each case; empty where each case is one row."""
     errors: int
 
 
@@ -46,72 +46,89 @@ def compare_versions(
     *,
     paired_by: str,
     lower_is_better: Collection[str] = (),
+    copies: Copies,
     groups: Sequence[str | None] | None = None,
     by: tuple[str, Sequence[str | None]] | None = None,
     repeats: bool = False,
 ) -> ComparisonReport:
     """Compare each measure of each version with the first version's.
 
-    `groups` and the cells of `by` follow the first version's rows. With `repeats`, rows that
-    share a key are runs of one case, and are averaged first.
+    `copies`, `groups` and the cells of `by` follow the first version's rows. Copies of a case are
+    averaged first. With `repeats`, so are the rows that share a key.
     """
     base, *others = versions
-    base_rows = _rows_by_key(base, paired_by, repeats)
+    base_rows = base.rows
     comparisons, pairings = [], []
+    cases = copies.cases
+    if groups is None and by:
+        # A case that `by` splits is still one piece of evidence in the headline.
+        clusters: Sequence[Hashable] | None = cases
+    else:
+        clusters = groups
+    merged = False
     for other in others:
-        other_rows = _rows_by_key(other, paired_by, repeats)
+        other_rows = other.rows
         keys = [key for key in base_rows if key in other_rows]
-        if not keys:
-            raise InputError(
-                f"{base.name} and {other.name} have no key in common in {paired_by}: one has "
-                f"{_examples(base_rows)} and the other {_examples(other_rows)}. Use --key to name "
-                "a column that identifies a case in both."
-            )
         lonely = _unpaired(base, base_rows, other_rows), _unpaired(other, other_rows, base_rows)
         partners = {key: (base_rows[key], other_rows[key]) for key in keys}
         pairings.append(Pairing(base.name, other.name, len(keys), *lonely, partners))
-        before, after = ([rows[key] for key in keys] for rows in (base_rows, other_rows))
-        case_groups = None if groups is None else [groups[row] for row in before]
+        leaders = _leaders(keys, base_rows, cases, groups, by[1] if by else None)
+        keys = list(dict.fromkeys(leaders.values()))
+        is_merged = len(keys) < len(leaders)
+        merged |= is_merged
+        before = [base_rows[key] for key in keys]
+        case_groups = None if clusters is None else [clusters[row] for row in before]
         parts = slices(by[0], [by[1][row] for row in before]) if by else {}
         for column in base.measures:
-            sides = _side(base, column, before, repeats), _side(other, column, after, repeats)
-            comparisons.append(_compare(sides, keys, column in lower_is_better, case_groups, parts))
+            first, second = (
+                _side(version, column, keys, leaders, None if repeats or is_merged else rows)
+                for version, rows in ((base, base_rows), (other, other_rows))
+            )
+            is_low = column in lower_is_better
+            comparisons.append(_compare((first, second), keys, is_low, case_groups, parts, repeats))
     _correct(comparisons)
+    notes = [note for entry in comparisons for note in _constant_note(entry)]
+    # Where --repeats or --group already dealt with the copies, there is nothing to report.
+    if copies.note and (merged or clusters is cases):
+        notes.append(copies.note)
     return ComparisonReport(
         comparisons=comparisons,
         pairings=pairings,
         paired_by=paired_by,
         by=by[0] if by else None,
-        notes=[note for entry in comparisons for note in _constant_note(entry)],
+        notes=notes,
     )
 
 
-def _rows_by_key(version: Version, paired_by: str, repeats: bool) -> Rows:
-    found: Rows = {}
-    for row, key in enumerate(version.keys):
-        if key is not None and (first := found.setdefault(key, row)) != row and not repeats:
-            raise InputError(
-                f"{version.name}: the key '{shorten(key, 40)}' is repeated in {paired_by} (rows "
-                f"{first + 1:,} and {row + 1:,}). Name more columns with --key so that each row "
-                "is unique, or pass --repeats if these are runs of one case, to be averaged."
-            )
-    if not found:
-        raise InputError(f"{version.name}: the key {paired_by} is empty in every row.")
-    return found
+def _leaders(
+    keys: Sequence[str],
+    rows: Rows,
+    cases: Sequence[Hashable] | None,
+    *splits: Sequence[Hashable] | None,
+) -> dict[str, str]:
+    """Map each key to the first key of its case. Rows that differ in `splits` stay apart."""
+    if cases is None:
+        return dict(zip(keys, keys, strict=True))
+    columns = [cases, *filter(None, splits)]
+    first: dict[Hashable, str] = {}
+    return {key: first.setdefault(tuple(own[rows[key]] for own in columns), key) for key in keys}
 
 
-def _side(version: Version, column: str, rows: list[int], repeats: bool) -> _Side:
+def _side(
+    version: Version, column: str, keys: list[str], leaders: Mapping[str, str], rows: Rows | None
+) -> _Side:
+    """`rows` is given where each case is one row. Otherwise a case's rows are averaged."""
     measure = version.measures[column]
-    paired = {version.keys[row] for row in rows} if measure.errors else set()
-    errors = sum(version.keys[row] in paired for row in measure.errors)
-    if not repeats:
-        return _Side(version.name, measure, [measure.values[row] for row in rows], [], errors)
-    scored: dict[str | None, list[float]] = defaultdict(list)
+    errors = sum(version.keys[row] in leaders for row in measure.errors)
+    if rows is not None:
+        return _Side(version.name, measure, [measure.values[rows[key]] for key in keys], [], errors)
+    scored: dict[str, list[float]] = defaultdict(list)
     for key, value in zip(version.keys, measure.values, strict=True):
-        if value is not None:
-            scored[key].append(value)
-    runs = [scored[version.keys[row]] for row in rows]
-    means = [fmean(own) if own else None for own in runs]
+        if value is not None and key is not None and key in leaders:
+            scored[leaders[key]].append(value)
+    runs = [scored[key] for key in keys]
+    # Rounding must not move the mean of equal values, which could then leave the scale.
+    means = [min(max(fmean(own), min(own)), max(own)) if own else None for own in runs]
     return _Side(version.name, measure, means, runs, errors)
 
 
@@ -120,30 +137,21 @@ def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
     return [key for key in own if key not in partners] + keyless
 
 
-def _examples(rows: Rows) -> str:
-    return ", ".join(f"'{shorten(key, 30)}'" for key in list(rows)[:3])
-
-
 def _compare(
     sides: tuple[_Side, _Side],
     keys: list[str],
     lower_is_better: bool,
-    groups: list[str | None] | None,
+    groups: list[Hashable] | None,
     parts: Mapping[str, list[int]],
+    repeats: bool,
 ) -> ColumnComparison:
     base, other = sides
     before, after = base.values, other.values
     seen = {value for side in sides for value in side.measure.values if value is not None}
-    are_passes = seen <= {0, 1}
-    low: float | None = None
-    high: float | None = None
-    if base.measure.scale and other.measure.scale:
-        low, high = base.measure.scale.low, base.measure.scale.high
-    elif are_passes:
-        low, high = 0, 1
-
-    # A guess at the scale keeps each version's own interval sensible. No verdict rests on it.
-    start, end = likely_scale(seen) if low is None else (low, high)
+    scale = base.measure.grading.scale or other.measure.grading.scale
+    are_passes = seen <= {0, 1} and scale in (None, (0, 1))
+    # Nothing bounds a column that states no scale, even in a slice that holds only 0 and 1.
+    low, high = (0, 1) if are_passes else scale or (-inf, None)
 
     def contrast(cases: Sequence[int]) -> Contrast:
         first, second = [before[case] for case in cases], [after[case] for case in cases]
@@ -151,7 +159,7 @@ def _compare(
 
         def level(own: list[float | None], twin: list[float | None]) -> stats.Summary:
             shared = [None if b is None else a for a, b in zip(own, twin, strict=True)]
-            return stats.summarize(shared, low=start, high=end, groups=names)
+            return stats.summarize(shared, low=low, high=high, groups=names)
 
         comparison = stats.compare(
             first, second, lower_is_better=lower_is_better, groups=names, low=low, high=high
@@ -173,7 +181,7 @@ def _compare(
         base_values=before,
         other_values=after,
         breakdown={label: contrast(cases) for label, cases in parts.items()},
-        reliability=_reliability(sides) if base.runs and are_passes and not lower_is_better else [],
+        reliability=_reliability(sides) if repeats and are_passes and not lower_is_better else [],
         errors=base.errors + other.errors,
     )
 

@@ -1,28 +1,39 @@
 """Reading tables into versions that can be compared: columns, keys and direction."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from evalign.core.errors import InputError
-from evalign.core.text import counted
-from evalign.runs import directions, measures, pairing
+from evalign.runs import compared_columns, directions, pairing
 from evalign.runs.cell_values import read_keys
+from evalign.runs.compared_columns import Choice, read_choice
 from evalign.runs.comparing import Version, compare_versions
-from evalign.runs.comparison_results import ColumnComparison, ComparisonReport
-from evalign.runs.measures import locate, read_cells, read_measure
-from evalign.runs.pairing import Key
+from evalign.runs.comparison_results import ComparisonReport
+from evalign.runs.contents import ID_COLUMNS, INPUTS, Kind
+from evalign.runs.copies import Copies, find_copies
+from evalign.runs.measures import PASSED, Cells, Contents, Measure, locate, read_measure, read_table
+from evalign.runs.pairing import Key, Match
 from evalign.tables.reading import Table
 
-Cells = dict[str, list[Any]]
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """One table, after it has been read."""
+
+    name: str
+    table: Table
+    columns: dict[str, str]
+    """For each compared column of the base, its name in this table."""
+    cells: Cells
+    contents: Contents
 
 
 def compare_tables(
     named: Mapping[str, Table],
     *,
-    columns: Sequence[str],
+    columns: Sequence[str | Choice],
     key: Sequence[str],
-    lower_is_better: bool | Collection[str] | None,
+    asked: directions.Asked,
     group: str | None,
     by: str | None,
     repeats: bool,
@@ -32,87 +43,118 @@ def compare_tables(
     if len(tables) < 2:
         raise InputError("A comparison needs two tables or more: the base first, then the others.")
     base = tables[0]
-    low_named = [] if isinstance(lower_is_better, bool | None) else list(lower_is_better)
-    chosen = [*(columns or (() if low_named else _scored_columns(tables))), *low_named]
-    given = bool(columns or low_named)
-    columns = list(dict.fromkeys(locate(base, name) for name in chosen))
-    ids = list(key) or pairing.shared_columns(tables, pairing.ID_COLUMNS)
-    inputs = next(iter(pairing.shared_columns(tables, pairing.INPUT_COLUMNS)), None)
-    cells = [
-        read_cells(table, [*columns, *ids, *((group, by) if table is base else ())], inputs)
-        for table in tables
-    ]
-    paired_by, keys = _keys(tables, cells, ids, columns, given=bool(key), repeats=repeats)
-    notes = _namesake_notes(base, columns) if given else []
-    idle = [] if given else [c for c in columns if any(map(partial(_is_idle, c), tables, cells))]
-    if len(idle) < len(columns):
+    directed = _directed(base, asked)
+    choices, notes = _choose(tables, columns, list(directed))
+    ids = list(key) or pairing.shared_columns(tables, ID_COLUMNS)
+    sources = []
+    for at, (name, table) in enumerate(named.items()):
+        own = {choice.name: locate(table, choice.name_in(at)) for choice in choices}
+        read = read_table(table, own.values(), [*ids, *(() if at else (group, by))])
+        sources.append(_Source(name, table, own, *read))
+    first = sources[0]
+
+    paired_by, keys = _keys(sources, ids, given=bool(key), repeats=repeats)
+    rows = pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
+    matches = []
+    for other, other_keys in zip(sources[1:], keys[1:], strict=True):
+        found = pairing.match_columns((keys[0], other_keys), first.contents, other.contents)
+        names = first.name, other.name
+        notes += pairing.check_pairs(found, names, paired_by, key_was_given=bool(key))
+        matches += found
+
+    compared = list(first.columns)
+    idle = [] if columns else [c for c in compared if c not in directed and _is_idle(c, sources)]
+    if len(idle) < len(compared):
         notes += [f"'{name}' is left out: in a version, it applies to no row." for name in idle]
-        columns = [name for name in columns if name not in idle]
-    versions = [
-        Version(name, own_keys, {column: read_measure(table, own, column) for column in columns})
-        for (name, table), own, own_keys in zip(named.items(), cells, keys, strict=True)
-    ]
-    low, disputes = _directions(versions, lower_is_better, {locate(base, n) for n in low_named})
-    notes += disputes
+        compared = [name for name in compared if name not in idle]
+    measures = {column: _read_versions(sources, column, notes) for column in compared}
+    copies = _copies(sources, matches, measures)
+    low, disputes = directions.lower_columns(measures, directed, asked.lower_is_better)
     report = compare_versions(
-        versions,
+        [
+            Version(
+                name, keys[at], rows[at], {column: each[name] for column, each in measures.items()}
+            )
+            for at, name in enumerate(named)
+        ],
         paired_by=paired_by,
-        lower_is_better=[column for column, is_low in low.items() if is_low],
-        groups=read_keys(cells[0][locate(base, group)]) if group else None,
-        by=(locate(base, by), read_keys(cells[0][locate(base, by)])) if by else None,
+        lower_is_better=low,
+        copies=copies,
+        groups=read_keys(first.cells[locate(base, group)]) if group else None,
+        by=(locate(base, by), read_keys(first.cells[locate(base, by)])) if by else None,
         repeats=repeats,
     )
-    for entry in report.comparisons:
-        if low[entry.column] is None:
-            _refuse_a_guess(entry)
-    if inputs and (moved := pairing.moved_inputs(keys, [own[measures.HASHES] for own in cells])):
-        doubt = (
-            f"Paired by {paired_by}, {counted(moved, 'row')} would meet a row with another "
-            f"'{inputs}', though the same one is in both tables. If the rows were renumbered, "
-            f"use --key {inputs}"
-        )
-        if not key:
-            raise InputError(f"{doubt}; to pair them as they are, name that column with --key.")
-        notes.append(f"{doubt}.")
-    report.notes += notes
+    report.notes += [*notes, *disputes]
     report.notes += [f"{name}: {note}" for name, table in named.items() for note in table.notes]
     return report
 
 
-def _scored_columns(tables: Sequence[Table]) -> list[str]:
-    if found := pairing.shared_columns(tables, measures.evaluator_columns(tables[0])):
-        return found
-    shared = ", ".join(pairing.shared_columns(tables, tables[0].columns)) or "none"
-    raise InputError(f"Name what to compare with --column. Columns in every table: {shared}.")
+def _directed(base: Table, asked: directions.Asked) -> dict[str, bool]:
+    """Return whether lower is better, for each column that the user gave a direction."""
+    low, high = (
+        [locate(base, name) for name in names]
+        for names in (asked.lower_columns, asked.higher_columns)
+    )
+    if both := [name for name in low if name in high]:
+        raise InputError(f"'{both[0]}' is said to be better both lower and higher. Keep one.")
+    return dict.fromkeys(low, True) | dict.fromkeys(high, False)
 
 
-def _is_idle(column: str, table: Table, cells: Cells) -> bool:
-    statuses = cells.get(f"{locate(table, column)}.status", [None])
-    return all(status == "not_applicable" for status in statuses)
+def _choose(
+    tables: Sequence[Table], columns: Sequence[str | Choice], directed: Sequence[str]
+) -> tuple[list[Choice], list[str]]:
+    choices = list(dict.fromkeys(read_choice(tables[0], written) for written in columns))
+    names = [choice.name for choice in choices]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"--column pairs '{twice[0]}' with two columns. Keep one.")
+    notes: list[str] = []
+    if not choices:
+        choices, notes = compared_columns.every_evaluator(tables)
+        names = [choice.name for choice in choices]
+    choices += [Choice(name) for name in directed if name not in names]
+    if not choices:
+        shared = ", ".join(pairing.shared_columns(tables, tables[0].columns)) or "none"
+        raise InputError(f"Name what to compare with --column. Columns in every table: {shared}.")
+    return choices, notes + compared_columns.check_choices(tables, choices)
 
 
-def _namesake_notes(table: Table, columns: Sequence[str]) -> list[str]:
-    ours = measures.evaluator_columns(table)
-    return [
-        f"'{name}' came with the data. Evalign's own scores are in '{name}_2'."
-        for name in columns
-        if name not in ours and f"{name}_2" in ours and f"{name}_2" not in columns
-    ]
+def _is_idle(column: str, sources: Sequence[_Source]) -> bool:
+    statuses = (own.cells.get(f"{own.columns[column]}.status", [None]) for own in sources)
+    return any(all(status == "not_applicable" for status in each) for each in statuses)
+
+
+def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) -> dict[str, Measure]:
+    """Read one column from each table, and check that they can be compared. Adds to `notes`."""
+    versions = {
+        own.name: read_measure(own.table, own.cells, own.columns[column]) for own in sources
+    }
+    notes += compared_columns.check_scales(versions)
+    if not column.endswith(PASSED):
+        if change := compared_columns.threshold_change(versions):
+            notes.append(f"{change} The scores are compared, so that does not affect the result.")
+        return versions
+    scores = {
+        own.name: read_measure(own.table, own.cells, name)
+        for own in sources
+        if (name := own.columns[column].removesuffix(PASSED)) in own.cells
+    }
+    if len(scores) > 1:
+        compared_columns.check_scales(scores)
+        if change := compared_columns.threshold_change(scores):
+            raise InputError(
+                f"{change} Their passes therefore cannot be compared. Compare the scores with "
+                f"--column '{column.removesuffix(PASSED)}', or score both with the same threshold."
+            )
+    return versions
 
 
 def _keys(
-    tables: Sequence[Table],
-    cells: Sequence[Cells],
-    ids: Sequence[str],
-    measured: Sequence[str],
-    *,
-    given: bool,
-    repeats: bool,
+    sources: Sequence[_Source], ids: Sequence[str], *, given: bool, repeats: bool
 ) -> tuple[str, list[list[Key]]]:
     def keyed(names: Sequence[str]) -> tuple[str, list[list[Key]]]:
-        return " and ".join(f"'{locate(tables[0], name)}'" for name in names), [
-            pairing.joined_keys([own[locate(table, name)] for name in names])
-            for table, own in zip(tables, cells, strict=True)
+        return " and ".join(f"'{locate(sources[0].table, name)}'" for name in names), [
+            pairing.joined_keys([own.cells[locate(own.table, name)] for name in names])
+            for own in sources
         ]
 
     if given:
@@ -126,42 +168,31 @@ def _keys(
             return found
     if ids:  # pairing by it gives the message that names its fault
         return keyed(ids[:1])
-    if by_content := pairing.pair_by_content(tables, measured):
-        return by_content
-    raise pairing.no_key_error(tables)
+    return pairing.pair_by_content([own.table for own in sources], [o.contents for o in sources])
 
 
-def _directions(
-    versions: Sequence[Version], asked: bool | Collection[str] | None, low_named: set[str]
-) -> tuple[dict[str, bool | None], list[str]]:
-    """Return whether each column is better low, and notes on directions that the data disputes.
+def _copies(
+    sources: Sequence[_Source],
+    matches: Sequence[Match],
+    measures: Mapping[str, Mapping[str, Measure]],
+) -> Copies:
+    """Find copies in the base. A column that changes between versions is no part of a case."""
+    contents = sources[0].contents
+    texts = [match for match in matches if match.kind not in (Kind.ID, Kind.OUTPUT, Kind.NUMBER)]
+    changing = {m.name for m in texts if m.kind is not Kind.QUESTION and m.mostly_differs}
+    kinds = {name: own.kind for name, own in contents.items() if name not in changing}
+    inputs = [name for name, kind in kinds.items() if kind in INPUTS]
+    if not inputs:
+        # Sentences that no version changes are the input, whatever their column is called.
+        edited = {match.name for match in texts if match.differing}
+        inputs = list({m.name: m for m in texts if m.kind is Kind.TEXT and m.name not in edited})
 
-    None stands for an evaluator of unknown direction; a plain column is taken to be better high.
-    """
-    columns, notes = list(versions[0].measures), []
-    low: dict[str, bool | None] = dict.fromkeys(low_named, True)
-    for column in (column for column in columns if column not in low_named):
-        own = [version.measures[column] for version in versions]
-        known = directions.lower_is_better(own)
-        # One flag cannot speak for several columns that are known to point different ways.
-        obeyed = isinstance(asked, bool) and (known is None or len(columns) == 1)
-        is_plain = known is None and not any(measure.passes for measure in own)
-        low[column] = asked is True if obeyed or is_plain else known
-        if isinstance(asked, bool) and known not in (None, asked):
-            usual = f"'{column}' is better when {'lower' if known else 'higher'}"
-            notes.append(
-                f"{usual}, but was compared the other way round, as you asked."
-                if obeyed
-                else f"{usual}, and was compared that way."
-            )
-    return low, notes
+    def are_samples() -> bool:
+        return any(
+            f"{name}.status" in source.table.columns or len(set(own.hashes)) > 1
+            for source in sources
+            for name, own in source.contents.items()
+            if own.kind is not Kind.ID
+        ) or any(len(set(own.values)) > 1 for each in measures.values() for own in each.values())
 
-
-def _refuse_a_guess(entry: ColumnComparison) -> None:
-    contrasts = (entry.overall, *entry.breakdown.values())
-    if any(contrast.comparison.verdict != "cannot_tell" for contrast in contrasts):
-        raise InputError(
-            f"'{entry.column}' changed by {entry.comparison.change}, but nothing shows whether "
-            "that is good: in each version all rows pass or all fail, and the store does not "
-            "settle it. Add --higher-is-better or --lower-is-better."
-        )
+    return find_copies(kinds, lambda name: contents[name].hashes, inputs, are_samples=are_samples)

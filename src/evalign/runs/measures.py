@@ -1,22 +1,22 @@
 """Numeric columns of a table, with what a scored file says about their scale and errors."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 from evalign.core.errors import InputError, MeasurementError
-from evalign.evaluators.scales import Scale
-from evalign.evaluators.system import system_evaluator
-from evalign.runs.cell_values import read_keys, read_values
+from evalign.runs.cell_values import read_values
+from evalign.runs.contents import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
+from evalign.runs.grading import GRADING_SUFFIXES, Grading, read_grading, scale_text
 from evalign.tables.columns import find_column
 from evalign.tables.reading import Table
 
-HASHES = ""  # no column has an empty name
-_USUAL_TOPS = (5, 10, 100)
-_BATCH_ROWS = 256
+PASSED = ".passed"
+
+Cells = dict[str, list[Any]]
+Contents = dict[str, Content]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +25,7 @@ class Measure:
     values: list[float | None]
     passes: list[float | None] | None = None
     """The verdicts that a scored file holds beside the values."""
-    scale: Scale | None = None
-    """Known where a system evaluator wrote the column."""
+    grading: Grading = field(default_factory=Grading)
     errors: Sequence[int] = ()
     """The rows in which the evaluator failed."""
 
@@ -39,37 +38,48 @@ def locate(table: Table, name: str) -> str:
 
 
 def evaluator_columns(table: Table) -> list[str]:
-    """Return the columns that `evalign score` wrote."""
+    """Return the columns that `evalign score` wrote, even if some of their details were deleted."""
     present = set(table.columns)
-    return [name for name in table.columns if {f"{name}.passed", f"{name}.status"} <= present]
+    return [
+        name
+        for name in table.columns
+        if {name + PASSED, f"{name}.status"} <= present or f"{name}.direction" in present
+    ]
 
 
-def read_cells(
-    table: Table, names: Iterable[str | None], hashed: str | None = None
-) -> dict[str, list[Any]]:
-    """Keep some columns, with their verdicts and statuses, in one pass.
+def read_table(
+    table: Table, measured: Iterable[str], others: Iterable[str | None]
+) -> tuple[Cells, Contents]:
+    """Read a table in one pass.
 
-    Of the column `hashed`, only a hash of each cell is kept, under the name `HASHES`.
+    Return the cells of the named columns and of the details beside the measured ones, and the
+    contents of the data columns.
     """
-    wanted = [locate(table, name) for name in names if name is not None]
-    beside = (other for name in wanted for other in (f"{name}.passed", _status_column(name)))
-    wanted += [name for name in beside if name in table.columns]
-    sources = {name: name for name in wanted} | ({HASHES: locate(table, hashed)} if hashed else {})
-    getters = {name: itemgetter(table.columns.index(source)) for name, source in sources.items()}
-    cells: dict[str, list[Any]] = {name: [] for name in getters}
+    scores = [locate(table, name) for name in measured]
+    ends = ("", PASSED, ".status", *GRADING_SUFFIXES)
+    beside = (name.removesuffix(PASSED) + end for name in scores for end in ends)
+    wanted = [*scores, *(locate(table, name) for name in others if name is not None), *beside]
+    cells: Cells = {name: [] for name in wanted if name in table.columns}
+    hashed, contents = data_columns(table.columns, scores), Contents()
+    getters = {name: itemgetter(place) for place, name in enumerate(table.columns)}
     rows = table.rows()
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        for name, get in getters.items():
-            taken = list(map(get, batch))
-            cells[name] += map(hash, read_keys(taken)) if name == HASHES else taken
-    return cells
+    while batch := list(islice(rows, SAMPLE_ROWS)):
+        for name, kept in cells.items():
+            kept += map(getters[name], batch)
+        for name in hashed:
+            taken = list(map(getters[name], batch))
+            if name not in contents:
+                kind = kind_of(name, taken, is_generated=f"{name}.status" in getters)
+                contents[name] = Content(kind, [])
+            contents[name].hashes.extend(hash_cells(taken))
+    return cells, contents
 
 
-def read_measure(table: Table, cells: dict[str, list[Any]], column: str) -> Measure:
+def read_measure(table: Table, cells: Cells, column: str) -> Measure:
     name = locate(table, column)
     values = read_values(cells[name], f"{table.name}, column '{name}'")
     present = set(values) - {None}
-    statuses = cells.get(_status_column(name), ())
+    statuses = cells.get(f"{name.removesuffix(PASSED)}.status", ())
     errors = [row for row, status in enumerate(statuses) if status == "error"]
     if errors and not present:
         raise MeasurementError(
@@ -77,36 +87,25 @@ def read_measure(table: Table, cells: dict[str, list[Any]], column: str) -> Meas
         )
     if not present:
         raise InputError(f"{table.name}: column '{name}' has no value in any row.")
-    passes = scale = None
-    if (verdicts := f"{name}.passed") in cells:
+    passes = None
+    if (verdicts := name + PASSED) in cells:
         passes = read_values(cells[verdicts], f"{table.name}, column '{verdicts}'")
-        scale = system_scale(name)
-    if scale and not all(
-        scale.low <= value <= scale.high for value in present if value is not None
-    ):
-        scale = None
-    return Measure(name, values, passes, scale, errors)
+    grading = read_grading(table.name, cells, name)
+    if name.endswith(PASSED) and present <= {0, 1}:
+        grading = Grading((0, 1), lower_is_better=False)
+    measure = Measure(name, values, passes, grading, errors)
+    if grading.scale:
+        check_within(table.name, measure, grading.scale, f"'{name}.scale'")
+    return measure
 
 
-def likely_scale(values: Collection[float]) -> tuple[float | None, float | None]:
-    """Return the ends that a column of unknown origin evidently has: ratings to 5 stop at 5."""
-    least, most = min(values), max(values)
-    if least < 0:
-        return None, None
-    if most <= 1:
-        return 0, 1
-    if most in _USUAL_TOPS:
-        return (1 if least >= 1 and most <= 10 else 0), most
-    return 0, None
-
-
-def _status_column(name: str) -> str:
-    return f"{name.removesuffix('.passed')}.status"
-
-
-def system_scale(column: str) -> Scale | None:
-    try:
-        # Our column is numbered where the data already had its name.
-        return system_evaluator(re.sub(r"_\d+$", "", column)).scale
-    except InputError:
-        return None
+def check_within(
+    table_name: str, measure: Measure, scale: tuple[float, float], source: str
+) -> None:
+    low, high = scale
+    for row, value in enumerate(measure.values, 1):
+        if value is not None and not low <= value <= high:
+            raise InputError(
+                f"{table_name}, column '{measure.name}', row {row:,}: {value:g} is outside the "
+                f"scale of {scale_text(scale)} that {source} gives. Score the table again."
+            )

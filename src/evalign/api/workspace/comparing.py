@@ -11,10 +11,13 @@ from evalign.api.workspace.cells import Row, read_rows
 from evalign.api.workspace.evaluations import Sheet, get_sheet, reading
 from evalign.api.workspace.views import grading
 from evalign.core.errors import InputError
+from evalign.evaluators.variables import role_of
+from evalign.runs.compared_columns import Choice
 from evalign.runs.comparing_tables import compare_tables
 from evalign.runs.comparison_results import ComparisonReport
+from evalign.runs.directions import Asked
 from evalign.runs.scoring.exporting import flat_table, part_of
-from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
+from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.results import tally
 from evalign.tables.table import Table
 
@@ -56,9 +59,9 @@ def compare_evaluations(
             name: _table(workspace, name, sheet, [pair[side] for pair in pairs])
             for side, (name, sheet) in enumerate(zip(names, (base, other), strict=True))
         },
-        columns=[column.name for column, _ in pairs],
+        columns=[Choice(column.name, twin.name) for column, twin in pairs],
         key=[against.key] if against.key else [],
-        lower_is_better=[c.name for c, _ in pairs if not grading(c)[0].higher_is_better],
+        asked=Asked(),
         group=None,
         by=None,
         repeats=False,
@@ -90,9 +93,10 @@ def _shared_evaluators(
     workspace: Workspace, base: Sheet, other: Sheet
 ) -> tuple[list[tuple[StoredColumn, StoredColumn]], list[str]]:
     twins = {column.name: column for column in other.of_kind(EVALUATOR)}
-    pairs, notes = [], []
+    pairs, notes, lonely = [], [], []
     for column in base.of_kind(EVALUATOR):
-        if (twin := twins.get(column.name)) is None:
+        if (twin := twins.pop(column.name, None)) is None:
+            lonely.append((column.name, base))
             continue
         with workspace.store.read() as connection:
             is_scored = all(tally(connection, each.id).scored for each in (column, twin))
@@ -100,8 +104,14 @@ def _shared_evaluators(
             notes.append(f"'{column.name}' is left out: it has not been run in both.")
         elif grading(column)[0] != grading(twin)[0]:
             notes.append(f"'{column.name}' is left out: its scale is not the same in both.")
+        elif mismatch := _other_questions(base, other, column, twin):
+            notes.append(f"'{column.name}' is left out: it reads {mismatch}.")
         else:
             pairs.append((column, twin))
+            notes += [
+                f"'{column.name}' reads {_reading(variable, names, base, other)}."
+                for variable, names in _remapped(column, twin).items()
+            ]
             deciding = ("use", "prompt", "model", "params", "settings")
             if apart := [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]:
                 notes.append(
@@ -111,11 +121,44 @@ def _shared_evaluators(
     if not pairs:
         advice = "These have no evaluator in common. Add and run one of the same name in both."
         raise InputError(" ".join(notes) or advice)
+    lonely += [(name, other) for name in twins]
+    notes += [f"'{name}' is left out: only {own.evaluation.name} has it." for name, own in lonely]
     return pairs, notes
 
 
+def _remapped(column: StoredColumn, twin: StoredColumn) -> dict[str, tuple[str, str]]:
+    """Return the variables that the two read from columns of different names."""
+    first, second = (each.spec.get("map", {}) for each in (column, twin))
+    return {
+        variable: (name, second[variable])
+        for variable, name in first.items()
+        if second.get(variable, name) != name
+    }
+
+
+def _other_questions(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> str:
+    """Describe where the two take their input or reference from different columns, if they do.
+
+    Different outputs are what a comparison is for. Two names can also be one column, renamed,
+    unless an evaluation holds both.
+    """
+    held = [{each.name for each in sheet.readable} for sheet in (base, other)]
+    return ", and ".join(
+        _reading(variable, names, base, other)
+        for variable, names in _remapped(column, twin).items()
+        if role_of(variable) in ("input", "ground_truth") and any(set(names) <= own for own in held)
+    )
+
+
+def _reading(variable: str, names: tuple[str, str], base: Sheet, other: Sheet) -> str:
+    return (
+        f"its {variable} from '{names[0]}' in {base.evaluation.name}, but from '{names[1]}' in "
+        f"{other.evaluation.name}"
+    )
+
+
 def _table(workspace: Workspace, name: str, sheet: Sheet, scored: Sequence[StoredColumn]) -> Table:
-    parts = [part_of(column, as_imported=False) for column in (*sheet.of_kind(DATA), *scored)]
+    parts = [part_of(column, as_imported=False) for column in (*sheet.readable, *scored)]
     rows = range(sheet.evaluation.row_count)
     headers = [heading for part in parts for heading in part.names]
     return Table(name, headers, lambda: flat_table(workspace.store, parts, rows)[1], len(rows))

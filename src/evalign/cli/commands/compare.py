@@ -20,7 +20,9 @@ def compare(
     column: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="What to compare; repeatable. Default: every evaluator's column."
+            metavar="NAME",
+            help="What to compare; repeatable. Write NAME=OTHER if the column has another name "
+            "after the base. Default: every evaluator's column.",
         ),
     ] = None,
     key: Annotated[
@@ -31,12 +33,16 @@ def compare(
         bool | None,
         typer.Option(
             "--lower-is-better/--higher-is-better",
-            help="Default: as the evaluator defines it; higher for other columns.",
+            help="Needed for plain numbers. Scored files record their direction.",
         ),
     ] = None,
     lower_column: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Also compare this column, in which lower is better."),
+    ] = None,
+    higher_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also compare this column, in which higher is better."),
     ] = None,
     repeats: Annotated[
         bool, typer.Option("--repeats", help="Average the rows that share a key.")
@@ -55,8 +61,11 @@ def compare(
     """
     from evalign.api import comparing
 
-    if lower_column and lower_is_better is not None:
-        raise InputError("Use either --lower-column or --lower-is-better/--higher-is-better.")
+    if (lower_column or higher_column) and lower_is_better is not None:
+        raise InputError(
+            "Give the direction either for each column (--lower-column, --higher-column) or for "
+            "all of them (--lower-is-better, --higher-is-better)."
+        )
     check_destination(html, [base, *others])
     result = comparing.compare(
         base,
@@ -64,6 +73,7 @@ def compare(
         column=column,
         key=key,
         lower_is_better=lower_column or lower_is_better,
+        higher_is_better=higher_column,
         group=group,
         by=by,
         repeats=repeats,
