@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalign.core.errors import InputError
-from evalign.traces.messages import ROLES, Called, Returned, events_of
+from evalign.traces.messages import ROLES, Called, Returned, Said, events_of
 from evalign.traces.steps import Step, Trace
+
+# tau-bench's simulated user ends with this, in a turn that the agent never gets.
+_END_OF_SIMULATION = "###STOP###"
 
 
 def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
@@ -13,7 +16,7 @@ def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
 
     The trace's output is the last assistant text, and its input the user's text that it answers.
     """
-    trace = Trace(trace_id)
+    trace, messages = Trace(trace_id), list(messages)
     steps: dict[int, Step] = {}
     waiting: list[tuple[int, Called, Step]] = []
     asked = None
@@ -40,8 +43,20 @@ def trace_from_messages(trace_id: str, messages: Iterable[Any]) -> Trace:
                 )
             steps[id(step)] = step
     trace.input = trace.input or asked
-    trace.steps = list(steps.values())
+    trace.steps, trace.turns = list(steps.values()), user_turns(messages)
     return trace
+
+
+def user_turns(messages: Iterable[Any]) -> list[Any] | None:
+    """Return what the user said in each turn, if there were several."""
+    turns: list[Any] = []
+    for message in messages:
+        said = [e.text for e in events_of([message]) if isinstance(e, Said) and e.role == "user"]
+        if said:
+            turns.append("\n".join(said))
+    if turns and _END_OF_SIMULATION in turns[-1]:
+        turns.pop()
+    return turns if len(turns) > 1 else None
 
 
 def assistant_step(text: str) -> Step:

@@ -101,6 +101,13 @@ def last_said(role: str, messages: Iterable[Any]) -> str | None:
     return texts[-1] if texts else None
 
 
+def ends_with_empty_reply(messages: list[Any]) -> bool:
+    """Tell whether the last message is from the assistant, with neither text nor a tool call."""
+    last = messages[-1] if messages else None
+    is_reply = isinstance(last, dict) and _role(_unwrapped(last)) == "assistant"
+    return is_reply and not any(events_of([last]))
+
+
 def tool_result(value: Any) -> Any:
     """Take a result out of its text blocks and JSON text."""
     if isinstance(value, dict) and value.keys() == {"type", "value"}:
