@@ -149,6 +149,23 @@ def test_a_config_without_entries_is_refused(text):
         ("Rate it 1-5.", {"max_score": 10}, True),
         ("Rate it 1-5.", {"type": "boolean"}, True),
         ("Answer yes or no.", {}, True),
+        ("Return 1 if correct and 0 otherwise:", {}, True),
+        ("Answer PASS or FAIL:", {}, True),
+        ("Reply 'correct' if it matches, and 'incorrect' otherwise.", {}, True),
+        ("Output 0 or 1.", {}, True),
+        ("Give 10 if it is perfect.", {}, True),
+        ("How clear is it?\n0 = unclear\n1 = clear", {}, True),
+        ("Give a letter grade.", {}, True),
+        ("请按0到10分打分:", {}, True),
+        ("10点満点で評価してください。", {}, True),
+        ("Bewerte von 0 bis 10.", {}, True),
+        ("Оцени от 1 до 10.", {}, True),
+        ("请按1到5分打分:", {}, False),
+        ("Give 5 if it is right and 1 otherwise.", {}, False),
+        ("Return 1 if correct and 0 otherwise:", {"type": "boolean"}, False),
+        ("Answer PASS or FAIL:", {"type": "boolean"}, False),
+        ("Does it tell them to call 112 if they are hurt?", {}, False),
+        ("Is the answer correct or incorrect? Rate it from 1 to 5.", {}, False),
         ("Rate it from 1 to 5.", {}, False),
         ("Rate it 1–10. Score 1-3 if it is rude.", {"max_score": 10}, False),
         ("Score it and explain in 1-2 sentences.", {}, False),
@@ -158,6 +175,28 @@ def test_a_config_without_entries_is_refused(text):
 )
 def test_a_prompt_that_names_another_scale_is_flagged(prompt, fields, flagged):
     assert bool(warnings_of(Judge(name="j", prompt=prompt + " {{output}}", **fields))) is flagged
+
+
+@pytest.mark.parametrize("empty", ["", '""', '" "', "[]"])
+@pytest.mark.parametrize(
+    ("use", "param"),
+    [
+        ("contains", "text"),
+        ("contains", "ignore_case"),
+        ("exact_match", "text"),
+        ("regex", "pattern"),
+        ("json_schema", "schema"),
+        ("similarity", "text"),
+    ],
+)
+def test_an_empty_parameter_is_refused(use, param, empty):
+    with pytest.raises(InputError, match=f"line 2.*'{param}': it is empty"):
+        parse_config(f"evaluators:\n- use: {use}\n  params:\n    {param}: {empty}", "c.yaml")
+
+
+def test_an_empty_text_in_a_list_is_refused():
+    with pytest.raises(InputError, match="one item of the list is empty"):
+        parse_spec({"use": "contains", "params": {"text": ["refund", ""]}})
 
 
 def test_starters_cover_both_categories_and_raise_no_flag():

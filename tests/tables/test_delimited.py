@@ -32,7 +32,6 @@ def separated(separator):
         "Results, March\n" + separated(";"),
         "Exported by,Ann\nDate,2024-01-01\n\n" + CLEAN,
         "Case,Texts,\n" + CLEAN,
-        CLEAN.replace("answer\n", "answer\n,,(words)\n"),
         "\n\n" + CLEAN.replace("NA\n", "NA\n\n  \n,,\n") + "\n,,\n",
         CLEAN.replace("NA\n", "NA\nid,question,answer\n"),
         CLEAN.replace("id,question,answer", "id ,question , answer"),
@@ -52,12 +51,11 @@ def test_files_as_people_save_them_give_the_clean_result(content):
 
 
 def test_whatever_is_skipped_is_noted():
-    table = opened("March run\nquestion,answer,score\nq,a,1\n\nr,b\ns,c,2\nTotal,,3\n")
+    table = opened("March run\nquestion,answer,score\nq,a,1\n\nr,b\ns,c,2\n")
     assert list(table.rows()) == [["q", "a", "1"], ["r", "b", None], ["s", "c", "2"]]
     assert table.notes == [
         "Skipped line 1, above the header: 'March run'.",
         "The last cells are missing in 1 row, first on line 5.",
-        "Skipped the totals on line 7: 'Total 3'.",
         "Skipped 1 blank row, first on line 4.",
     ]
 
@@ -111,6 +109,9 @@ def test_a_doubtful_title_is_asked_about():
         ('q,a\nx,"open\nx,shut"\n', "line 2: quotes join lines 2 to 3"),
         ('id,q,a\n1,x,"open\n2,"a, b",y\n', "line 2: a quote"),
         ('id,q,a\n1,x,"open\n2,shut",\n', "line 2: quotes join lines 2 to 3"),
+        ('id,a,b\n1,"Sure,yes,ok\n2,b,b\n3,size 15",ok\n4,x,x\n', "quotes join lines 2 to 4"),
+        ('q,a\nq1,"About 1,000 units\nq2,the 15"\nq3,x\n', "quotes join lines 2 to 3"),
+        ('id\ta\tb\n1\t"Hello\ta\n2\tb\n3\tsize 15"\tc\n4\tx\tx\n', "quotes join lines 2 to 4"),
         ('id,"q,a\n1,x,y\n', "line 1: a quote .* never closed"),
         ("question,answer\nx,y\nx,y,z\n", "line 3: 3 cells where the header has 2"),
         ("q,a\nx,y,z\nx,y,z\n", "line 2: 3 cells where the header has 2"),
@@ -135,6 +136,35 @@ def test_bad_files_are_refused_when_opened(content, message):
 @pytest.mark.parametrize("cell", ["Hi,\nthanks, bye", "Total:\n1,000 euros", "a,b\nc,d"])
 def test_cells_of_several_lines_are_not_taken_for_stray_quotes(cell):
     assert list(opened(f'q,a\nx,"{cell}"\n').rows()) == [["x", cell]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['q,a\nwhy,"Sure,yes\nhow,size 15"\n', 'q,a,b\n"why,x\nhow",y,z\n', 'q,a\nx,"y\nz,1,2"\n'],
+)
+def test_lines_that_may_be_rows_are_named(content):
+    assert opened(content).notes == ["Quotes join lines 2 to 3 into one row."]
+
+
+def test_prose_of_several_lines_gets_no_note():
+    assert opened('q,a\n1,"Hi,\nthanks, bye"\n2,"One.\n\nTwo."\n').notes == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        (
+            ["sum,adds,1", "max,picks,1", "mean,,0"],
+            "Line 4 is read as data, though it looks like t",
+        ),
+        (["-,,", "max,picks,1"], "Line 2 is read as data, though it looks like units"),
+    ],
+)
+def test_a_row_that_looks_like_totals_or_units_is_kept(rows, note):
+    table = opened("\n".join(["question,answer,score", *rows]))
+    assert [",".join(row) for row in table.rows()] == rows
+    assert table.row_count == len(rows)
+    assert note in table.notes[0]
 
 
 def test_a_fully_quoted_row_is_believed():

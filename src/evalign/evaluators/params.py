@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.jsontext import as_text
@@ -21,9 +21,24 @@ class Param:
     replaces: str | None = None
     """The variable that needs no column once this parameter is given."""
 
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.read.choices if isinstance(self.read, _Choice) else ()
+
+    @property
+    def kind(self) -> Literal["flag", "choice", "list", "texts", "text"]:
+        """Decides which field a form shows for it."""
+        if self.read is read_flag:
+            return "flag"
+        if self.read is read_list:
+            return "list"
+        if self.read is read_texts:
+            return "texts"
+        return "choice" if self.choices else "text"
+
 
 def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the parameters that the user set. A blank one counts as not set."""
+    """Check the parameters that the user set. An empty one is a mistake, not the default."""
     known = {param.name: param for param in params}
     values = {}
     for name, value in given.items():
@@ -32,7 +47,13 @@ def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -
                 f"{owner} has no parameter '{name}'.{did_you_mean(name, known)} "
                 f"It takes: {', '.join(known) or 'none'}."
             )
-        if value is not None and (value.strip() if isinstance(value, str) else value != []):
+        if _is_empty(value) and not known[name].required:
+            default = "the ground truth" if known[name].replaces else "its default"
+            raise InputError(
+                f"{owner}, parameter '{name}': it is empty. Give it a value, or leave it out to "
+                f"use {default}."
+            )
+        if not _is_empty(value):
             try:
                 values[name] = known[name].read(value)
             except InputError as error:
@@ -44,6 +65,12 @@ def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -
                 f"`use: {owner}` with `params: {{{param.name}: ...}}`."
             )
     return values
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, list | tuple) and not value)
 
 
 def read_list(value: Any) -> list[str]:
@@ -67,11 +94,23 @@ def read_plain(value: Any) -> Any:
     return value if isinstance(value, str) else json.loads(as_text(value))
 
 
-def read_choice(*choices: str) -> Callable[[Any], str]:
-    def read(value: Any) -> str:
+def read_texts(value: Any) -> Any:
+    """Read one text or a list of them."""
+    if isinstance(value, list | tuple) and any(map(_is_empty, value)):
+        raise InputError("one item of the list is empty. Fill it in, or remove it.")
+    return read_plain(value)
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    choices: tuple[str, ...]
+
+    def __call__(self, value: Any) -> str:
         word = str(value).strip().lower()
-        if word not in choices:
-            raise InputError(f"write {' or '.join(choices)}, not '{value}'.")
+        if word not in self.choices:
+            raise InputError(f"write {' or '.join(self.choices)}, not '{value}'.")
         return word
 
-    return read
+
+def read_choice(*choices: str) -> Callable[[Any], str]:
+    return _Choice(choices)

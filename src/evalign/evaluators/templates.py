@@ -17,6 +17,10 @@ class Template:
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.slots))
 
+    def renamed(self, old: str, new: str) -> str:
+        """Return the text with another name for one variable."""
+        return self.fill({slot: f"{{{{{new if slot == old else slot}}}}}" for slot in self.slots})
+
     def fill(self, texts: Mapping[str, str]) -> str:
         pieces = [self.literals[0]]
         for slot, literal in zip(self.slots, self.literals[1:], strict=True):

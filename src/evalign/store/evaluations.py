@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, select
 
-from evalign.store.schema.evaluations import columns, evaluations
+from evalign.store.schema.evaluations import columns, evaluations, results
 
 DATA, EVALUATOR, GENERATED, FEEDBACK = "data", "evaluator", "generated", "feedback"
 
@@ -153,6 +153,21 @@ def delete_column(connection: Connection, column_id: int) -> None:
 def columns_of(connection: Connection, evaluation_id: int) -> list[StoredColumn]:
     query = select(columns).where(columns.c.evaluation_id == evaluation_id).order_by(columns.c.id)
     return [StoredColumn.of(row) for row in connection.execute(query)]
+
+
+def evaluations_using(connection: Connection, model: str) -> list[int]:
+    """The evaluations that have a column with this model."""
+    query = select(columns.c.evaluation_id, columns.c.spec).where(
+        columns.c.kind.in_((EVALUATOR, GENERATED))
+    )
+    found = connection.execute(query)
+    return sorted({row.evaluation_id for row in found if row.spec.get("model") == model})
+
+
+def replace_values(connection: Connection, column_id: int, reason: str, value: float) -> None:
+    """Give another value to the cells of a column that were scored for this reason."""
+    update = results.update().filter_by(column_id=column_id, status="scored", reason=reason)
+    connection.execute(update.values(value=value))
 
 
 def dependents(all_columns: Sequence[StoredColumn], names: Iterable[str]) -> list[StoredColumn]:

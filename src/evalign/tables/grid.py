@@ -84,7 +84,7 @@ class _Survey:
         self.is_familiar = count_familiar(header.cells) > 1
         self.skipped: set[int] = set()
         self.notes: list[str] = []
-        self.count = self.titles = self.short = self.first_short = self.units = 0
+        self.count = self.titles = self.short = self.first_short = 0
         self.last = header
 
     def see(self, row: Row) -> None:
@@ -93,12 +93,9 @@ class _Survey:
             self._see_title(row)
         elif self.is_familiar and cells == self.header.cells:
             self.skipped.add(row.number)
-        elif self.is_familiar and self.last is self.header and not self.units and _is_units(cells):
-            self.units = row.number
-            self.notes.append(
-                f"Skipped the units on {self.grid.unit} {row.number}: {_excerpt(row)}."
-            )
         else:
+            if self.is_familiar and self.last is self.header and _is_units(cells):
+                self._note_kept(row, "units")
             if len(cells) != self.width:
                 self._see_ragged(row)
             if self.unused:
@@ -115,18 +112,20 @@ class _Survey:
                 f"Skipped {counted(len(self.skipped), 'repeat')} of the header, "
                 f"first on {unit} {min(self.skipped)}."
             )
-        self.skipped.add(self.units)
         if self.short:
             self.notes.append(
                 f"The last cells are missing in {counted(self.short, 'row')}, "
                 f"first on {unit} {self.first_short}."
             )
         if self.count > 2 and _is_total(self.last.cells):
-            self.count -= 1
-            self.skipped.add(self.last.number)
-            self.notes.append(
-                f"Skipped the totals on {unit} {self.last.number}: {_excerpt(self.last)}."
-            )
+            self._note_kept(self.last, "totals")
+
+    def _note_kept(self, row: Row, likeness: str) -> None:
+        """Such a row may as well be data, and only the user can tell."""
+        self.notes.append(
+            f"{self.grid.unit.capitalize()} {row.number} is read as data, though it looks like "
+            f"{likeness}: {_excerpt(row)}. If it is not data, delete it from the file."
+        )
 
     def _see_title(self, row: Row) -> None:
         if row.number < self.header.number:

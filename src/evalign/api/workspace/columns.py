@@ -13,12 +13,14 @@ from sqlalchemy import Connection
 from evalign.api.workspace.base import ConflictError, Id, Input, Name, Workspace
 from evalign.api.workspace.cells import Cell
 from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, read_contents, reading
+from evalign.api.workspace.renaming import check_not_running, follow_column, restate
 from evalign.api.workspace.run_setup import run_setup
 from evalign.api.workspace.saved import Specified, save_copy
 from evalign.core.errors import InputError
 from evalign.core.jsontext import digest
 from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of
+from evalign.evaluators.cells import EMPTY_OUTPUT
 from evalign.evaluators.columns import Column, Copies, bind_columns
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import Scale
@@ -130,6 +132,9 @@ def save_computed(
     bound = (
         None if former and _computes_alike(parse_spec(former.spec), spec) else asyncio.run(bind())
     )
+    flipped = former and _is_flipped(former, spec)
+    if former and flipped and bound and _computes_alike(parse_spec(former.spec), bound.spec):
+        spec, bound = bound.spec, None
     with changing(workspace, evaluation_id) as (connection, sheet):
         if former:
             former = sheet.column(former.id)
@@ -137,6 +142,8 @@ def save_computed(
                 message = "Someone else has just changed this column. Save again to replace that."
                 raise ConflictError(message, {"version": version_of(former), "spec": former.spec})
             _rename(connection, sheet, former, spec.name)
+            if flipped and not bound:
+                _flip(connection, sheet, former, spec)
             queries.update_column(connection, former.id, spec=dump_spec(spec))
             column_id = former.id
         else:
@@ -164,7 +171,7 @@ def rename_column(
 def delete_column(workspace: Workspace, evaluation_id: int, column_id: int) -> None:
     with changing(workspace, evaluation_id) as (connection, sheet):
         column = sheet.column(column_id)
-        _check_unread(sheet, column, "deleted")
+        _check_unread(sheet, column)
         if sheet.of_kind(DATA) == [column]:
             raise InputError("This is the last column of data. Delete the evaluation instead.")
         _stop_computing(connection, sheet, column)
@@ -186,7 +193,7 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
     async def try_row(column: Column, row: int) -> TriedRow:
         values = {name: contents[name].get(row) for name in column.mapping.values()}
         for source in sheet.of_kind(GENERATED):
-            if source.name in values and row not in contents[source.name]:
+            if source.name in values and values[source.name] is None:
                 raise InputError(f"'{source.name}' has no value in row {row + 1}. Run it first.")
         outcome = await column.compute(values, copies.number(column, values))
         threshold, value = column.threshold, outcome.value
@@ -228,24 +235,39 @@ def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) 
 
 def _computes_alike(before: ColumnSpec, after: ColumnSpec) -> bool:
     free = {"name", "passes", "description"}
-    same = before.model_dump(exclude=free) == after.model_dump(exclude=free)
-    return same and scale_of(before) == scale_of(after)
+    return before.model_dump(exclude=free) == after.model_dump(exclude=free)
+
+
+def _is_flipped(column: StoredColumn, spec: ColumnSpec) -> bool:
+    """Whether the other end of a custom judge's scale has become the good one."""
+    before, after = scale_of(parse_spec(column.spec)), scale_of(spec)
+    return bool(before and after and before.higher_is_better != after.higher_is_better)
+
+
+def _flip(connection: Connection, sheet: Sheet, column: StoredColumn, spec: ColumnSpec) -> None:
+    """The judge's scores hold. Only empty outputs move, to the end that is now the worst."""
+    scale = scale_of(spec)
+    assert scale is not None
+    check_not_running(connection, sheet, [column])
+    queries.record_edit(connection, sheet.evaluation.id)
+    restate(connection, column, spec)
+    queries.replace_values(connection, column.id, EMPTY_OUTPUT, scale.worst)
 
 
 def _rename(connection: Connection, sheet: Sheet, column: StoredColumn, name: str) -> None:
     if name == column.name:
         return
-    _check_unread(sheet, column, "renamed")
     _check_name(sheet, name, column.kind, column)
     spec = {**column.spec, "name": name} if column.is_computed else column.spec
     queries.record_edit(connection, sheet.evaluation.id)
     queries.update_column(connection, column.id, name=name, header=None, spec=spec)
+    follow_column(connection, sheet, column, name)
 
 
-def _check_unread(sheet: Sheet, column: StoredColumn, fate: str) -> None:
+def _check_unread(sheet: Sheet, column: StoredColumn) -> None:
     if readers := [each.name for each in sheet.columns if column.name in each.sources]:
         raise ConflictError(
-            f"'{column.name}' cannot be {fate} while it is read by {quoted(readers)}. "
+            f"'{column.name}' cannot be deleted while it is read by {quoted(readers)}. "
             "Edit or delete those first."
         )
 

@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr
 
 from evalign.api.workspace.base import Id, Input, Name, Workspace, found, unique_name
 from evalign.api.workspace.keys import seal, unseal
+from evalign.api.workspace.renaming import follow_model
 from evalign.api.workspace.run_setup import with_key
 from evalign.core.errors import EvalignError, InputError
 from evalign.core.text import shorten
@@ -87,7 +88,9 @@ def save_connection(
         if connection_id is None:
             connection_id = queries.insert_connection(connection, **fields)
         else:
+            names = {each.id: each.name for each in queries.stored_connections(connection)}
             queries.update_connection(connection, connection_id, **fields)
+            follow_model(connection, found(names.get(connection_id), "model"), fields["name"])
     return get_connection(workspace, connection_id)
 
 

@@ -1,17 +1,18 @@
 """The one place that decides which models, keys and hosts the studio's work may use."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
+from sqlalchemy import Connection as DatabaseConnection
 
 from evalign.api.workspace.api_policy import team_policy
 from evalign.api.workspace.keys import unseal
 from evalign.core.errors import InputError
 from evalign.evaluators.catalog import model_kind as model_kind
-from evalign.evaluators.columns import ApiPolicy
+from evalign.evaluators.columns import ApiPolicy, bind_columns
 from evalign.evaluators.generated.policy import OPEN_POLICY
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, parse_spec
 from evalign.providers.budget import Budget
@@ -85,6 +86,24 @@ async def run_setup(
     )
     async with cache, models:
         yield RunSetup(models, policy, cache)
+
+
+def named_models(connection: DatabaseConnection) -> dict[str, Connection]:
+    """The stored connections by name, without their keys."""
+    return {c.name: Connection.model_validate(c.settings) for c in stored_connections(connection)}
+
+
+def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | None:
+    """Identify what a stored column computes, with no key. None if its model is unknown here."""
+    from evalign.runs.queue.orders import secret_names
+
+    models = Models(default=LOCAL, named=named, dry_run=True)
+    policy = ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names([spec]), "not needed"))
+    try:
+        (column,) = bind_columns([spec], list(spec.map.values()), models, api_policy=policy)
+    except InputError:
+        return None
+    return column.fingerprint
 
 
 def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> list[ColumnSpec]:

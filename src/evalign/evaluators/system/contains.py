@@ -5,7 +5,7 @@ from evalign.core.jsontext import as_text
 from evalign.core.text import shorten
 from evalign.evaluators.checks import IGNORE_CASE, code_check, comparable, expectation
 from evalign.evaluators.matching import contains
-from evalign.evaluators.params import read_plain
+from evalign.evaluators.params import read_texts
 
 
 def _texts_in(value: Any) -> Iterator[Any]:
@@ -29,6 +29,6 @@ def check(output: Any, expected: Any, params: Mapping[str, Any]) -> tuple[bool, 
 DEFINITION = code_check(
     name="contains",
     description="Whether the output contains the expected text, or each text of a list.",
-    params=(expectation("text", "The text to find, or a list of them.", read_plain), IGNORE_CASE),
+    params=(expectation("text", "The text to find, or a list of them.", read_texts), IGNORE_CASE),
     check=check,
 )

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from evalign.api.workspace import comparing, evaluations, exports, insights, uploads
+from evalign.api.workspace import comparing, configs, evaluations, exports, insights, uploads
 from evalign.api.workspace.base import Id, Name, Named, Slice
 from evalign.store.evaluations import Evaluation
 from evalign.studio.access import Editor, Role, Viewer, require
@@ -98,7 +98,7 @@ def export_table(
 def export_config(actor: Viewer, work: Work, evaluation_id: Id) -> Response:
     """The computed columns as a file for `evalign score --config`."""
     return Response(
-        exports.export_config(work, evaluation_id).encode(errors="replace"),
+        configs.export_config(work, evaluation_id).encode(errors="replace"),
         headers=_download(work, evaluation_id, "yaml"),
         media_type="application/yaml",
     )

@@ -39,8 +39,14 @@ on("change", "[data-templates]", (select) => {
   updateLive(form);
 });
 
+const lastFocused = new WeakMap();
+const takesColumns = "[name=system], [name=prompt], [name=url], [name=headers], [name=body]";
+on("focusin", `:is(input, textarea):is(${takesColumns})`, (field) => {
+  if (field.form) lastFocused.set(field.form, field);
+});
+
 on("click", "[data-inserts]", ({ form, dataset }) => {
-  const area = form.elements.prompt ?? form.elements.body;
+  const area = lastFocused.get(form) ?? one("textarea:is([name=prompt], [name=body])", form);
   area.focus();
   area.setRangeText(`{{${dataset.inserts}}}`, area.selectionStart, area.selectionEnd, "end");
   updateLive(form);

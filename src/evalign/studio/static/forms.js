@@ -5,14 +5,17 @@ import { openDialog } from "./overlays.js";
 import { send } from "./requests.js";
 
 function valueOf(field) {
-  if (field.type === "checkbox") return field.checked;
+  if (field.type === "checkbox") {
+    return field.dataset.default === String(field.checked) ? undefined : field.checked;
+  }
   if ("json" in field.dataset) return JSON.parse(field.value);
   if (field.dataset.stored && field.value === field.defaultValue) {
     return JSON.parse(field.dataset.stored);
   }
   if (field.value.trim() === "") return undefined;
+  const lines = field.value.split("\n").filter((line) => line.trim());
+  if ("lines" in field.dataset) return lines.length > 1 ? lines : lines[0];
   if ("pairs" in field.dataset) {
-    const lines = field.value.split("\n").filter((line) => line.trim());
     const pair = (line) => line.match(/^([^:]*):?(.*)$/).slice(1).map((part) => part.trim());
     return Object.fromEntries(lines.map(pair));
   }

@@ -20,6 +20,13 @@ async function upload(zone, file) {
 
 on("change", "[data-upload]", (zone, event) => upload(zone, event.target.files[0]));
 
+// Enter in "Header row" or "Sheet" shows the new preview. It must not import a reading unseen.
+on("keydown", "#reading :is(input, select)", (field, event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  htmx.trigger("#preview", "change");
+});
+
 const zone = one("[data-upload]");
 for (const type of zone ? ["dragover", "dragleave", "drop"] : []) {
   document.addEventListener(type, (event) => {

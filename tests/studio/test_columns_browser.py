@@ -1,0 +1,95 @@
+"""Importing a file and setting up columns, in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.studio import test_browser
+from tests.studio.test_browser import cell, choose_column, press, start_run, visit
+from tests.support.studio import POLITE, rude_every_fourth
+
+browser, shared, studio = test_browser.browser, test_browser.shared, test_browser.studio
+
+
+def spec_of(table, name):
+    return next(column["spec"] for column in table("GET")["columns"] if column["name"] == name)
+
+
+def open_menu(page, table, name, item):
+    page.locator(f"#heading-{table.column(name)}").click()
+    page.locator(f"#column-{table.column(name)}").get_by_role("button", name=item).click()
+
+
+def test_enter_in_the_header_row_shows_the_preview_and_no_row_is_dropped(browser, studio):
+    content = "a,b,c\nname,meaning,score\nsum,adds,1\nmax,picks,1\nmean,,0\n"
+    project, upload = studio.upload("functions.csv", content)
+    with visit(browser, f"{studio.url}{project}/uploads/{upload}") as page:
+        expect(page.get_by_text("4 rows, 3 columns")).to_be_visible()
+        page.get_by_label("Header row").fill("2")
+        page.get_by_label("Header row").press("Enter")
+        expect(page.get_by_text("3 rows, 3 columns")).to_be_visible()
+        assert "functions" not in [e["name"] for e in studio("GET", f"{project}/evaluations")]
+        press(page, "Import")
+        expect(page.locator('[data-row="2"]')).to_contain_text("mean")
+
+
+def test_parameters_have_the_field_of_their_type(browser, studio):
+    table = studio.table([{"answer": "Sorry, a REFUND follows."}, {"answer": "Sorry, a voucher."}])
+    with visit(browser, studio.url + table.page) as page:
+        choose_column(page, "contains")
+        page.get_by_label("Text (optional)").fill("sorry, a\nrefund\n")
+        page.get_by_role("checkbox", name="Ignore case").check()
+        press(page, "Add column")
+        start_run(page)
+        table.ended()
+        assert [c["passed"] for c in table.cells(table.column("contains"))] == [True, False]
+        params = {"text": ["sorry, a", "refund"], "ignore_case": True}
+        assert spec_of(table, "contains")["params"] == params
+
+        page.reload()
+        open_menu(page, table, "contains", "Edit")
+        expect(page.get_by_label("Text (optional)")).to_have_value("sorry, a\nrefund")
+        page.get_by_role("checkbox", name="Ignore case").uncheck()
+        press(page, "Save")
+        expect(page.get_by_text("Estimated cost")).to_be_visible()
+        assert spec_of(table, "contains")["params"] == {"text": params["text"]}
+
+
+def test_a_chip_inserts_into_the_field_that_was_focused_last(browser, studio):
+    table = studio.table(rude_every_fourth(1))
+    with visit(browser, studio.url + table.page) as page:
+        choose_column(page, "Call an API")
+        url, body = page.get_by_label("URL"), page.get_by_label("Body, as JSON")
+        url.fill(f"{studio.url}/ask?q=")
+        page.locator(".chip", has_text="question").click()
+        body.focus()
+        page.locator(".chip", has_text="answer").click()
+        expect(url).to_have_value(studio.url + "/ask?q={{question}}")
+        expect(body).to_have_value("{{answer}}")
+        expect(page.get_by_label("Column for question")).to_have_value("question")
+
+
+def test_renames_and_a_flipped_threshold_keep_the_scores(browser, studio, server):
+    table = studio.table(rude_every_fourth(4))
+    polite = table.add(POLITE)
+    table.run()
+    with visit(browser, f"{studio.url}/models") as page:
+        page.get_by_role("button", name="Edit").first.click()
+        page.get_by_text("Name, prices and limits").click()
+        page.get_by_label("Name in the model picker").fill("House")
+        press(page, "Save")
+        expect(page.get_by_text("House", exact=True)).to_be_visible()
+
+        page.goto(studio.url + table.page)
+        open_menu(page, table, "answer", "Rename")
+        page.get_by_role("textbox", name="Name").fill("reply")
+        page.keyboard.press("Enter")
+        expect(page.locator("th", has_text="reply")).to_be_visible()
+        open_menu(page, table, "polite", "Edit")
+        expect(page.get_by_label("Column for answer")).to_have_value("reply")
+        expect(page.locator("#model")).to_have_value("House")
+        page.get_by_label("Passes when the score is").select_option("<")
+        press(page, "Save")
+        expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(cell(page, table, "polite", 3)).to_contain_text("1")
+    cells = [(each["passed"], each["stale"]) for each in table.cells(polite)]
+    assert cells == [(False, False)] * 3 + [(True, False)]
+    assert len(server.bodies) == 4
