@@ -25,7 +25,7 @@ def assert_nothing_to_run(table):
     assert "nothing to run" in table.refused(422, "POST", "/runs", {})["detail"]
 
 
-def test_columns_and_global_evaluators_follow_a_renamed_model(api, scored, server):
+def test_columns_and_global_evaluators_follow_a_renamed_model(api, scored, server, cli):
     api("POST", "/evaluators", {"spec": POLITE | {"name": "kind"}})
     (model,) = api("GET", "/models")
     form = {"provider": "openai", "model": "scripted", "base_url": server.url, "name": "House"}
@@ -34,6 +34,7 @@ def test_columns_and_global_evaluators_follow_a_renamed_model(api, scored, serve
     assert api("GET", "/evaluators")[0]["spec"]["model"] == "House"
     assert_nothing_to_run(scored)
     assert scored.run(cells="all")["status"] == "finished"
+    assert cli("score", write_csv(rude_every_fourth(12)), "-e", "kind").code == 0
     assert len(server.bodies) == 12
 
 
@@ -52,7 +53,7 @@ def test_readers_and_labels_follow_a_renamed_column(api, server, new):
     request = {"url": server.url + "?a={{answer}}", "body": {"q": "{{answer}}"}, "path": "echo"}
     app = table.add({"type": "api", "name": "app", **request})
     table.add({"use": "contains", "map": {"output": "draft", "ground_truth": "answer"}})
-    human = table("POST", "/columns", {"type": "thumbs", "name": "human"})["id"]
+    human = table("POST", "/plain-columns", {"type": "thumbs", "name": "human"})["id"]
     table.run()
     table("PUT", f"/columns/{human}/labels/0", {"value": 1})
     before, sent = table("GET", "/rows")["rows"], len(server.bodies)

@@ -53,6 +53,22 @@ def test_parameters_have_the_field_of_their_type(browser, studio):
         assert spec_of(table, "contains")["params"] == {"text": params["text"]}
 
 
+def test_a_new_column_replaces_the_imported_results_of_its_name(browser, studio):
+    old = {"exact_match": True, "exact_match.passed": True, "exact_match.status": "scored"}
+    table = studio.table([{"answer": "changed", "expected": "a", "regex": "mine", **old}])
+    table.refused(409, "POST", "/columns", {"spec": {"use": "exact_match"}})
+    table.refused(409, "POST", "/columns", {"spec": {"use": "regex"}, "replace_results": True})
+    with visit(browser, studio.url + table.page) as page:
+        choose_column(page, "exact_match")
+        expect(page.get_by_label("earlier results named exact_match")).to_be_checked()
+        press(page, "Add column")
+        start_run(page)
+        table.ended()
+    names = [column["name"] for column in table("GET")["columns"]]
+    assert names == ["answer", "expected", "regex", "exact_match"]
+    assert table.cells(table.column("exact_match"))[0]["passed"] is False
+
+
 def test_a_chip_inserts_into_the_field_that_was_focused_last(browser, studio):
     table = studio.table(rude_every_fourth(1))
     with visit(browser, studio.url + table.page) as page:

@@ -155,7 +155,7 @@ def test_prose_of_several_lines_gets_no_note():
     [
         (
             ["sum,adds,1", "max,picks,1", "mean,,0"],
-            "Line 4 is read as data, though it looks like t",
+            "looks like totals: 'mean 0'",
         ),
         (["-,,", "max,picks,1"], "Line 2 is read as data, though it looks like units"),
     ],

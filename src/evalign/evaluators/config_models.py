@@ -14,25 +14,33 @@ from evalign.providers.endpoints import locate
 from evalign.providers.models import LOCAL
 from evalign.providers.services import service_named, service_names
 
+# Evalign's own secrets, and those with which the clouds' libraries reach models.
+_GUARDED_PREFIXES = ("EVALIGN_", "AWS_", "AZURE_", "GOOGLE_")
+
 
 def config_models(
     config: Config,
     specs: Sequence[ColumnSpec],
     options: Mapping[str, Any],
     own: Mapping[str, Connection] | None = None,
+    studio: Mapping[str, Connection] | None = None,
 ) -> dict[str, Connection]:
     """Return the config's models, each with the key that the user has chosen for its address.
 
     `specs` are all columns of the run, `options` the user's `model`, `base_url` and
     `api_key_env`, and `own` the user's named models if they are not those of evalign.yaml.
+    A global evaluator calls its model by the name that it has among those of the `studio`.
     """
+    used = {spec.model for spec in specs if not isinstance(spec, ApiSpec)}
+    connected = {name: c for name, c in (studio or {}).items() if name in used and "/" not in name}
     apis = [spec for spec in config.specs if isinstance(spec, ApiSpec) and config.file]
-    if not apis and not config.models:
+    if not (apis or config.models or connected):
         return {}
     own = load_connections() if own is None else own
     for api in apis:
         _check_headers(api, config, own, options)
-    models = {name: _with_own_key(name, each, own) for name, each in config.models.items()}
+    given = {name: c for name, c in connected.items() if name not in own} | config.models
+    models = {name: _with_own_key(name, each, own) for name, each in given.items()}
     if (variable := options.get("api_key_env")) and _has_one_address(models, specs, options):
         return {name: c.model_copy(update={"api_key_env": variable}) for name, c in models.items()}
     return models
@@ -83,7 +91,7 @@ def _check_headers(
     request, target = RequestTemplate(api.method, api.url, api.headers, api.body), _origin(api.url)
     for variable in request.secret_names:
         addresses = list(_addresses_of_key(variable, own, options))
-        is_guarded = addresses or variable.startswith("EVALIGN_")
+        is_guarded = addresses or variable.startswith(_GUARDED_PREFIXES)
         if is_guarded and target not in map(_origin, addresses):
             raise InputError(
                 f"{config.file}: '{api.name}' would send your {variable} to {request.origin}. "

@@ -1,8 +1,10 @@
 """Scoring a file that Evalign exported: the new results take the place of the old ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, takewhile
+from operator import itemgetter
 from typing import Any, get_args
 
 from evalign.evaluators.binding import GENERATED_SUFFIXES, RESULT_SUFFIXES
@@ -37,34 +39,37 @@ def without_earlier_results(table: Table, specs: Sequence[ColumnSpec]) -> Table:
     return smaller
 
 
-def _earlier_name(table: Table, spec: ColumnSpec, wanted: set[str]) -> str | None:
-    """Where the user has a column of that name, the earlier run wrote to NAME_2, and so on."""
-    numbered = (name for n in count(2) if (name := f"{spec.name}_{n}") not in wanted)
-    taken = takewhile(lambda name: bool(_suffixes(table, name)), chain([spec.name], numbered))
-    read = {fold(spec.map.get(variable, variable)) for variable in variables_of(spec)}
-    return next(
-        (name for name in taken if fold(name) not in read and _holds_results(table, name, spec)),
-        None,
-    )
-
-
-def _suffixes(table: Table, name: str) -> set[str]:
-    return {end for end in RESULT_SUFFIXES if name + end in table.columns}
-
-
-def _holds_results(table: Table, name: str, spec: ColumnSpec) -> bool:
+def holds_results(
+    name: str, columns: Container[str], cells: Callable[[str], Iterable[Any]], *, generated: bool
+) -> bool:
     """Results are known by NAME.status, which holds Evalign's own words and no others."""
-    suffixes = _suffixes(table, name)
-    if ".status" not in suffixes:
-        return False
+    suffixes = _suffixes(name, columns)
     # Scores never take the place of generated text, nor the reverse.
-    if scale_of(spec) is None:
-        if not suffixes <= _GENERATED_SUFFIXES:
-            return False
-    elif suffixes == _GENERATED_SUFFIXES:
+    fits = suffixes <= _GENERATED_SUFFIXES if generated else suffixes != _GENERATED_SUFFIXES
+    if ".status" not in suffixes or not fits:
         return False
-    index = table.columns.index(f"{name}.status")
-    words = {str(row[index]) for row in table.rows() if not is_blank(row[index])}
+    words = {str(cell) for cell in cells(f"{name}.status") if not is_blank(cell)}
     # A column of the user's may well say "error".
     is_telling = bool(words - {"error"}) or suffixes >= _GENERATED_SUFFIXES
     return is_telling and words <= set(get_args(Status))
+
+
+def _earlier_name(table: Table, spec: ColumnSpec, wanted: set[str]) -> str | None:
+    """Where the user has a column of that name, the earlier run wrote to NAME_2, and so on."""
+
+    def cells(column: str) -> Iterable[Any]:
+        return map(itemgetter(table.columns.index(column)), table.rows())
+
+    generated = scale_of(spec) is None
+    read = {fold(spec.map.get(variable, variable)) for variable in variables_of(spec)}
+    numbered = (name for n in count(2) if (name := f"{spec.name}_{n}") not in wanted)
+    for name in takewhile(partial(_suffixes, columns=table.columns), chain([spec.name], numbered)):
+        if fold(name) in read:
+            continue
+        if holds_results(name, table.columns, cells, generated=generated):
+            return name
+    return None
+
+
+def _suffixes(name: str, columns: Container[str]) -> set[str]:
+    return {end for end in RESULT_SUFFIXES if name + end in columns}

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
+from evalign.providers.connections import Connection as Model
 from evalign.store.schema.connections import connections
 
 
@@ -17,6 +18,11 @@ class StoredConnection(NamedTuple):
 def stored_connections(connection: Connection) -> list[StoredConnection]:
     rows = connection.execute(select(connections).order_by(connections.c.id))
     return [StoredConnection(*row) for row in rows]
+
+
+def named_models(connection: Connection) -> dict[str, Model]:
+    """The stored connections by name, without their keys."""
+    return {c.name: Model.model_validate(c.settings) for c in stored_connections(connection)}
 
 
 def insert_connection(connection: Connection, **fields: object) -> int:

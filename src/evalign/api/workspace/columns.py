@@ -12,7 +12,8 @@ from sqlalchemy import Connection
 
 from evalign.api.workspace.base import ConflictError, Id, Input, Name, Workspace
 from evalign.api.workspace.cells import Cell
-from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, read_contents, reading
+from evalign.api.workspace.evaluations import Sheet, changing, read_contents, reading
+from evalign.api.workspace.imported_results import imported_results
 from evalign.api.workspace.renaming import check_not_running, follow_column, restate
 from evalign.api.workspace.run_setup import run_setup
 from evalign.api.workspace.saved import Specified, save_copy
@@ -46,6 +47,8 @@ class ComputedColumn(Specified):
     """Also keep an independent copy of a custom evaluator for every project."""
     version: Annotated[str, Field(max_length=32)] | None = None
     """That of the column when the edit began, to notice someone else's edit."""
+    replace_results: bool = False
+    """Let a new column replace the results of its name that the imported file held."""
 
 
 class PlainColumn(Input):
@@ -119,8 +122,16 @@ def save_computed(
     workspace: Workspace, evaluation_id: int, wanted: ComputedColumn, column_id: int | None = None
 ) -> StoredColumn:
     """Add a column or redefine one. The cells that a change outdates turn stale."""
-    spec, before = parse_spec(wanted.spec), get_sheet(workspace, evaluation_id)
+    spec = parse_spec(wanted.spec)
     kind = GENERATED if scale_of(spec) is None else EVALUATOR
+
+    def replaced(connection: Connection, sheet: Sheet) -> list[StoredColumn]:
+        if column_id is not None or not wanted.replace_results:
+            return []
+        return imported_results(connection, sheet, generated=kind == GENERATED).get(spec.name, [])
+
+    with reading(workspace, evaluation_id) as (connection, whole):
+        before = _without(whole, replaced(connection, whole))
     former = None if column_id is None else before.column(column_id, kind)
     _check_name(before, spec.name, kind, former)
 
@@ -147,7 +158,12 @@ def save_computed(
             queries.update_column(connection, former.id, spec=dump_spec(spec))
             column_id = former.id
         else:
+            outgoing = replaced(connection, sheet)
+            sheet = _without(sheet, outgoing)
             _check_name(sheet, spec.name, kind, None)
+            for column in outgoing:
+                queries.record_edit(connection, evaluation_id)
+                queries.delete_column(connection, column.id)
         if bound:
             for name in bound.mapping.values():
                 find_column(name, readable_by(sheet, former))
@@ -223,6 +239,10 @@ async def _bound(
     async with run_setup(workspace.store, [spec]) as setup:
         names = readable_by(sheet, former)
         yield bind_columns([spec], names, setup.models, api_policy=setup.api_policy)[0]
+
+
+def _without(sheet: Sheet, columns: Sequence[StoredColumn]) -> Sheet:
+    return Sheet(sheet.evaluation, [column for column in sheet.columns if column not in columns])
 
 
 def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) -> None:

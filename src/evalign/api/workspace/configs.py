@@ -5,12 +5,13 @@ from itertools import chain, count
 
 from evalign.api.workspace.base import Workspace
 from evalign.api.workspace.evaluations import reading
-from evalign.api.workspace.run_setup import NotConnectedError, fingerprint_of, named_models
+from evalign.api.workspace.run_setup import NotConnectedError, fingerprint_of
 from evalign.core.errors import InputError
 from evalign.evaluators.specs import dump_config, parse_spec
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
 from evalign.providers.models import LOCAL
+from evalign.store.connections import named_models
 from evalign.store.evaluations import StoredColumn
 
 _KEY_ADVICE = "# This file holds no key. If a server needs one, pass --api-key-env VARIABLE.\n"

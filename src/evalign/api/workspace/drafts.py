@@ -15,6 +15,7 @@ from evalign.api.workspace.columns import (
     version_of,
 )
 from evalign.api.workspace.evaluations import Sheet
+from evalign.api.workspace.imported_results import imported_results
 from evalign.api.workspace.saved import get_saved
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
@@ -54,6 +55,8 @@ class Draft:
     readable: list[str]
     judged: list[str]
     former: StoredColumn | None
+    replaceable: list[str]
+    """The names of earlier results in the imported file, which this column may replace."""
 
     @property
     def definition(self) -> Definition | None:
@@ -85,6 +88,7 @@ def local_evaluators() -> list[str]:
 
 def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
     former = sheet.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
+    replaceable: list[str] = []
     if former:
         spec = {**former.spec, "name": former.name}
     else:
@@ -93,8 +97,12 @@ def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
             spec = dict.fromkeys(("use", "name"), system_evaluator(start.use).name)
         elif start.saved:
             spec = get_saved(workspace, start.saved).spec
-        spec["name"] = spec["name"] and free_name(sheet, spec["name"])
-    return Draft(spec, readable_by(sheet, former), usually_judged(sheet), former)
+        if start.type in ("score", "prompt", "api"):
+            with workspace.store.read() as connection:
+                replaceable += imported_results(connection, sheet, generated=start.type != "score")
+        if spec["name"] and spec["name"] not in replaceable:
+            spec["name"] = free_name(sheet, spec["name"])
+    return Draft(spec, readable_by(sheet, former), usually_judged(sheet), former, replaceable)
 
 
 def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Variable]:

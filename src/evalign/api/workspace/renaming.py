@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 from evalign.api.workspace.base import ConflictError
 from evalign.api.workspace.evaluations import Sheet
 from evalign.api.workspace.execution import is_abandoned
-from evalign.api.workspace.run_setup import fingerprint_of, named_models
+from evalign.api.workspace.run_setup import fingerprint_of
 from evalign.core.errors import InputError
 from evalign.evaluators.catalog import variables_of
 from evalign.evaluators.specs import ColumnSpec, dump_spec, parse_spec
 from evalign.evaluators.templates import Template
 from evalign.store import evaluations as queries
+from evalign.store.connections import named_models
 from evalign.store.evaluations import GENERATED, StoredColumn
 from evalign.store.labels import rename_judged
 from evalign.store.runs import latest_run

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
-from sqlalchemy import Connection as DatabaseConnection
 
 from evalign.api.workspace.api_policy import team_policy
 from evalign.api.workspace.keys import unseal
@@ -86,11 +85,6 @@ async def run_setup(
     )
     async with cache, models:
         yield RunSetup(models, policy, cache)
-
-
-def named_models(connection: DatabaseConnection) -> dict[str, Connection]:
-    """The stored connections by name, without their keys."""
-    return {c.name: Connection.model_validate(c.settings) for c in stored_connections(connection)}
 
 
 def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | None:
