@@ -39,6 +39,7 @@ def test_parameters_have_the_field_of_their_type(browser, studio):
         page.get_by_role("checkbox", name="Ignore case").check()
         press(page, "Add column")
         start_run(page)
+        expect(page.locator("dialog[open]")).to_have_count(0)
         table.ended()
         assert [c["passed"] for c in table.cells(table.column("contains"))] == [True, False]
         params = {"text": ["sorry, a", "refund"], "ignore_case": True}
@@ -63,10 +64,22 @@ def test_a_new_column_replaces_the_imported_results_of_its_name(browser, studio)
         expect(page.get_by_label("earlier results named exact_match")).to_be_checked()
         press(page, "Add column")
         start_run(page)
+        expect(page.locator("dialog[open]")).to_have_count(0)
         table.ended()
     names = [column["name"] for column in table("GET")["columns"]]
     assert names == ["answer", "expected", "regex", "exact_match"]
     assert table.cells(table.column("exact_match"))[0]["passed"] is False
+
+
+def test_the_reasoning_effort_reaches_the_model(browser, studio, server):
+    table = studio.table(rude_every_fourth(1))
+    with visit(browser, studio.url + table.page) as page:
+        choose_column(page, "coherence")
+        page.get_by_text("Model settings").click()
+        page.get_by_label("Reasoning effort").select_option("low")
+        press(page, "Try on 3 rows")
+        expect(page.locator("#tried")).to_contain_text("It is kind.")
+    assert server.bodies[0]["reasoning_effort"] == "low"
 
 
 def test_a_chip_inserts_into_the_field_that_was_focused_last(browser, studio):
@@ -88,7 +101,8 @@ def test_renames_and_a_flipped_threshold_keep_the_scores(browser, studio, server
     polite = table.add(POLITE)
     table.run()
     with visit(browser, f"{studio.url}/models") as page:
-        page.get_by_role("button", name="Edit").first.click()
+        page.get_by_role("button", name="Actions for").click()
+        press(page, "Edit")
         page.get_by_text("Name, prices and limits").click()
         page.get_by_label("Name in the model picker").fill("House")
         press(page, "Save")

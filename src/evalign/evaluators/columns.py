@@ -109,7 +109,9 @@ class Column:
             return estimates
 
         async def rehearse(question: Question[T], /) -> T:
-            estimate = await chat.estimate(question.prompt, question.schema, method.settings)
+            estimate = await chat.estimate(
+                question.prompt, question.schema, method.settings, sample
+            )
             estimates.append((question.prompt, estimate))
             if not estimate.cached:
                 return question.guess()

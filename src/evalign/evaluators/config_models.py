@@ -11,11 +11,9 @@ from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Config
 from evalign.providers.connections import SETTINGS_FILE, Connection, load_connections
 from evalign.providers.endpoints import locate
+from evalign.providers.headers import header_variables
 from evalign.providers.models import LOCAL
 from evalign.providers.services import service_named, service_names
-
-# Evalign's own secrets, and those with which the clouds' libraries reach models.
-_GUARDED_PREFIXES = ("EVALIGN_", "AWS_", "AZURE_", "GOOGLE_")
 
 
 def config_models(
@@ -61,11 +59,20 @@ def _with_own_key(name: str, given: Connection, own: Mapping[str, Connection]) -
         return own[name]
     address = _address(given)
     for known in own.values():
-        if known.api_key_env and _address(known) == address:
-            return given.model_copy(update={"api_key_env": known.api_key_env})
+        access = known.model_dump(include={"api_key_env", "headers", "sign_in"}, exclude_none=True)
+        if access and _address(known) == address:
+            return given.model_copy(update=access)
     usual = given.model_copy(update={"base_url": None})
     # The provider's key goes to this address anyway.
-    return usual if _address(usual) == address and "?" not in (given.base_url or "") else given
+    return usual if _is_same_address(usual, given) else given
+
+
+def _is_same_address(one: Connection, other: Connection) -> bool:
+    try:
+        ends = [locate(each.model, each) for each in (one, other)]
+    except InputError:
+        return False
+    return len({(end.url, end.query, end.starts_with_responses) for end in ends}) == 1
 
 
 def _has_one_address(
@@ -91,7 +98,7 @@ def _check_headers(
     request, target = RequestTemplate(api.method, api.url, api.headers, api.body), _origin(api.url)
     for variable in request.secret_names:
         addresses = list(_addresses_of_key(variable, own, options))
-        is_guarded = addresses or variable.startswith(_GUARDED_PREFIXES)
+        is_guarded = addresses or variable.startswith("EVALIGN_")
         if is_guarded and target not in map(_origin, addresses):
             raise InputError(
                 f"{config.file}: '{api.name}' would send your {variable} to {request.origin}. "
@@ -104,9 +111,11 @@ def _addresses_of_key(
     variable: str, own: Mapping[str, Connection], options: Mapping[str, Any]
 ) -> Iterable[str]:
     for provider in service_names():
-        if variable in service_named(provider).key_variables:
+        if variable in service_named(provider).secret_variables:
             yield _address(Connection(model=f"{provider}/any"))
-    yield from (_address(known) for known in own.values() if known.api_key_env == variable)
+    for known in own.values():
+        if variable in (known.api_key_env, *header_variables(known.headers or {})):
+            yield _address(known)
     if variable == options.get("api_key_env"):
         yield options.get("base_url") or ""
 

@@ -23,8 +23,8 @@ from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, Sys
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
 from evalign.providers.models import LOCAL, Models
-from evalign.providers.replies import without_thinking
 from evalign.providers.settings import Settings
+from evalign.providers.thinking import without_thinking
 
 if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel

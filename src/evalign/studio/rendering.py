@@ -19,6 +19,7 @@ from evalign.core.errors import EvalignError, MeasurementError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
 from evalign.evaluators.starters import starter_judges
+from evalign.providers.settings import EFFORTS
 from evalign.reports import statistics
 from evalign.reports.statistics.wording import unscored_text
 from evalign.reports.templating import html_environment
@@ -91,6 +92,7 @@ def _environment() -> Environment:
         listed=LISTED,
         local_forms=local_evaluators(),
         starter_judges=starter_judges,
+        efforts=EFFORTS,
         grading=grading,
     )
     environment.filters.update(

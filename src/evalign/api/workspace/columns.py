@@ -124,14 +124,9 @@ def save_computed(
     """Add a column or redefine one. The cells that a change outdates turn stale."""
     spec = parse_spec(wanted.spec)
     kind = GENERATED if scale_of(spec) is None else EVALUATOR
-
-    def replaced(connection: Connection, sheet: Sheet) -> list[StoredColumn]:
-        if column_id is not None or not wanted.replace_results:
-            return []
-        return imported_results(connection, sheet, generated=kind == GENERATED).get(spec.name, [])
-
+    replaces = wanted.replace_results and column_id is None
     with reading(workspace, evaluation_id) as (connection, whole):
-        before = _without(whole, replaced(connection, whole))
+        before = _without(whole, _results_named(connection, whole, spec) if replaces else [])
     former = None if column_id is None else before.column(column_id, kind)
     _check_name(before, spec.name, kind, former)
 
@@ -158,12 +153,8 @@ def save_computed(
             queries.update_column(connection, former.id, spec=dump_spec(spec))
             column_id = former.id
         else:
-            outgoing = replaced(connection, sheet)
-            sheet = _without(sheet, outgoing)
+            sheet = _delete_results(connection, sheet, spec) if replaces else sheet
             _check_name(sheet, spec.name, kind, None)
-            for column in outgoing:
-                queries.record_edit(connection, evaluation_id)
-                queries.delete_column(connection, column.id)
         if bound:
             for name in bound.mapping.values():
                 find_column(name, readable_by(sheet, former))
@@ -239,6 +230,18 @@ async def _bound(
     async with run_setup(workspace.store, [spec]) as setup:
         names = readable_by(sheet, former)
         yield bind_columns([spec], names, setup.models, api_policy=setup.api_policy)[0]
+
+
+def _results_named(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> list[StoredColumn]:
+    return imported_results(connection, sheet, generated=scale_of(spec) is None).get(spec.name, [])
+
+
+def _delete_results(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> Sheet:
+    outgoing = _results_named(connection, sheet, spec)
+    queries.record_edit(connection, sheet.evaluation.id)
+    for column in outgoing:
+        queries.delete_column(connection, column.id)
+    return _without(sheet, outgoing)
 
 
 def _without(sheet: Sheet, columns: Sequence[StoredColumn]) -> Sheet:

@@ -55,7 +55,7 @@ class Draft:
     readable: list[str]
     judged: list[str]
     former: StoredColumn | None
-    replaceable: list[str]
+    replaceable: Sequence[str] = ()
     """The names of earlier results in the imported file, which this column may replace."""
 
     @property

@@ -17,7 +17,7 @@ from evalign.api.workspace.base import Id, Input, Name, NotFoundError, Workspace
 from evalign.api.workspace.evaluations import get_sheet
 from evalign.core.errors import InputError
 from evalign.runs.scoring.importing import Rows, import_rows
-from evalign.store.engines import make_home
+from evalign.store.engines import private_folder
 from evalign.store.evaluations import Evaluation
 from evalign.tables.reading import SUFFIXES, Table, open_table
 from evalign.traces.reading import SUFFIXES as TRACE_SUFFIXES
@@ -78,7 +78,7 @@ async def receive_upload(
     suffix = Path(name).suffix.lower()
     if suffix not in ACCEPTED:
         raise InputError(f"{name}: unknown kind of file. Use one of {', '.join(ACCEPTED)}.")
-    _sweep(make_home(workspace.store.home) / "uploads")
+    _sweep(private_folder(workspace.store.home, "uploads"))
     upload = Upload(secrets.token_hex(16), name)
     folder = _folder(workspace, project_id, upload.id)
     try:

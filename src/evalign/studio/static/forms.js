@@ -83,6 +83,8 @@ export function updateLive(form, delay = 0) {
   const part = one("[data-live]", form);
   if (!part) return;
   part.setAttribute("aria-busy", "true");
+  // The browser would judge the outdated fields. isReady validates once they are current.
+  form.noValidate = true;
   const update = new Promise((done) => setTimeout(done, delay)).then(async () => {
     const isLatest = () => pending.get(form) === update;
     if (!isLatest()) return;
