@@ -85,6 +85,12 @@ def test_min_pass_rate_with_nothing_scored_is_exit_3(cli):
     assert cli("score", data, "-e", "exact_match", "--min-pass-rate", 0).code == 3
 
 
+@pytest.mark.parametrize(("scored", "code"), [(1, 3), (49, 3), (50, 0)])
+def test_min_pass_rate_needs_half_of_the_rows(cli, scored, code):
+    data = write_csv([{"answer": "a", "reference": "a" if n < scored else ""} for n in range(100)])
+    assert cli("score", data, "-e", "exact_match", "--min-pass-rate", 0.9).code == code
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

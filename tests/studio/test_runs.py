@@ -1,10 +1,12 @@
 import asyncio
+from collections import Counter
 
 import pytest
 from aiohttp import web
 
+from tests.support.app import ROWS, App
 from tests.support.model_server import approve, prompt_of
-from tests.support.studio import POLITE, Evaluation, rude_every_fourth, running_studio
+from tests.support.studio import MODEL, POLITE, Evaluation, rude_every_fourth, running_studio
 from tests.support.waiting import wait_until
 
 
@@ -42,6 +44,7 @@ def test_a_resumed_run_stays_within_its_cap(api, server):
     table("POST", f"/runs/{run['id']}/resume")
     assert table.ended()["stop_kind"] == "cost_cap"
     assert table.ended()["usage"]["cost"] <= cap
+    assert f"cap of ${cap:g} " in table.ended()["message"]
 
 
 def test_a_changed_model_is_told_before_it_outdates_cells(api, scored, server):
@@ -77,3 +80,68 @@ def test_a_run_stops_resumes_and_outlives_a_killed_server(server):
         assert table.ended()["status"] == "finished"
         assert table("GET", "/rows", filter=f"{polite}:pass")["matching"] == 120
     assert len(server.bodies) == 120
+
+
+def test_a_failed_rerun_keeps_replies_and_what_reads_them(api, server):
+    app = App(server)
+    table = api.table(ROWS)
+    answer, match = table.add(app.column), table.add({"use": "exact_match"})
+    assert table("POST", "/estimates", {})["totals"]["api_requests"] == 4
+    assert table.run()["failed"] == 0
+    app.reply = None
+    failed = table.run(cells="all", columns=[answer])
+    assert (failed["done"], failed["failed"], failed["kept"]) == (4, 4, 4)
+    assert "404" in failed["failure"]
+    assert table.numbers(filter=f"{match}:pass") == [0, 1, 2, 3]
+    everything = table.run(cells="all")
+    assert (everything["failed"], everything["kept"], "404" in everything["failure"]) == (
+        8,
+        8,
+        True,
+    )
+    assert table.numbers(filter=f"{match}:pass") == [0, 1, 2, 3]
+    app.reply = "wrong"
+    assert table.run(cells="kept", rows=[0, 1])["failed"] == 0
+    assert table.numbers(filter=f"{match}:fail") == [0, 1]
+    assert table("POST", "/estimates", {"cells": "kept"})["cells"] == 4
+    assert table("GET", f"/runs/{failed['id']}")["kept"] == 4
+
+
+def test_a_stale_reply_outlives_a_failed_rerun_and_stays_stale(api, server):
+    app = App(server)
+    table = api.table(ROWS)
+    answer = table.add(app.column)
+    table.run()
+    table.edit("question", 1, "Edited?")
+    app.reply = None
+    assert table.run()["kept"] == 1
+    assert table.numbers(filter=f"{answer}:stale") == [1]
+
+
+def test_asking_a_failing_model_again_keeps_its_scores_and_texts(scored, server):
+    draft = scored.add(
+        {"name": "draft", "prompt": "Reply: {{question}}", "model": MODEL}, kind="generated"
+    )
+    scored.run()
+    server.script = lambda body: web.Response(status=400)
+    run = scored.run(cells="all", force=True, rows=[2, 3])
+    assert (run["failed"], run["kept"]) == (4, 4)
+    assert scored.numbers(filter=f"{scored.polite}:fail") == [3, 7, 11]
+    assert scored.numbers(filter=f"{draft}:error") == []
+
+
+def test_the_rest_of_a_capped_run_keeps_its_columns_force_and_cap(api, server):
+    api.connect(server, input_price=100, output_price=100)
+    table = api.table(rude_every_fourth(30))
+    polite = table.add(POLITE | {"settings": {"max_tokens": 50}})
+    cap = table.run()["usage"]["cost"] / 2
+    other = table.add(POLITE | {"name": "other", "prompt": "Is this kind? {{answer}}"})
+    run = table.run(cells="all", columns=[polite], force=True, max_cost=cap)
+    assert run["stop_kind"] == "cost_cap"
+    while run["stop_kind"]:
+        left = run["total"] - run["done"]
+        run = table.run(rest_of=run["id"])
+        assert (run["total"], run["max_cost"], run["columns"]) == (left, cap, [polite])
+        assert 0 < run["usage"]["cost"] <= cap
+    assert sorted(Counter(map(prompt_of, server.bodies)).values()) == [2] * 30
+    assert table("POST", "/estimates", {"columns": [other]})["cells"] == 30

@@ -136,7 +136,7 @@ def score(
         state.say_how_to_continue("Interrupted. ")
         raise
     except RunStoppedError as stop:
-        state.say_how_to_continue(f"Error: {stop} ")
+        note(f"Error: {stop}\n{how_to_continue(reuse=state.needs_reuse)}")
         raise typer.Exit(ExitCode.UNMEASURED) from None
     saved, all_saved = _save(result, data, out, html)
     untold = [line for line in result.notes if line not in state.told]
