@@ -24,6 +24,7 @@ from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run
 from evalign.runs.scoring.reusing import api_columns
 from evalign.runs.scoring.summaries import summarize_column
+from evalign.runs.stored_copies import stored_copies
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store, open_store, require_postgres
 from evalign.store.entries import read_entries
@@ -155,6 +156,13 @@ class Scoring:
             return [*read_keys([cells.get(row) for row in range(self.rows.count)])]
 
         groups, by = labels(self.group), labels(self.by)
+        notes = [*self.notes, *self.models.notes, *run.options.get("notes", ())]
+        if groups is None:
+            used = [stored[name] for name in self.rows.table.columns]
+            used += [column.stored for column in plan.columns]
+            copies = stored_copies(connection, used, self.rows.count)
+            groups = copies.cases
+            notes += [copies.note] if copies.note else []
         summaries = [
             summarize_column(
                 connection, c.stored, self.rows.count, model=c.bound.model, groups=groups, by=by
@@ -172,9 +180,7 @@ class Scoring:
             row_count=self.rows.count,
             evaluators={given[column.name]: column for column in summaries if column.scale},
             generated={given[column.name]: column for column in summaries if not column.scale},
-            notes=[
-                *dict.fromkeys((*self.notes, *self.models.notes, *run.options.get("notes", ())))
-            ],
+            notes=[*dict.fromkeys(notes)],
             by=self.by,
             _run=run,
             _origins=origins,
