@@ -15,7 +15,7 @@ def by_number(body):
     return {"reason": f"About {number}.", "score": number % 5 + 1}
 
 
-def test_rows_keep_their_order_and_gain_five_columns(cli, server, database):
+def test_rows_keep_their_order_and_gain_the_result_columns(cli, server, database):
     server.script = by_number
     data = write_csv(answers(700))
     ran = cli("score", data, "-e", "coherence", *server.options, "--out", "out.csv", "--json")
@@ -37,11 +37,14 @@ def test_rows_keep_their_order_and_gain_five_columns(cli, server, database):
         "coherence.status": "scored",
         "coherence.reason": "About 2.",
         "coherence.error": "",
+        "coherence.scale": "1 to 5",
+        "coherence.direction": "higher is better",
+        "coherence.threshold": "> 2.5",
     }
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "json", "jsonl"])
-def test_an_export_is_scored_again_without_overwriting_its_results(cli, server, suffix):
+def test_scoring_an_export_again_replaces_its_results(cli, server, suffix):
     first = cli(
         "score", write_csv(answers(3)), "-e", "fluency", *server.options, "--out", f"a.{suffix}"
     )
@@ -50,10 +53,9 @@ def test_an_export_is_scored_again_without_overwriting_its_results(cli, server, 
         "score", f"a.{suffix}", "-e", "fluency", *server.options, "--force", "--out", "b.csv"
     )
     assert (first.code, second.code) == (0, 0)
-    table = open_table("b.csv")
-    ours = table.columns[7]
-    assert ours in second.err
-    assert {(row["fluency"], row[ours]) for row in read_csv("b.csv")} == {("4", "2")}
+    assert "fluency" in second.err
+    assert open_table("b.csv").columns == open_table(f"a.{suffix}").columns
+    assert {row["fluency"] for row in read_csv("b.csv")} == {"2"}
 
 
 def test_a_failure_is_no_number_and_gives_exit_3(cli, server):

@@ -35,14 +35,12 @@ def test_a_failed_rerun_is_reported_and_a_hanging_one_stops(browser, shared, app
         expect(bar.locator("b")).to_have_text("Failed")
         page.reload()
         expect(bar).to_be_visible()
-        expect(bar).to_contain_text(re.compile("404.*4 failed cells keep their result"))
+        expect(bar).to_contain_text(re.compile("4 failed cells keep their result.*404"))
         expect(page.locator(".run.finished")).to_have_count(0)
         expect(page.locator(".grid").get_by_text("right")).to_have_count(8)
-        page.screenshot(path="/tmp/scratch-runs/1.png")
 
         app.reply, app.hangs_on = "better", "Question 3?"
         open_run_dialog(page).get_by_label("Failed reruns").check()
-        page.screenshot(path="/tmp/scratch-runs/2.png")
         dialog.get_by_role("button", name="Start the run").click()
         wait_until(lambda: len(app.asked) == 12)
         bar.get_by_role("button", name="Stop").click()
@@ -67,7 +65,6 @@ def test_run_the_rest_offers_the_stopped_runs_column_and_options(browser, shared
         expect(dialog).to_contain_text(re.compile(rf"Model calls\s*{20 - stopped['done']}\s"))
         expect(dialog.get_by_label("Ask again")).to_be_checked()
         expect(dialog.get_by_label("Cost cap")).to_have_value("0.25")
-        page.screenshot(path="/tmp/scratch-runs/3.png")
         dialog.get_by_label("Cost cap").fill("5")
         dialog.get_by_role("button", name="Start the run").click()
         expect(page.locator(".run b")).to_have_text("Finished")

@@ -120,7 +120,7 @@ def test_a_stale_reply_outlives_a_failed_rerun_and_stays_stale(api, server):
 
 def test_asking_a_failing_model_again_keeps_its_scores_and_texts(scored, server):
     draft = scored.add(
-        {"name": "draft", "prompt": "Reply: {{question}}", "model": MODEL}, kind="generated"
+        {"name": "draft", "prompt": "Reply: {{question}}", "model": MODEL, "settings": {}}
     )
     scored.run()
     server.script = lambda body: web.Response(status=400)

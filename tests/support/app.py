@@ -31,8 +31,8 @@ class App:
         if "q" not in body:
             return approve(body) if self.judge_works else web.json_response({}, status=401)
         self.asked.append(body["q"])
-        if body["q"] == self.hangs_on:
-            await asyncio.sleep(3600)
+        while body["q"] == self.hangs_on:  # noqa: ASYNC110 - another thread sets it
+            await asyncio.sleep(0.01)
         return web.json_response({"a": self.reply}, status=200 if self.reply else 404)
 
     def score(self, *evaluators, rows=ROWS, **options):

@@ -14,7 +14,9 @@ from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.sync import sync_twin
 from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
-from evalign.evaluators.specs import ColumnSpec, ConfigSource, load_config, parse_spec
+from evalign.evaluators.config_models import config_models
+from evalign.evaluators.earlier_results import without_earlier_results
+from evalign.evaluators.specs import ColumnSpec, Config, ConfigSource, parse_spec, read_config
 from evalign.providers.models import Models
 from evalign.runs.cell_values import read_keys
 from evalign.runs.scoring.definitions import Plan
@@ -26,6 +28,7 @@ from evalign.runs.scoring.reusing import api_columns
 from evalign.runs.scoring.summaries import summarize_column
 from evalign.runs.stored_copies import stored_copies
 from evalign.store.cache import StoredCalls
+from evalign.store.connections import named_models
 from evalign.store.database import Store, open_store, require_postgres
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import columns_of
@@ -113,7 +116,7 @@ class Scoring:
         from evalign.runs.queue.following import Follower
         from evalign.runs.queue.orders import order_for
 
-        order = order_for(self.columns, self.options)
+        order = order_for(self.columns, self.options, self.models.more_named)
         follower = Follower(self.store, say, progress)
         queued, reuse = {**options, "queue": order}, self.options.get("reuse", False)
         return await follower.submit(self.rows, self.columns, queued, reuse=reuse)
@@ -207,7 +210,12 @@ async def scoring(
         name=options.get("name"),
     )
     with open_store() as store:
-        specs = _chosen_specs(store, evaluators, options.get("config"))
+        source = options.get("config")
+        config = Config() if source is None else read_config(source)
+        specs = _chosen_specs(store, evaluators, config)
+        table = without_earlier_results(table, specs)
+        with store.read() as connection:
+            in_studio = named_models(connection)
         cache, policy, named = StoredCalls(store), None, None
         if queue := options.get("queue", False):
             from evalign.api.team_queue import team_connections
@@ -223,6 +231,7 @@ async def scoring(
             force=options.get("force", False),
             cache=cache,
             named=named,
+            more_named=config_models(config, specs, options, named, in_studio),
             dry_run=dry_run or queue,
         )
         async with cache, models:
@@ -251,9 +260,8 @@ async def score(
     app again for every row. `progress` is called with the cells done and to do.
     """
     async with scoring(data, evaluators, options) as ready:
-        for column in ready.columns:
-            for warning in column.warnings:
-                _log.warning(warning)
+        for note in ready.notes:
+            _log.warning(note)
         result = await ready.run(progress)
     if result.stopped:
         again = "again with reuse=True" if ready.calls_an_api else "again"
@@ -290,10 +298,10 @@ def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
 
 
 def _chosen_specs(
-    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: ConfigSource | None
+    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: Config
 ) -> list[ColumnSpec]:
     """A name means the config's entry, else a saved evaluator, else a system one."""
-    specs = [] if config is None else load_config(config)
+    specs = list(config.specs)
     configured = {fold(spec.name) for spec in specs}
     with store.read() as connection:
         saved = {fold(spec.name): spec for spec in saved_specs(connection)}

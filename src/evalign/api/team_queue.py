@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from evalign.api.workspace.run_setup import model_kind
 from evalign.core.errors import InputError
+from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.specs import ApiSpec, ColumnSpec
 from evalign.providers.connections import Connection
 from evalign.providers.models import LOCAL

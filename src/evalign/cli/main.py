@@ -11,6 +11,7 @@ import typer
 from evalign import __version__
 from evalign.cli import commands
 from evalign.cli.common import ARGUMENTS, ExitCode, note
+from evalign.cli.repeated_options import refuse_repeated_options
 from evalign.core.errors import EvalignError, InputError
 
 
@@ -44,6 +45,7 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}").register(app)
+    refuse_repeated_options(app)
     return app
 
 

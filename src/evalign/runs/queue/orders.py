@@ -10,20 +10,30 @@ from evalign.core.errors import InputError
 from evalign.evaluators.columns import Column
 from evalign.evaluators.specs import ApiSpec, ColumnSpec
 from evalign.providers.connections import Connection, load_connections
+from evalign.providers.headers import possible_secrets
 from evalign.providers.models import LOCAL
 
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 _HARMLESS_PARAMETERS = {"api-version"}
 
 
-def order_for(columns: Sequence[Column], options: Mapping[str, Any]) -> dict[str, Any]:
+def order_for(
+    columns: Sequence[Column], options: Mapping[str, Any], more_named: Mapping[str, Connection]
+) -> dict[str, Any]:
     """Spell out all that a model's name means here, so that a worker's own settings add nothing."""
     default = (options.get("model") or os.environ.get("EVALIGN_MODEL", "")).strip() or LOCAL
     used = {default, *(c.spec.model for c in columns if not isinstance(c.spec, ApiSpec))}
-    named = {name: each for name, each in load_connections().items() if name in used}
+    known = {**load_connections(), **more_named}
+    named = {name: each for name, each in known.items() if name in used}
     _refuse_keys("--base-url", options.get("base_url"), options.get("api_key_env"))
     for name, connection in named.items():
         _refuse_keys(f"the base_url of '{name}'", connection.base_url, connection.api_key_env)
+        for header in possible_secrets(connection.headers or {}):
+            raise InputError(
+                f"--queue stores the headers of '{name}' in the database, so {header} cannot hold "
+                "its value. Put the value in an environment variable that the workers have, and "
+                "write ${NAME} in its place, where NAME is that variable."
+            )
     return {
         "concurrency": options.get("concurrency"),
         "models": {

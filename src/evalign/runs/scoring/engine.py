@@ -7,8 +7,9 @@ from contextlib import suppress
 from time import monotonic
 
 from evalign.core.errors import RunStoppedError
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.outcome import Outcome, as_input
 from evalign.providers.models import Models
+from evalign.runs.samples import Samples
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
 from evalign.runs.scoring.recording import Arrival, Fence, Recorder
@@ -48,6 +49,7 @@ class Engine:
         # A worker learns the true cause of a stop from the queue, and then cancels its chunks.
         self._is_on_worker = fence is not None
         self._give_up_at = math.inf
+        self._samples = Samples(store)
         self.done = 0
         self.underway = 0
         """Cells that were read and are not computed yet."""
@@ -164,8 +166,9 @@ class Engine:
             reason = f"It needs the column '{lacking[0]}', for which this run has no value."
             outcome = Outcome(status="error", error="upstream", reason=reason)
         else:
-            outcome = await column.bound.compute(row.values)
+            sample = await self._samples.number(column, row.number, row.values)
+            outcome = await column.bound.compute(row.values, sample)
         if column.is_read and outcome.status != "error":
-            row.values[column.stored.name] = outcome.content
+            row.values[column.stored.name] = as_input(outcome.status, outcome.content)
         self._recorder.record(Arrival(column, row.number, row.revision, outcome))
         self.done += 1

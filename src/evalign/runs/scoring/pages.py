@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from evalign.evaluators.outcome import as_input
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.selecting import is_wanted
 from evalign.runs.scoring.stops import deleted
@@ -98,7 +99,7 @@ def _generated(
 ) -> dict[str, Any]:
     """The stored values that this run may read. One that it failed to renew is not among them."""
     return {
-        column.stored.name: result.content
+        column.stored.name: as_input(result.status, result.content)
         for column, (results, failed) in known.items()
         if column.is_read
         and column not in wanted

@@ -22,6 +22,9 @@ from evalign.store.evaluations import (
 from evalign.store.projects import default_project
 from evalign.store.runs import Run, Selection, latest_run, latest_run_with_column
 
+_RULES_VERSION = 2
+"""Raise it when cells that an earlier release stored may be wrong. Cached replies still answer."""
+
 
 def prepare_run(
     store: Store,
@@ -42,7 +45,8 @@ def prepare_run(
         project_id = default_project(connection)
         if apis and reuse:
             latest = latest_run_with_column(connection, project_id, rows.table.name, apis)
-    definitions = (project_id, sorted((column.name, column.fingerprint) for column in bound))
+    fingerprints = sorted((column.name, column.fingerprint) for column in bound)
+    definitions = (project_id, _RULES_VERSION, fingerprints)
     evaluation_id = None
     if latest or not apis:
         force = options["force"] and not reuse
