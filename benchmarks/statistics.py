@@ -110,7 +110,7 @@ def _timings() -> Iterator[Figure]:
         with scratch() as folder:
             base, other = (_write(folder / f"{seed}.csv", rows, seed) for seed in (1, 2))
             for command in (
-                ["compare", base, other, "--column", "score"],
+                ["compare", base, other, "--higher-column", "score"],
                 ["agreement", base, "--judge", "score", "--human", "label"],
             ):
                 timing = timed_process([EVALIGN, *command], codes=(0, 1))

@@ -79,7 +79,7 @@ def check_judge(
 ) -> AgreementReport:
     """Hold a judge against people. Several reviewers give a row their mean and majority verdict.
 
-    `picked` lists the rows whose labels are known not to be part of a random sample.
+    `picked` lists the rows that were labelled outside the studio's random draw.
     """
     passed, judge_rule = _verdicts(judge, judge_pass)
     human = _mean([reviewer.values for reviewer in humans])
@@ -89,6 +89,8 @@ def check_judge(
     labels = [reviewer.values for reviewer in humans]
     repeated = _repeated_rows(copies.cases, [groups, by[1] if by else None], judge.values, labels)
     drawn = good and [None if row in picked else label for row, label in enumerate(good)]
+    if drawn and set(drawn) == {None}:  # the user may have drawn the sample outside the studio
+        drawn = good
 
     def measure(rows: Sequence[int], verdicts: Column | None) -> stats.Agreement:
         rows = [row for row in rows if row not in repeated]
@@ -120,11 +122,6 @@ def check_judge(
             f"A corrected pass rate needs verdicts, but '{column.name}' holds scores. Say which "
             f'of them pass with {option}, such as {option} ">= {_middle(column.values):g}".'
         )
-    if random_sample and drawn and set(drawn) == {None}:
-        raise InputError(
-            "The table says that every labelled row was picked by hand, so the labels are not a "
-            "random sample. Label rows in the studio's review mode, or leave out --random-sample."
-        )
     parts = slices(*by) if by else {}
     verdicts = _held_out_verdicts(found, good) if found.held_out and good else passed
     breakdown = {label: measure(rows, verdicts) for label, rows in parts.items()}
@@ -136,7 +133,7 @@ def check_judge(
     notes = [*found.notes, *_advice(found, passed, good, human, ties, random_sample)]
     if copies.note and (repeated or groups is None):
         notes.append(copies.note)
-    if random_sample and picked:
+    if random_sample and drawn != good:
         by_hand = counted(len(picked), "row")
         notes.append(f"The corrected rate leaves out the labels of {by_hand} picked by hand.")
     return AgreementReport(

@@ -178,6 +178,9 @@ def _copies(
 ) -> Copies:
     """Find copies in the base. A column that changes between versions is no part of a case."""
     contents = sources[0].contents
+    questions = (own.hashes for own in contents.values() if own.kind is Kind.QUESTION)
+    if any(len(set(hashes)) == len(hashes) for hashes in questions):  # the usual case, found fast
+        return Copies()
     texts = [match for match in matches if match.kind not in (Kind.ID, Kind.OUTPUT, Kind.NUMBER)]
     changing = {m.name for m in texts if m.kind is not Kind.QUESTION and m.mostly_differs}
     kinds = {name: own.kind for name, own in contents.items() if name not in changing}

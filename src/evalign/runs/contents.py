@@ -1,5 +1,6 @@
 """What the data columns of a table hold, as far as that tells which case a row is."""
 
+from array import array
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -44,7 +45,7 @@ class Content:
     """One data column. Only hashes of its cells are kept, because the cells may be long."""
 
     kind: Kind
-    hashes: list[int]
+    hashes: "array[int]"
 
 
 def data_columns(columns: Sequence[str], measured: Collection[str]) -> list[str]:

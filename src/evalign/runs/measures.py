@@ -1,5 +1,6 @@
 """Numeric columns of a table, with what a scored file says about their scale and errors."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -70,7 +71,7 @@ def read_table(
             taken = list(map(getters[name], batch))
             if name not in contents:
                 kind = kind_of(name, taken, is_generated=f"{name}.status" in getters)
-                contents[name] = Content(kind, [])
+                contents[name] = Content(kind, array("q"))
             contents[name].hashes.extend(hash_cells(taken))
     return cells, contents
 

@@ -229,13 +229,10 @@ def check_pairs(
     return [f"{finding}."]
 
 
-def _counts_rows(hashes: list[int]) -> bool:
+def _counts_rows(hashes: Sequence[int]) -> bool:
     """Any two tables count their rows alike, so a row counter proves nothing."""
-    return any(
-        hashes[:1] == hash_cells([start])
-        and hashes == hash_cells(range(start, start + len(hashes)))
-        for start in (0, 1)
-    )
+    starts = (start for start in (0, 1) if [hashes[0]] == hash_cells([start]))
+    return any(list(hashes) == hash_cells(range(start, start + len(hashes))) for start in starts)
 
 
 def _column_keys(table: Table, name: str) -> list[Key]:
