@@ -94,11 +94,16 @@ def show(figures: Iterator[Figure]) -> None:
         print(f"{figure.name:<68} {value:>7} {figure.unit:<4} {figure.note}", flush=True)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.judges", description=__doc__)
-    parser.add_argument("--model", default="local")
+def add_model_options(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument("--model", default=default)
     parser.add_argument("--base-url")
     parser.add_argument("--api-key-env")
+    parser.add_argument("--concurrency", type=int)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.judges", description=__doc__)
+    add_model_options(parser, default="local")
     parser.add_argument("--limit", type=int, help="score a seeded sample of each set")
     parser.add_argument(
         "--only",

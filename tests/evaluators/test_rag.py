@@ -21,6 +21,8 @@ METRICS = [
     "context_precision",
     "noise_sensitivity",
 ]
+A_THIRD_OF_RAGAS = 36_900
+"""Prompt and schema characters for the five metrics, on a row with five passages."""
 
 
 def quoted(body):
@@ -41,10 +43,10 @@ def word_judge(body):
     def value(key, schema):
         if key in ("claims", "entities"):
             return [word for word in answer if key == "claims" or not word[0].islower()]
-        if key == "notes":
-            return ""
-        if key[0] == "p":
-            return bool(passages[int(key[1:])] & {word.lower() for word in answer})
+        if key == "reason":
+            return f"It says: {data['passage'][:20]}"
+        if key == "useful":
+            return bool(set(data["passage"].lower().split()) & {word.lower() for word in answer})
         needed = set(data[key].lower().split("+"))
         if key[0] == "e":
             return needed <= evidence_words
@@ -156,6 +158,7 @@ async def test_claims_and_verdicts_are_kept(measure):
         lambda reply: reply["c1"].update(supported="maybe"),
         lambda reply: reply["c1"].update(passages=[99]),
         lambda reply: reply.update(c1=None),
+        lambda reply: reply["c1"].update(supported=False, passages=[1]),
     ],
 )
 async def test_every_claim_needs_a_sound_verdict(spoil, measure, server):
@@ -171,13 +174,38 @@ async def test_every_claim_needs_a_sound_verdict(spoil, measure, server):
     assert outcome.error != "internal"
 
 
+async def test_each_passage_is_judged_alone_and_its_reason_is_kept(measure, server):
+    outcome = await measure("context_precision", ["no", "x", "no"])
+    assert outcome.details["passages"] == [
+        {"rank": 1, "useful": False, "reason": "It says: no"},
+        {"rank": 2, "useful": True, "reason": "It says: x"},
+        {"rank": 3, "useful": False, "reason": "It says: no"},
+    ]
+    assert (await measure("context_precision", ["x", "no"])).value == 1
+    asked = sorted(map(quoted, server.bodies), key=str)
+    assert asked == [{"question": "Why?", "answer": "x", "passage": p} for p in ("no", "x")]
+
+
+@pytest.mark.parametrize("name", ["faithfulness", "context_recall", "context_entity_recall"])
+async def test_the_answer_is_not_in_view_when_passages_are_checked(name, measure, server):
+    await measure(name, ["a"], output="A", reference="A")
+    assert "answer" not in quoted(server.bodies[-1])
+
+
+async def test_a_copy_of_the_example_is_no_claim(measure, server):
+    server.script = lambda body: {"claims": ["..."]}
+    outcome = await measure("faithfulness", ["a"])
+    assert (outcome.status, outcome.error) == ("error", "unreadable")
+
+
 async def test_a_metric_asks_the_same_alone_as_in_company(measure, server):
     asked = {}
     for name in METRICS:
         outcome = await measure(name, ["a", "b"], output="a c", reference="Secret a")
         asked[name] = {call.prompt for call in outcome.calls}
     assert [len(prompts) for prompts in asked.values()] == [2, 2, 2, 2, 5]
-    assert set().union(*asked.values()) == asked["noise_sensitivity"]
+    assert asked["faithfulness"] | asked["context_recall"] < asked["noise_sensitivity"]
+    assert len(set().union(*asked.values())) == 8
     assert not any("Secret" in prompt.user for prompt in asked["faithfulness"])
     other = await measure("context_precision", ["a", "b"], output="new", reference="Secret a")
     assert {call.prompt for call in other.calls} == asked["context_precision"]
@@ -198,15 +226,12 @@ async def score_all(models, row):
     assert [outcome.status for outcome in outcomes] == ["scored"] * 5
 
 
-@pytest.mark.parametrize("chunks", [5, 50])
-async def test_all_five_take_five_calls(chunks, models, server):
+async def test_all_five_take_six_calls_and_one_for_each_passage(models, server):
     server.script = word_judge
-    row = five_chunk_row()
-    row["contexts"] *= chunks // 5
-    await score_all(models, row)
-    assert len(server.bodies) == 5
+    await score_all(models, five_chunk_row())
+    assert len(server.bodies) == 6 + 5
     size = sum(len(prompt_of(body)) + len(json.dumps(schema_of(body))) for body in server.bodies)
-    assert size <= 20_000 or chunks > 5
+    assert size <= A_THIRD_OF_RAGAS
 
 
 async def test_the_budget_holds_on_answers_made_from_the_schema(reference):
@@ -221,21 +246,21 @@ async def test_the_budget_holds_on_answers_made_from_the_schema(reference):
     finally:
         stub.terminate()
         await stub.wait()
-    assert stats["requests"] == 5
-    assert stats["prompt_chars"] + stats["schema_chars"] <= 20_000
+    assert stats["requests"] == 11
+    assert stats["prompt_chars"] + stats["schema_chars"] <= A_THIRD_OF_RAGAS
 
 
 async def test_an_estimate_covers_the_calls_that_follow(models, server):
     row = five_chunk_row()
     columns = bind_columns(METRICS, list(row), models)
     prompts = {prompt for column in columns for prompt, _ in await column.estimate(row)}
-    assert (len(prompts), server.bodies) == (5, [])
+    assert (len(prompts), server.bodies) == (11, [])
 
     server.script = word_judge
     await score_all(models, row)
     again = [estimate for column in columns for _, estimate in await column.estimate(row)]
     assert all(estimate.cached for estimate in again)
-    assert len(server.bodies) == 5
+    assert len(server.bodies) == 11
 
 
 async def test_many_claims_and_passages_are_split_within_the_property_limit(measure, server):

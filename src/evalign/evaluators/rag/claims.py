@@ -43,8 +43,9 @@ cover, is not supported, even if you know it to be true.
 
 {FENCE_RULE}
 
-Answer with one JSON object that has a key for every claim:
-{{"c1": {{"reason": "one short sentence", "supported": true or false}}, ...}}"""
+Answer with one JSON object that has a key for every claim, whose value is an object. In it, \
+first write "reason": what the reference says on the matter, and whether the claim says the same, \
+in one sentence. Then write "supported": true or false."""
 
 _CLAIMS = closed_schema({"claims": forms.TEXTS})
 _CLAIMS_AND_ENTITIES = closed_schema({"claims": forms.TEXTS, "entities": forms.TEXTS})
@@ -94,20 +95,18 @@ async def split_reference(inputs: Inputs, ask: Ask) -> Reference:
 
 
 async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -> list[Correctness]:
-    by_id = {f"c{number}": claim for number, claim in enumerate(claims, 1)}
     lead = question_and(inputs, "reference", "ground_truth")
 
-    def question(batch: dict[str, forms.Schema]) -> Question[list[Correctness]]:
+    def question(batch: dict[str, str]) -> Question[list[Correctness]]:
         def read(reply: str) -> list[Correctness]:
             fields = read_object(reply, list(batch))
             return [_read_correctness(forms.read_fields(fields[key], key)) for key in batch]
 
-        prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | {key: by_id[key] for key in batch}))
-        guessed = [Correctness(True, "")] * len(batch)
-        return Question(prompt, closed_schema(batch), read, lambda: guessed)
+        prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | batch))
+        schema = closed_schema(dict.fromkeys(batch, _CORRECTNESS))
+        return Question(prompt, schema, read, lambda: [Correctness(True, "")] * len(batch))
 
-    batches = forms.batches(dict.fromkeys(by_id, _CORRECTNESS))
-    answers = await together(ask(question(batch)) for batch in batches)
+    answers = await together(ask(question(b)) for b in forms.batches("c", claims, _CORRECTNESS))
     return [verdict for answer in answers for verdict in answer]
 
 

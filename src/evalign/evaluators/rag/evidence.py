@@ -1,14 +1,13 @@
 """What the retrieved passages show, however many and however long they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from evalign.core.errors import MeasurementError
-from evalign.evaluators.definition import Ask, Inputs
+from evalign.evaluators.definition import Ask, T
 from evalign.evaluators.rag import sheets
-from evalign.evaluators.rag.claims import Reference, question_and
-from evalign.evaluators.rag.sheets import Answers, Piece, Sheet, Support
+from evalign.evaluators.rag.sheets import Piece, Support, Usefulness
 from evalign.evaluators.rag.together import together
 
 MAX_CALL_CHARACTERS = 60_000
@@ -32,80 +31,76 @@ class Verdict:
         return asdict(self)
 
 
-@dataclass(frozen=True, slots=True)
-class Findings:
-    verdicts: list[Verdict]
-    useful: list[bool]
-    """For each passage, in rank order."""
-    found: dict[str, bool]
-    """For each entity."""
+async def check_claims(claims: Sequence[str], passages: Sequence[str], ask: Ask) -> list[Verdict]:
+    """Only the passages are in view: an answer or a reference would pass for evidence."""
+
+    async def check(pieces: list[Piece], limit: int) -> list[Verdict]:
+        groups = _grouped(pieces, limit)
+        supports = await _supports(claims, groups, ask)
+        if len(groups) > 1:
+            await together(_reunite(claim, found, limit, ask) for claim, found in supports.items())
+        return [_verdict(claim, found) for claim, found in supports.items()]
+
+    return await _in_pieces(passages, check)
 
 
-async def check_output_claims(claims: list[str], inputs: Inputs, ask: Ask) -> list[Verdict]:
-    """The reference is never in view here: it would pass for evidence."""
-    sheet = Sheet(system=sheets.SUPPORT_PROMPT, claims=claims)
-    return (await _examine(sheet, inputs["contexts"], ask)).verdicts
+async def find_entities(entities: Sequence[str], passages: Sequence[str], ask: Ask) -> set[str]:
+    """Return those that some passage mentions."""
+
+    async def find(pieces: list[Piece], limit: int) -> set[str]:
+        answers = await together(
+            ask(question)
+            for group in _grouped(pieces, limit)
+            for question in sheets.entity_questions(entities, group)
+        )
+        return {entity for answer in answers for entity in answer}
+
+    return await _in_pieces(passages, find)
 
 
-async def check_retrieval(reference: Reference, inputs: Inputs, ask: Ask) -> Findings:
-    """Always asks the whole sheet, so that no score depends on which other metrics were chosen."""
-    sheet = Sheet(
-        system=sheets.RETRIEVAL_PROMPT,
-        claims=reference.claims,
-        entities=reference.entities,
-        goal=question_and(inputs, "answer", "ground_truth"),
-    )
-    return await _examine(sheet, inputs["contexts"], ask)
+async def check_usefulness(
+    goal: Mapping[str, Any], passages: Sequence[str], ask: Ask
+) -> list[Usefulness]:
+    """Ask about each passage alone, so that neither its rank nor its neighbours sway the judge."""
+
+    async def check(pieces: list[Piece], limit: int) -> list[Usefulness]:
+        by_rank: dict[int, Usefulness] = {}
+        for found in await together(ask(sheets.usefulness_question(goal, p)) for p in pieces):
+            if found.useful or found.rank not in by_rank:
+                by_rank[found.rank] = found
+        return list(by_rank.values())
+
+    return await _in_pieces(passages, check)
 
 
-async def check_usefulness_for_output(inputs: Inputs, ask: Ask) -> list[bool]:
-    sheet = Sheet(system=sheets.USEFULNESS_PROMPT, goal=question_and(inputs, "answer", "output"))
-    return (await _examine(sheet, inputs["contexts"], ask)).useful
-
-
-async def _examine(sheet: Sheet, passages: Sequence[str], ask: Ask) -> Findings:
+async def _in_pieces(
+    passages: Sequence[str], work: Callable[[list[Piece], int], Awaitable[T]]
+) -> T:
     """Show the judge less at a time for as long as it finds the prompt too long."""
     limit = MAX_CALL_CHARACTERS
     while True:
+        pieces = [
+            Piece(rank, window)
+            for rank, passage in enumerate(passages, 1)
+            for window in _windows(passage, limit)
+        ]
         try:
-            return await _examine_in_groups(sheet, passages, limit, ask)
+            return await work(pieces, limit)
         except MeasurementError as error:
             limit = min(limit, sum(map(len, passages))) // 2
             if error.kind != _TOO_LONG or limit < MIN_CALL_CHARACTERS:
                 raise
 
 
-async def _examine_in_groups(
-    sheet: Sheet, passages: Sequence[str], limit: int, ask: Ask
-) -> Findings:
-    pieces = [
-        Piece(rank, window)
-        for rank, passage in enumerate(passages, 1)
-        for window in _windows(passage, limit)
-    ]
-    groups = _grouped(pieces, limit)
-    answers = await _answers(sheet, groups, ask)
-    supports: dict[str, list[Support]] = {claim: [] for claim in sheet.claims}
-    for answer in answers:
-        for claim, support in answer.supports:
-            supports[claim].append(support)
-    if len(groups) > 1:
-        await together(_reunite(claim, found, limit, ask) for claim, found in supports.items())
-    useful = {rank for answer in answers for rank in answer.useful_ranks}
-    found = {entity for answer in answers for entity in answer.found_entities}
-    return Findings(
-        [_verdict(claim, given) for claim, given in supports.items()],
-        [rank in useful for rank in range(1, len(passages) + 1)],
-        {entity: entity in found for entity in sheet.entities},
-    )
-
-
-async def _answers(sheet: Sheet, groups: list[list[Piece]], ask: Ask) -> list[Answers]:
-    return await together(
+async def _supports(
+    claims: Sequence[str], groups: list[list[Piece]], ask: Ask
+) -> dict[str, list[Support]]:
+    answers = await together(
         ask(question)
         for group in groups
-        for question in sheets.questions(sheet, group, whole=len(groups) == 1)
+        for question in sheets.support_questions(claims, group, whole=len(groups) == 1)
     )
+    return {claim: [answer[claim] for answer in answers if claim in answer] for claim in claims}
 
 
 async def _reunite(claim: str, supports: list[Support], limit: int, ask: Ask) -> None:
@@ -113,12 +108,10 @@ async def _reunite(claim: str, supports: list[Support], limit: int, ask: Ask) ->
     if any(each.supported for each in supports) or sum(bool(s.partly) for s in supports) < 2:
         return
     pieces = [piece for support in supports for piece in support.partly]
-    sheet = Sheet(system=sheets.SUPPORT_PROMPT, claims=[claim])
     one_passage = len({piece.rank for piece in pieces}) == 1
-    for answer in await _answers(sheet, _grouped(pieces, limit), ask):
-        for _, support in answer.supports:
-            alone = pieces if support.supported and one_passage else support.alone
-            supports.insert(0, Support(support.supported, support.reason, alone, []))
+    for support in (await _supports([claim], _grouped(pieces, limit), ask))[claim]:
+        alone = pieces if support.supported and one_passage else support.alone
+        supports.insert(0, Support(support.supported, support.reason, alone, []))
 
 
 def _verdict(claim: str, supports: list[Support]) -> Verdict:

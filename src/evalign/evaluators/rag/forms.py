@@ -1,6 +1,6 @@
 """Reply schemas that every provider accepts, and strict reading of the fields in them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalign.core.errors import MeasurementError
@@ -17,25 +17,19 @@ TEXTS: Schema = {"type": "array", "items": TEXT}
 NUMBERS: Schema = {"type": "array", "items": {"type": "integer"}}
 
 
-def batches(fields: Mapping[str, Schema], *, reserved: int = 0) -> Iterator[dict[str, Schema]]:
-    """Divide the fields among as few replies as the property limit allows."""
-    batch: dict[str, Schema] = {}
-    used = reserved
-    for key, schema in fields.items():
-        size = 1 + len(schema.get("properties", ()))
-        if used + size > MAX_PROPERTIES:
-            yield batch
-            batch, used = {}, reserved
-        batch[key] = schema
-        used += size
-    if batch:
-        yield batch
+def batches(prefix: str, texts: Sequence[str], verdict: Schema) -> Iterator[dict[str, str]]:
+    """Give each text a key, and divide them among as few replies as the property limit allows."""
+    keyed = [(f"{prefix}{number}", text) for number, text in enumerate(texts, 1)]
+    size = MAX_PROPERTIES // (1 + len(verdict.get("properties", ())))
+    return (dict(keyed[start : start + size]) for start in range(0, len(keyed), size))
 
 
 def read_texts(value: object, key: str) -> list[str]:
     """Drop blank and repeated items; the letter case does not tell two apart."""
     if not isinstance(value, list) or not all(type(item) in (str, int, float) for item in value):
         raise MeasurementError("unreadable", f"The judge gave no list of texts for '{key}'.")
+    if "..." in value:
+        raise MeasurementError("unreadable", f"For '{key}' the judge copied the prompt's example.")
     distinct: dict[str, str] = {}
     for item in value:
         if text := " ".join(str(item).split()):

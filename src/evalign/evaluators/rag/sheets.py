@@ -1,10 +1,15 @@
-"""One call in which a judge reads numbered passages and fills in a sheet of verdicts."""
+"""The calls in which a judge reads passages: their prompts, and how each reply is read.
+
+Each call asks one kind of question. Small judges mix up their answers when asked several kinds.
+The prompts describe a reply in words, since such judges copy an example as their answer.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.evaluators.definition import Question
 from evalign.evaluators.fences import FENCE_RULE, fence_all
@@ -12,41 +17,47 @@ from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt
 from evalign.providers.replies import as_boolean, closed_schema, read_object
 
-_CLAIMS = """\
+SUPPORT_PROMPT = f"""\
 Check each claim (c1, c2, ...) against the passages (p1, p2, ...) and nothing else. It is \
 supported if the passages, read together, state it or directly imply it. A claim that they \
-contradict, or cover only in part, is not supported, even if you know it to be true. Its value is
-{"reason": "one short sentence", "supported": true or false, "passages": [the number of every \
-passage that would support the whole claim alone]}"""
+contradict, or cover only in part, is not supported, even if you know it to be true.
 
-_USEFULNESS = """\
-Decide for each passage (p1, p2, ...) whether it is useful: whether it holds information that \
-helps to get from `question` to `answer`. Being on the same subject is not enough, and a passage \
-is no less useful because another says the same. First write "notes", a few words on what the \
-answer needs and where that is found. Then each passage's value is true or false."""
-
-_ENTITIES = """\
-Decide for each entity (e1, e2, ...) whether some passage mentions it by that name or figure, in \
-any letter case. Its value is true or false. `answer` is no evidence for a claim or an entity."""
-
-_ENDING = f"""\
 {FENCE_RULE}
 
-Answer with one JSON object that has exactly the keys listed at the end of the message."""
+Answer with one JSON object that has a key for every claim, whose value is an object. In it, \
+first write "reason": what the passages say on the matter, and whether the claim says the same, in \
+one sentence. Then write "supported": true or false. Then write "passages": a list with the number \
+of every passage that would support the whole claim alone. For a claim that is not supported, the \
+list is empty."""
+
+ENTITIES_PROMPT = f"""\
+Decide for each entity (e1, e2, ...) whether some passage (p1, p2, ...) mentions it by that name \
+or figure, in any letter case.
+
+{FENCE_RULE}
+
+Answer with one JSON object that has a key for every entity, whose value is true or false."""
+
+USEFULNESS_PROMPT = f"""\
+Decide whether `passage` is useful: whether it states something that `answer` says in reply to \
+`question`. A passage that gives only a part of the answer is useful. One that is on the same \
+subject, but gives no part of the answer, is not.
+
+{FENCE_RULE}
+
+Answer with one JSON object. First write "reason": what the passage says, and whether the answer \
+says that too, in one sentence. Then write "useful": true or false."""
 
 _PARTLY = (
-    "There are more passages than you see here. So add to each claim's value "
-    '"partly": [each sentence of the passages that supports only a part of it, copied exactly].'
+    'There are more passages than you see here. So add to each claim\'s object "partly": a list '
+    "of the sentences in the passages that support only a part of it, copied exactly."
 )
-
-SUPPORT_PROMPT = f"{_CLAIMS}\n\n{_ENDING}"
-USEFULNESS_PROMPT = f"{_USEFULNESS}\n\n{_ENDING}"
-RETRIEVAL_PROMPT = f"{_CLAIMS}\n\n{_USEFULNESS}\n\n{_ENTITIES}\n\n{_ENDING}"
 
 _EXCERPT_MARGIN = 150
 _SUPPORT = {"reason": forms.TEXT, "supported": forms.TRUTH, "passages": forms.NUMBERS}
 _VERDICT = closed_schema(_SUPPORT)
 _VERDICT_ON_A_PART = closed_schema(_SUPPORT | {"partly": forms.TEXTS})
+_USEFULNESS = closed_schema({"reason": forms.TEXT, "useful": forms.TRUTH})
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,61 +76,74 @@ class Support:
     partly: list[Piece]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Sheet:
-    system: str
-    claims: Sequence[str] = ()
-    entities: Sequence[str] = ()
-    goal: Mapping[str, Any] = field(default_factory=dict)
-    """The question and answer for which passages are useful or not; empty if that is not asked."""
+@dataclass(frozen=True, slots=True)
+class Usefulness:
+    rank: int
+    useful: bool
+    reason: str
 
 
-@dataclass(slots=True)
-class Answers:
-    supports: list[tuple[str, Support]] = field(default_factory=list)
-    """By claim."""
-    useful_ranks: list[int] = field(default_factory=list)
-    found_entities: list[str] = field(default_factory=list)
+def support_questions(
+    claims: Sequence[str], pieces: Sequence[Piece], *, whole: bool
+) -> Iterator[Question[dict[str, Support]]]:
+    """Ask whether `pieces` support each claim. `whole` says that there are no further passages."""
+
+    def question(batch: dict[str, str]) -> Question[dict[str, Support]]:
+        def read(reply: str) -> dict[str, Support]:
+            given = read_object(reply, list(batch))
+            return {claim: _read_support(given[key], key, pieces) for key, claim in batch.items()}
+
+        quoted = _quoted(pieces, batch)
+        prompt = Prompt(SUPPORT_PROMPT, quoted if whole else f"{quoted}\n\n{_PARTLY}")
+        guessed = dict.fromkeys(batch.values(), Support(True, "", [], []))
+        return Question(prompt, closed_schema(dict.fromkeys(batch, verdict)), read, lambda: guessed)
+
+    verdict = _VERDICT if whole else _VERDICT_ON_A_PART
+    return map(question, forms.batches("c", claims, verdict))
 
 
-def questions(sheet: Sheet, pieces: Sequence[Piece], *, whole: bool) -> Iterator[Question[Answers]]:
-    """Ask all of the sheet about `pieces`. `whole` says that there are no further passages."""
-    passages = {f"p{number}": piece for number, piece in enumerate(pieces, 1)}
-    claims = {f"c{number}": claim for number, claim in enumerate(sheet.claims, 1)}
-    entities = {f"e{number}": entity for number, entity in enumerate(sheet.entities, 1)}
-    fields = dict.fromkeys(claims, _VERDICT if whole else _VERDICT_ON_A_PART)
-    fields |= dict.fromkeys([*(passages if sheet.goal else ()), *entities], forms.TRUTH)
+def entity_questions(
+    entities: Sequence[str], pieces: Sequence[Piece]
+) -> Iterator[Question[list[str]]]:
+    """Ask which of the entities `pieces` mention."""
 
-    def question(batch: dict[str, forms.Schema]) -> Question[Answers]:
-        def read(reply: str) -> Answers:
-            given, answers = read_object(reply, list(batch)), Answers()
-            for key in batch:
-                if key in claims:
-                    answers.supports.append((claims[key], _read_support(given[key], key, pieces)))
-                elif as_boolean(given[key]):
-                    if key in passages:
-                        answers.useful_ranks.append(passages[key].rank)
-                    else:
-                        answers.found_entities.append(entities[key])
-            return answers
+    def question(batch: dict[str, str]) -> Question[list[str]]:
+        def read(reply: str) -> list[str]:
+            given = read_object(reply, list(batch))
+            return [entity for key, entity in batch.items() if as_boolean(given[key])]
 
-        def guess() -> Answers:
-            return Answers([(claims[k], Support(True, "", [], [])) for k in batch if k in claims])
+        prompt = Prompt(ENTITIES_PROMPT, _quoted(pieces, batch))
+        return Question(prompt, closed_schema(dict.fromkeys(batch, forms.TRUTH)), read, list)
 
-        asked = {key: text for key, text in (claims | entities).items() if key in batch}
-        quoted = fence_all({key: p.text for key, p in passages.items()} | {**sheet.goal} | asked)
-        form = ({"notes": forms.TEXT} if batch.keys() & passages.keys() else {}) | batch
-        lines = [quoted, *([] if whole or not claims else [_PARTLY]), f"Keys: {', '.join(form)}"]
-        return Question(Prompt(sheet.system, "\n\n".join(lines)), closed_schema(form), read, guess)
+    return map(question, forms.batches("e", entities, forms.TRUTH))
 
-    return map(question, forms.batches(fields, reserved=1 if sheet.goal else 0))
+
+def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> Question[Usefulness]:
+    """`goal` holds the question and its answer."""
+
+    def read(reply: str) -> Usefulness:
+        given = read_object(reply, ["useful"])
+        return Usefulness(piece.rank, as_boolean(given["useful"]), as_text(given.get("reason")))
+
+    # The passage comes last, so that a server can reuse its work on the rest.
+    prompt = Prompt(USEFULNESS_PROMPT, fence_all({**goal, "passage": piece.text}))
+    return Question(prompt, _USEFULNESS, read, lambda: Usefulness(piece.rank, True, ""))
+
+
+def _quoted(pieces: Sequence[Piece], asked: Mapping[str, str]) -> str:
+    passages = {f"p{number}": piece.text for number, piece in enumerate(pieces, 1)}
+    return fence_all({**passages, **asked})
 
 
 def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
     fields = forms.read_fields(value, key)
     reason = as_text(fields.get("reason"))
     if not as_boolean(fields.get("supported")):
-        # What all the passages together do not support, none supports alone.
+        if fields.get("passages"):
+            raise MeasurementError(
+                "unreadable",
+                f"The judge called '{key}' unsupported, and also named a passage that supports it.",
+            )
         quotes = forms.read_texts(fields.get("partly", []), key)
         return Support(False, reason, [], [*filter(None, (_excerpt(q, pieces) for q in quotes))])
     numbers = forms.read_numbers(fields.get("passages"), key, len(pieces))

@@ -2,9 +2,9 @@ from evalign.core.text import counted
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable, scored
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
-from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_retrieval
+from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, find_entities
 from evalign.evaluators.rag.metric import examples, prompts
-from evalign.evaluators.rag.sheets import RETRIEVAL_PROMPT
+from evalign.evaluators.rag.sheets import ENTITIES_PROMPT
 from evalign.evaluators.scales import SHARE
 
 
@@ -14,7 +14,8 @@ async def measure(inputs: Inputs, ask: Ask) -> Outcome:
     reference = await split_reference(inputs, ask)
     if not reference.entities:
         return not_applicable("The reference names no entity.")
-    found = (await check_retrieval(reference, inputs, ask)).found
+    mentioned = await find_entities(reference.entities, inputs["contexts"], ask)
+    found = {entity: entity in mentioned for entity in reference.entities}
     missing = [entity for entity in found if not found[entity]]
     present, total = len(found) - len(missing), counted(len(found), "entity", "entities")
     return scored(
@@ -29,8 +30,8 @@ DEFINITION = Definition(
     category="rag",
     description="The share of the reference's entities that the retrieved passages mention.",
     variables=("contexts", "ground_truth"),
-    optional_variables=("input",),  # with it, the calls are the same as those of context_recall
+    optional_variables=("input",),  # with it, the first call is shared with context_recall
     scale=SHARE,
     build=lambda setup: measure,
-    prompt=prompts(REFERENCE_CLAIMS_PROMPT, RETRIEVAL_PROMPT),
+    prompt=prompts(REFERENCE_CLAIMS_PROMPT, ENTITIES_PROMPT),
 )

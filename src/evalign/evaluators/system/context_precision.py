@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import asdict
 from fractions import Fraction
 
 from evalign.core.text import counted
@@ -14,14 +15,9 @@ from evalign.evaluators.definition import (
 )
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_flag
-from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
-from evalign.evaluators.rag.evidence import (
-    NOTHING_RETRIEVED,
-    check_retrieval,
-    check_usefulness_for_output,
-)
-from evalign.evaluators.rag.metric import prompts
-from evalign.evaluators.rag.sheets import RETRIEVAL_PROMPT, USEFULNESS_PROMPT
+from evalign.evaluators.rag.claims import question_and
+from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_usefulness
+from evalign.evaluators.rag.sheets import USEFULNESS_PROMPT
 from evalign.evaluators.scales import SHARE
 
 
@@ -38,18 +34,15 @@ def build(setup: Setup) -> Measure:
             return not_applicable("This row has no reference, and the table has no output.")
         if not inputs["contexts"]:
             return scored(0, NOTHING_RETRIEVED)
-        if has_reference:
-            useful = (await check_retrieval(await split_reference(inputs, ask), inputs, ask)).useful
-        else:
-            useful = await check_usefulness_for_output(inputs, ask)
-        ranks = [rank for rank, is_useful in enumerate(useful, 1) if is_useful]
+        goal = question_and(inputs, "answer", "ground_truth" if has_reference else "output")
+        found = await check_usefulness(goal, inputs["contexts"], ask)
+        ranks = [passage.rank for passage in found if passage.useful]
         against = "reference" if has_reference else "output"
         places = f", at rank {', '.join(map(str, ranks))}" if ranks else ""
-        passages = [{"rank": rank, "useful": verdict} for rank, verdict in enumerate(useful, 1)]
         return scored(
-            average_precision(ranks) if setup.params["ranked"] else len(ranks) / len(useful),
-            f"Useful for the {against}: {len(ranks)} of {counted(len(useful), 'passage')}{places}.",
-            {"against": against, "passages": passages},
+            average_precision(ranks) if setup.params["ranked"] else len(ranks) / len(found),
+            f"Useful for the {against}: {len(ranks)} of {counted(len(found), 'passage')}{places}.",
+            {"against": against, "passages": list(map(asdict, found))},
         )
 
     return measure
@@ -66,6 +59,5 @@ DEFINITION = Definition(
     scale=SHARE,
     build=build,
     params=(Param("ranked", "With false, the plain share of useful passages.", read_flag, True),),
-    prompt=f"{prompts(REFERENCE_CLAIMS_PROMPT, RETRIEVAL_PROMPT)}\n\n"
-    f"--- The only call, where there is no reference ---\n{USEFULNESS_PROMPT}",
+    prompt=USEFULNESS_PROMPT,
 )

@@ -1,9 +1,9 @@
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable, scored
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
-from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_retrieval
+from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_claims
 from evalign.evaluators.rag.metric import prompts, share_supported
-from evalign.evaluators.rag.sheets import RETRIEVAL_PROMPT
+from evalign.evaluators.rag.sheets import SUPPORT_PROMPT
 from evalign.evaluators.scales import SHARE
 
 
@@ -13,8 +13,8 @@ async def measure(inputs: Inputs, ask: Ask) -> Outcome:
     reference = await split_reference(inputs, ask)
     if not reference.claims:
         return not_applicable("The reference makes no claim.")
-    findings = await check_retrieval(reference, inputs, ask)
-    return share_supported(findings.verdicts, "reference")
+    verdicts = await check_claims(reference.claims, inputs["contexts"], ask)
+    return share_supported(verdicts, "reference")
 
 
 DEFINITION = Definition(
@@ -24,5 +24,5 @@ DEFINITION = Definition(
     variables=("input", "contexts", "ground_truth"),
     scale=SHARE,
     build=lambda setup: measure,
-    prompt=prompts(REFERENCE_CLAIMS_PROMPT, RETRIEVAL_PROMPT),
+    prompt=prompts(REFERENCE_CLAIMS_PROMPT, SUPPORT_PROMPT),
 )

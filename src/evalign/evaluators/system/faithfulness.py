@@ -1,7 +1,7 @@
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import OUTPUT_CLAIMS_PROMPT, split_output
-from evalign.evaluators.rag.evidence import check_output_claims
+from evalign.evaluators.rag.evidence import check_claims
 from evalign.evaluators.rag.metric import prompts, share_supported
 from evalign.evaluators.rag.sheets import SUPPORT_PROMPT
 from evalign.evaluators.scales import SHARE
@@ -11,7 +11,7 @@ async def measure(inputs: Inputs, ask: Ask) -> Outcome:
     claims = await split_output(inputs, ask)
     if not claims:
         return not_applicable("The output makes no claim.")
-    return share_supported(await check_output_claims(claims, inputs, ask), "output")
+    return share_supported(await check_claims(claims, inputs["contexts"], ask), "output")
 
 
 DEFINITION = Definition(

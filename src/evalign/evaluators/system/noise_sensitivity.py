@@ -13,7 +13,7 @@ from evalign.evaluators.definition import (
 from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_choice
 from evalign.evaluators.rag import claims, sheets
-from evalign.evaluators.rag.evidence import Findings, Verdict, check_output_claims, check_retrieval
+from evalign.evaluators.rag.evidence import Verdict, check_claims
 from evalign.evaluators.rag.metric import examples, prompts
 from evalign.evaluators.rag.together import together
 from evalign.evaluators.scales import Scale
@@ -29,9 +29,9 @@ def build(setup: Setup) -> Measure:
             return not_applicable(f"The {'reference' if said else 'output'} makes no claim.")
         checks: list[Any] = await together(
             [
-                check_output_claims(said, inputs, ask),
+                check_claims(said, inputs["contexts"], ask),
                 claims.check_against_reference(said, inputs, ask),
-                check_retrieval(reference, inputs, ask),
+                check_claims(reference.claims, inputs["contexts"], ask),
             ]
         )
         return _outcome(setup.params["mode"], *checks)
@@ -40,9 +40,9 @@ def build(setup: Setup) -> Measure:
 
 
 def _outcome(
-    mode: str, verdicts: list[Verdict], truths: list[claims.Correctness], retrieval: Findings
+    mode: str, verdicts: list[Verdict], truths: list[claims.Correctness], recalled: list[Verdict]
 ) -> Outcome:
-    relevant = {rank for verdict in retrieval.verdicts for rank in verdict.passages}
+    relevant = {rank for verdict in recalled for rank in verdict.passages}
     rows: list[dict[str, Any]] = []
     for verdict, truth in zip(verdicts, truths, strict=True):
         origin = "irrelevant" if relevant.isdisjoint(verdict.passages) else "relevant"
@@ -56,7 +56,7 @@ def _outcome(
         f"{counted(len(rows), 'claim')}.{examples('Namely', noise)}",
         {
             "claims": rows,
-            "reference_claims": [verdict.to_dict() for verdict in retrieval.verdicts],
+            "reference_claims": [verdict.to_dict() for verdict in recalled],
             "relevant_passages": sorted(relevant),
         },
     )
@@ -81,7 +81,6 @@ DEFINITION = Definition(
         claims.OUTPUT_CLAIMS_PROMPT,
         claims.REFERENCE_CLAIMS_PROMPT,
         sheets.SUPPORT_PROMPT,
-        sheets.RETRIEVAL_PROMPT,
         claims.CORRECTNESS_PROMPT,
     ),
 )
