@@ -41,7 +41,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.test: $(VENV)/.core
-	$(INSTALL) --editable '.[parquet,postgres]' --group test
+	$(INSTALL) --editable '.[azure,bedrock,parquet,postgres,vertex]' --group test
 	touch $@
 
 $(VENV)/.everything: $(VENV)/.test
