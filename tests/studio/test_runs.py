@@ -120,7 +120,7 @@ def test_a_stale_reply_outlives_a_failed_rerun_and_stays_stale(api, server):
 
 def test_asking_a_failing_model_again_keeps_its_scores_and_texts(scored, server):
     draft = scored.add(
-        {"name": "draft", "prompt": "Reply: {{question}}", "model": MODEL, "settings": {}}
+        {"name": "draft", "prompt": "Reply: {{question}}", "model": MODEL, "type": "prompt"}
     )
     scored.run()
     server.script = lambda body: web.Response(status=400)
@@ -145,3 +145,29 @@ def test_the_rest_of_a_capped_run_keeps_its_columns_force_and_cap(api, server):
         assert 0 < run["usage"]["cost"] <= cap
     assert sorted(Counter(map(prompt_of, server.bodies)).values()) == [2] * 30
     assert table("POST", "/estimates", {"columns": [other]})["cells"] == 30
+
+
+def test_a_run_says_what_it_waits_for_and_stops_while_the_model_hangs(api, server, monkeypatch):
+    monkeypatch.setattr("evalign.providers.waiting.FIRST_NOTICE", 0.05)
+    seen = []
+
+    async def hang_until_stopped(body):
+        run = await asyncio.to_thread(wait_until, waiting_run)
+        seen.append(run["waiting"])
+        await asyncio.to_thread(table, "POST", f"/runs/{run['id']}/stop")
+        await asyncio.to_thread(table.ended)
+        return approve(body)
+
+    def waiting_run():
+        run = table("GET", "/latest-run")
+        return run if run["waiting"] else None
+
+    server.script = hang_until_stopped
+    api.connect(server)
+    table = api.table(rude_every_fourth(1))
+    table.add(POLITE)
+    stopped = table.run()
+    assert (stopped["stop_kind"], stopped["done"], stopped["waiting"]) == ("asked", 0, None)
+    assert seen[0].startswith("Waiting for openai/scripted")
+    server.script = approve
+    assert table.run()["status"] == "finished"

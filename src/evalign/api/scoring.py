@@ -173,7 +173,8 @@ class Scoring:
             for c in plan.columns
         ]
         given = {column.name: column.given_name for column in self.columns}
-        has_reused = run.total < self.rows.count * len(plan.columns)
+        kept = run.failures.kept if run.failures else 0
+        has_reused = run.total - kept < self.rows.count * len(plan.columns)
         origins = {
             given[c.stored.name]: earlier_origins(connection, c.stored.id, run.id)
             for c in (plan.columns if has_reused else ())

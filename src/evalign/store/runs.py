@@ -51,6 +51,8 @@ class Run:
     heartbeat_at: float
     failures: RunFailures | None
     """None until the run has ended."""
+    waiting: str | None
+    """A sentence about what holds the run up, while something does."""
 
     @classmethod
     def of(cls, row: Any) -> Self:
@@ -136,6 +138,10 @@ def add_progress(
     return status
 
 
+def save_waiting(connection: Connection, run_id: int, waiting: str | None) -> None:
+    connection.execute(runs.update().filter_by(id=run_id).values(waiting=waiting))
+
+
 def ask_to_stop(connection: Connection, run_id: int) -> None:
     """Whoever works on the run notices within a second."""
     connection.execute(
@@ -158,6 +164,7 @@ def end_run(
             status="stopped" if stop_kind else "finished",
             stop_kind=stop_kind,
             message=message,
+            waiting=None,
             failures=count_failures(connection, run_id, run.selection.cells)._asdict(),
             heartbeat_at=time.time(),
         )
@@ -183,7 +190,7 @@ def reopen_run(connection: Connection, run: Run, options: Mapping[str, Any]) -> 
     """Take over a run, unless someone else has touched it since it was read."""
     update = runs.update().filter_by(id=run.id, status=run.status, heartbeat_at=run.heartbeat_at)
     update = update.values(status="running", options=dict(options), heartbeat_at=time.time())
-    cleared = dict.fromkeys(("stop_kind", "message", "failures"))
+    cleared = dict.fromkeys(("stop_kind", "message", "failures", "waiting"))
     return connection.execute(update.values(cleared)).rowcount == 1
 
 

@@ -65,6 +65,8 @@ class Progress:
     """How many of those still hold the result of an earlier run."""
     failure: str | None
     """The message of one failed cell."""
+    waiting: str | None
+    """What holds up a run that is under way."""
     columns: list[int]
     max_cost: float | None
     force: bool
@@ -259,6 +261,7 @@ def _progress(connection: Connection, run: Run) -> Progress:
         failed=failures.failed,
         kept=failures.kept,
         failure=failures.example,
+        waiting=run.waiting if status == "running" else None,
         columns=list(run.selection.cells),
         max_cost=run.options.get("max_cost"),
         force=bool(run.options.get("force")),

@@ -22,6 +22,7 @@ from evalign.store.queue_setup import install_queue
 from evalign.store.runs import Run, get_run
 
 _POLL_SECONDS = 0.1
+_REMINDER_SECONDS = 30.0
 _RECONNECT_SECONDS = 5.0
 """After an outage of the database, workers need a moment to show that they are alive."""
 
@@ -94,6 +95,7 @@ class Follower:
 
     async def _wait_for(self, run: Run) -> None:
         polled, patient_until, warned = monotonic(), 0.0, False
+        remind_at = polled
         while True:
             current, workers = await self._store.reading(_look, run.id)
             if current is None or not current.is_queued:
@@ -111,6 +113,9 @@ class Follower:
                     "No worker is alive, so the run waits. Start `evalign worker` with the same "
                     "EVALIGN_DATABASE_URL."
                 )
+            if workers and current.waiting and polled >= remind_at:
+                remind_at = polled + _REMINDER_SECONDS
+                self._say(current.waiting)
             self._show(current)
             await asyncio.sleep(_POLL_SECONDS)
         if current:

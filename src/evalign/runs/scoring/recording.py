@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from time import monotonic
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -16,11 +17,13 @@ from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
 from evalign.store.failures import save_failed_reruns
 from evalign.store.results import mark_stale, save_results
-from evalign.store.runs import USAGE_FIELDS, add_progress
+from evalign.store.runs import USAGE_FIELDS, add_progress, save_waiting
 from evalign.store.writer import GroupWriter
 
 Fence = Callable[[Connection], bool]
 """Whether results may still be written: not once others have taken over their rows."""
+
+_SILENT_SECONDS = 15
 
 
 class Arrival(NamedTuple):
@@ -46,8 +49,11 @@ class Recorder:
         self._models = models
         self._fence = fence
         self._reported = models.usage.to_dict()
+        self._arrived_at = monotonic()
+        self._stored_waiting: str | None = None
 
     def record(self, arrival: Arrival) -> None:
+        self._arrived_at = monotonic()
         self._writer.queue(self._write_results, arrival)
 
     def report(self) -> None:
@@ -56,6 +62,18 @@ class Recorder:
         self._reported = now
         spent = {n: None if now[n] is None else now[n] - (before[n] or 0) for n in USAGE_FIELDS}
         self._writer.queue(self._write_spending, spent)
+        if (waiting := self._waiting_for()) != self._stored_waiting:
+            self._stored_waiting = waiting
+            self._writer.queue(self._write_waiting, waiting)
+
+    def _waiting_for(self) -> str | None:
+        silent = monotonic() - self._arrived_at
+        general = f"No cell has finished for {silent:.0f} s." if silent > _SILENT_SECONDS else None
+        return self._models.waiting() or general
+
+    def _write_waiting(self, connection: Connection, sentences: list[str | None]) -> None:
+        held_revision(connection, self._plan.evaluation_id)
+        save_waiting(connection, self._run_id, sentences[-1])
 
     def _write_spending(
         self, connection: Connection, reports: list[dict[str, float | None]]

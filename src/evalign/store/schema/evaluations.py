@@ -117,5 +117,6 @@ runs = Table(
     Column("heartbeat_at", Double, nullable=False),
     # Counted when the run ends, because later runs replace its cells.
     Column("failures", Json),
+    Column("waiting", AnyText),
     sqlite_autoincrement=True,
 )
