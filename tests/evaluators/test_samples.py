@@ -8,6 +8,7 @@ import evalign
 from evalign.core.jsontext import digest
 from tests.support.model_server import prompt_of
 from tests.support.studio import MODEL
+from tests.support.workers import Team
 
 TOSS = {"type": "prompt", "name": "toss", "prompt": "Toss {{coin}}", "model": MODEL}
 PICK = {"type": "prompt", "name": "coin", "prompt": "Pick for {{player}}", "model": MODEL}
@@ -73,3 +74,16 @@ def test_a_row_without_a_variable_is_not_applicable_down_the_chain(score, server
     # This time the generated cells come from the store.
     result = score([{"player": "Ada"}, {"player": None}], PICK, TOSS, check)
     assert result.evaluators["regex"].pass_rate == 1
+
+
+def test_workers_give_each_row_its_own_reply(score, server, postgres, monkeypatch):
+    rows = [{"player": f"Player {n % 30}"} for n in range(150)]
+    columns = [spec | {"model": "house"} for spec in (PICK, TOSS)]
+    config = {"models": {"house": {"model": MODEL, "base_url": server.url}}, "columns": columns}
+    with Team(postgres.new_database()) as team:
+        monkeypatch.setenv("EVALIGN_DATABASE_URL", team.url)
+        team.hire(2)
+        queued = tosses(evalign.score_sync(rows, config=config, queue=True))
+        assert (len(set(queued)), len(server.bodies)) == (150, 300)
+        assert tosses(evalign.score_sync(rows, config=config, name="again")) == queued
+        assert len(server.bodies) == 300
