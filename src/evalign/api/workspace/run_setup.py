@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from evalign.api.workspace.api_policy import team_policy
 from evalign.api.workspace.keys import unseal
 from evalign.core.errors import InputError
-from evalign.evaluators.catalog import model_kind as model_kind
+from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.columns import ApiPolicy, bind_columns
 from evalign.evaluators.generated.policy import OPEN_POLICY
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, parse_spec
