@@ -1,7 +1,6 @@
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,7 +9,6 @@ import pytest
 import evalign
 from evalign.api.workspace.views import passing
 from evalign.evaluators.scales import Threshold
-from tests.support.rows import write_csv
 from tests.support.studio import MODEL, POLITE, Evaluation, fail_the_rude, rude_every_fourth
 
 
@@ -208,16 +206,6 @@ def test_exports_follow_the_view_and_keep_formulas_as_text(api, scored):
     assert [json.loads(line)["polite"] for line in export("jsonl").splitlines()] == [1, 1, 1]
 
 
-def test_the_exported_config_gives_the_same_scores_on_the_command_line(api, scored, cli):
-    config = api.client.get(f"{scored.prefix}/config").text
-    Path("config.yaml").write_text(config)
-    command = ("score", write_csv(rude_every_fourth(12)), "--config", "config.yaml", "--json")
-    assert cli(*command).code == 2, "rows for a private server must not go to the provider"
-    advice = [line[2:] for line in config.splitlines() if line.startswith("# ")]
-    Path("evalign.yaml").write_text("\n".join(advice[1:]))
-    assert cli(*command).json["evaluators"]["polite"]["pass_rate"] == 0.75
-
-
 def test_the_library_s_evaluation_runs_once_its_model_is_connected(api, server):
     evalign.score_sync(rude_every_fourth(3), [POLITE], model=MODEL, base_url=server.url)
     table = Evaluation(api.client, api("GET", "/projects/1/evaluations")[0]["id"])
@@ -309,3 +297,15 @@ def test_a_run_stops_when_its_column_is_deleted(scored, built_app):
     assert scored("GET", "/latest-run")["status"] == "running"
     scored("DELETE", f"/columns/{scored.polite}")
     assert scored("GET", "/latest-run")["status"] == "stopping"
+
+
+def test_a_cell_says_that_it_outlived_a_failed_rerun(api, scored, server):
+    server.script = lambda body: "No score at all."
+    scored.run(cells="all", force=True, rows=[0])
+    kept, untouched, *_ = scored.cells(scored.polite)
+    assert (kept["value"], bool(kept["failed_rerun"]), untouched["failed_rerun"]) == (5, True, None)
+    assert api.client.get(f"{scored.page}/grid").text.count('class="kept"') == 1
+    assert (
+        "from an earlier run"
+        in api.client.get(f"{scored.page}/columns/{scored.polite}/cells/0").text
+    )

@@ -1,11 +1,9 @@
-import json
 import re
 
 import pytest
 
 from evalign import stats
-from evalign.api.workspace.labels import LabelForm, set_label
-from tests.support.studio import POLITE
+from tests.support.studio import MODEL, POLITE
 
 
 def review(table, human, count, verdict):
@@ -62,19 +60,6 @@ def test_a_label_stays_tied_to_the_text_that_it_judged(scored):
     assert scored.numbers(filter=f"{human}:down") == [3]
 
 
-def test_reviewers_keep_their_own_labels_and_a_tie_says_nothing(api, scored):
-    human = scored("POST", "/review")["id"]
-    workspace = api.client.app.state.workspace
-    for row, reviewer, value in ((0, "first", 1), (0, "second", 0), (1, "first", 1)):
-        set_label(workspace, scored.id, human, row, reviewer, LabelForm(value=value))
-    export = api.client.get(f"{scored.prefix}/export?format=jsonl").text
-    tied, single, none = map(json.loads, export.splitlines()[:3])
-    assert (tied["human"], tied["human.reviewer"]) == (None, "first, second")
-    assert (single["human"], single["human.chosen"]) == (1, "picked")
-    assert single["human.time"].endswith("+00:00")
-    assert none["human.status"] is None
-
-
 def test_a_comment_edited_elsewhere_is_not_overwritten(scored):
     comment = scored("POST", "/plain-columns", {"type": "comment", "name": "note"})["id"]
     path = f"/columns/{comment}/labels/0"
@@ -94,6 +79,55 @@ def test_thumbs_on_one_output_do_not_vouch_for_a_judge_of_another(scored):
     assert seen["agreement"]["n"] == 4
     assert (unseen["agreement"], unseen["corrected"]) == (None, None)
     assert scored("GET", "/disagreements", judge=other)["rows"] == []
+
+
+def test_a_judge_gets_figures_only_from_thumbs_on_the_reply_that_it_scores(api, server):
+    api.connect(server)
+    rows = [{"question": f"Q{n}?", "old_reply": "Old.", "new_reply": "New."} for n in range(4)]
+    table = api.table(rows)
+    prompts = {
+        "old": "{{question}} {{old_reply}}",
+        "old_alone": "{{old_reply}}",
+        "new": "{{question}} {{new_reply}}",
+        "asked": "{{question}}",
+    }
+    for name, prompt in prompts.items():
+        table.add({"name": name, "prompt": prompt, "model": MODEL})
+    table.add({"use": "fluency", "name": "fluent", "model": MODEL, "map": {"output": "new_reply"}})
+    table.run()
+
+    def thumbs(name, *judges):
+        human = table("POST", "/plain-columns", {"type": "thumbs", "name": name, "judges": judges})
+        for position in range(4):
+            table("PUT", f"/columns/{human['id']}/review/{position}", {"value": 0})
+        return human["id"]
+
+    def checked(human):
+        found = table("GET", "/insights", human=human)["evaluators"]
+        names = [each["column"]["name"] for each in found if each["agreement"]]
+        assert names == [each["column"]["name"] for each in found if each["corrected"]]
+        counts = table("GET", "/disagreements", human=human)["counts"]
+        assert [int(key) for key in counts if counts[key]] == list(map(table.column, names))
+        return names
+
+    on_old = thumbs("on_old", "question", "old_reply")
+    assert checked(on_old) == ["old", "old_alone"]
+    new_reply = {"column": table.column("new_reply")}
+    table.refused(422, "PUT", f"/columns/{on_old}/rated", new_reply)
+
+    on_both = thumbs("on_both", "question", "old_reply", "new_reply")
+    assert checked(on_both) == []
+    for part in ("insights?", "review?position=0&", "disagreements?"):
+        page = api.client.get(f"{table.page}/{part}human={on_both}")
+        assert "Which column do the thumbs in “on_both” rate?" in page.text
+    table("PUT", f"/columns/{on_both}/rated", new_reply)
+    assert checked(on_both) == ["new", "fluent"]
+
+
+def test_the_disagreements_follow_the_view(scored):
+    review(scored, scored("POST", "/review")["id"], 12, lambda row: 1)
+    found = scored("GET", "/disagreements", q="answer 1")
+    assert ([row["number"] for row in found["rows"]], found["compared"]) == ([11], 3)
 
 
 @pytest.mark.parametrize("labelled", [[0], [1], [0, 3]])

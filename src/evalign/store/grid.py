@@ -3,6 +3,9 @@
 Row numbers travel as one string per query, which is many times faster than a result row each.
 """
 
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -12,25 +15,29 @@ from numpy.typing import NDArray
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Double,
     Select,
     Table,
     Text,
     case,
     cast,
+    false,
     func,
+    or_,
     select,
     type_coerce,
 )
 
+from evalign.core.jsontext import as_text, from_json
 from evalign.store.evaluations import DATA, StoredColumn
+from evalign.store.schema.base import ESCAPED
 from evalign.store.schema.evaluations import entries, results
 
 RowNumbers = NDArray[np.int32]
 
 _MOST_GROUPS = 500
-_SORTED_CHARACTERS = 48
-_NUMBER = r"^\s*[-+]?([0-9]{1,100}\.?[0-9]{0,100}|\.[0-9]{1,100})([eE][-+]?[0-9]{1,2})?\s*$"
+_ROWS_PER_PAGE = 2000
+_LARGEST_INTEGER = 2**31 - 1
+_SIGMAS = "σςΣ"
 
 
 class State(IntEnum):
@@ -72,54 +79,116 @@ def read_scores(connection: Connection, column_id: int, row_count: int) -> Score
 
 
 def rows_containing(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
-    """Find text in any letter case."""
-    text = _text(column)
-    found: ColumnElement[Any]
-    if connection.dialect.name != "sqlite":
-        found = text.icontains(words, autoescape=True)
-    elif words.isascii():
-        found = text.contains(words, autoescape=True)
-    else:  # SQLite's LIKE knows the cases of ASCII letters only
-        found = text.op("GLOB", is_comparison=True)(f"*{''.join(map(_any_case, words))}*")
-    return _listed(connection, _rows(column).where(found))
+    """Find text in any letter case. Of a list or an object only the values are searched."""
+    table = _table(column)
+    return _search(connection, column, table.c.text, words, table.c.is_json)
+
+
+def rows_with_reason(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
+    return _search(connection, column, results.c.reason, words, false())
 
 
 def rows_equal(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
-    return _listed(connection, _rows(column).where(_text(column) == words))
+    return _listed(connection, _rows(column).where(_table(column).c.text == words))
 
 
 def rows_filled(connection: Connection, column: StoredColumn) -> RowNumbers:
     return _listed(connection, _rows(column).where(_text(column) != ""))
 
 
-def rows_past(
-    connection: Connection, column: StoredColumn, bound: float, *, upward: bool
+def rows_of_json(connection: Connection, column: StoredColumn) -> RowNumbers:
+    return _listed(connection, _rows(column).where(_table(column).c.is_json))
+
+
+def read_starts(
+    connection: Connection, column: StoredColumn, width: int, rows: Sequence[int] | None = None
+) -> dict[int, str]:
+    """At least the first `width` characters of the filled cells, in the order of their rows."""
+    table, text = _table(column), _text(column)
+    start = func.substr(text, 1, min(width, _LARGEST_INTEGER))
+    query = _rows(column).add_columns(start).where(text != "").order_by(table.c.row)
+    if rows is not None and len(rows) <= _ROWS_PER_PAGE:
+        query = query.where(table.c.row.in_(rows))
+    with connection.execute(query) as found:
+        plain: Iterator[Any] = iter(found.cursor)  # type: ignore[call-overload]
+        wanted = None if rows is None else set(rows)
+        starts = dict(plain if wanted is None else (cell for cell in plain if cell[0] in wanted))
+    for page in in_pages([row for row, start in starts.items() if start[0] == ESCAPED]):
+        whole = _rows(column).add_columns(table.c.text).where(table.c.row.in_(page))
+        starts.update(connection.execute(whole).all())
+    return starts
+
+
+def in_pages(rows: Sequence[int]) -> Iterator[Sequence[int]]:
+    """A statement can name only so many rows."""
+    return (rows[at : at + _ROWS_PER_PAGE] for at in range(0, len(rows), _ROWS_PER_PAGE))
+
+
+def holds_words(value: object, words: str) -> bool:
+    """The search of `rows_containing`, on one value."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return any(holds_words(item, words) for item in items)
+    return _folded(words) in _folded(as_text(value))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower().replace("ς", "σ")
+
+
+def _search(
+    connection: Connection,
+    column: StoredColumn,
+    stored: ColumnElement[str],
+    words: str,
+    is_json: ColumnElement[bool],
 ) -> RowNumbers:
-    """The rows that hold a number which is at least, or else at most, the bound."""
-    size = _size(connection, _start(column))
-    return _listed(connection, _rows(column).where(size >= bound if upward else size <= bound))
+    """The database settles plain text. Text that is stored with escapes is decoded here."""
+    text, row = type_coerce(stored, Text), _table(column).c.row
+    forms = {unicodedata.normalize(form, _bindable(words)) for form in ("NFC", "NFD")}
+    as_typed = or_(*(_contains(connection, text, form) for form in forms))
+    # A list or an object from a CSV file is text, which starts as its JSON does.
+    first = func.substr(text, 1, 1)
+    is_encoded = first.in_(["[", "{", ESCAPED])
+    has_escapes = text.contains("\\", autoescape=True)
+    query = _rows(column).where(as_typed | (is_encoded & has_escapes))
+    # One pass gives both kinds: the rows that need decoding come negated.
+    signed = case((is_json | (first == ESCAPED) | (is_encoded & ~as_typed), -1 - row), else_=row)
+    listed = _listed(connection, query.with_only_columns(signed.label("row")))
+    found = listed[listed >= 0].tolist()
+    for page in in_pages((-1 - listed[listed < 0]).tolist()):
+        for number, cell in connection.execute(
+            _rows(column).add_columns(stored).where(row.in_(page))
+        ):
+            if holds_words(_parsed(cell), words):
+                found.append(number)
+    return np.array(found, np.int32)
 
 
-def rows_in_order(connection: Connection, column: StoredColumn) -> RowNumbers:
-    """The filled rows, ascending: numbers by their size, then texts by how they start."""
-    starts = _rows(column).add_columns(_start(column).label("start"))
-    # Materialized, so that the long texts are read once and not for each use of their start.
-    short = starts.cte().prefix_with("MATERIALIZED")
-    text = short.c.start
-    filled = select(short.c.row).where(text != "")
-    order = _size(connection, text).nulls_last(), text, short.c.row
-    return _listed(connection, filled.order_by(*order))
+def _parsed(text: str) -> object:
+    try:
+        return from_json(text)
+    except (ValueError, RecursionError):
+        return text
 
 
-def _size(connection: Connection, text: ColumnElement[str]) -> ColumnElement[float]:
-    """The number that a text in lower case is, else null."""
-    is_number: ColumnElement[bool]
+def _bindable(words: str) -> str:
+    """Stand in for the characters that databases refuse, which only escaped text can hold."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffe", words)
+
+
+def _contains(connection: Connection, text: ColumnElement[str], words: str) -> ColumnElement[bool]:
+    """Beyond ASCII, SQLite knows no letter case and PostgreSQL only that of its locale."""
     if connection.dialect.name == "sqlite":
-        # Text compared with a number is converted only if all of it is one, unlike in a cast.
-        is_number = (text < ":") & (cast(text, Double) == type_coerce(text, Double))
-    else:
-        is_number = text.regexp_match(_NUMBER)
-    return case((is_number, cast(text, Double)))
+        if words.isascii():
+            return text.contains(words, autoescape=True)
+        pattern = "".join(
+            _any_case(each) or (f"[{each}]" if each in "*?[" else each) for each in words
+        )
+        return text.op("GLOB", is_comparison=True)(f"*{pattern}*")
+    if words.isascii():
+        return text.collate("C").icontains(words, autoescape=True)
+    return text.regexp_match("".join(_any_case(each) or re.escape(each) for each in words))
 
 
 def _table(column: StoredColumn) -> Table:
@@ -130,18 +199,16 @@ def _text(column: StoredColumn) -> ColumnElement[str]:
     return type_coerce(_table(column).c.text, Text)
 
 
-def _start(column: StoredColumn) -> ColumnElement[str]:
-    return func.lower(func.substr(_text(column), 1, _SORTED_CHARACTERS))
-
-
 def _rows(column: StoredColumn) -> Select[Any]:
     table = _table(column)
     return select(table.c.row).where(table.c.column_id == column.id)
 
 
-def _any_case(letter: str) -> str:
-    cases = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
-    return f"[{''.join(cases)}]" if len(cases) > 1 or letter in "*?[" else letter
+def _any_case(letter: str) -> str | None:
+    """A pattern for a letter that has several cases."""
+    forms = _SIGMAS if letter in _SIGMAS else (letter, letter.lower(), letter.upper())
+    cases = sorted({form for form in forms if len(form) == 1})
+    return f"[{''.join(cases)}]" if len(cases) > 1 else None
 
 
 def _joined(row: ColumnElement[int]) -> ColumnElement[str]:

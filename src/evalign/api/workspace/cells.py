@@ -24,6 +24,7 @@ from evalign.store.evaluations import (
     dependents,
     record_edit,
 )
+from evalign.store.failures import FailedRerun, read_failed_reruns
 from evalign.store.labels import judged_texts
 from evalign.store.results import Result, mark_stale, read_outcome, read_results
 from evalign.tables import limits
@@ -50,6 +51,8 @@ class Cell:
     reason: str = ""
     error: str | None = None
     feedback: LabelCell | None = None
+    failed_rerun: str | None = None
+    """Why the latest run failed on this cell, which kept its result from an earlier run."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class RowPage:
     rows: list[Row]
     matching: int
     total: int
+    notes: list[str]
+    """About cells that the order or a filter could not read as numbers."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,11 @@ class CellDetail:
 
 def read_page(workspace: Workspace, evaluation_id: int, view: Paged) -> RowPage:
     with reading(workspace, evaluation_id) as (connection, sheet):
-        matching = Finder(workspace, connection, sheet).rows(view)
+        finder = Finder(workspace, connection, sheet)
+        matching = finder.rows(view)
         rows = read_rows(connection, sheet, matching[view.offset :][: view.limit].tolist())
-        return RowPage(sheet.columns, rows, len(matching), sheet.evaluation.row_count)
+        total = sheet.evaluation.row_count
+        return RowPage(sheet.columns, rows, len(matching), total, sorted(finder.notes))
 
 
 def read_row(workspace: Workspace, evaluation_id: int, row: int) -> tuple[Sheet, Row]:
@@ -157,14 +164,20 @@ def _cells(
         return [Cell(feedback=labels[row]) for row in rows]
     threshold = grading(column)[1] if column.kind == EVALUATOR else None
     results = read_results(connection, column.id, rows)
-    return [_computed(results.get(row), threshold) for row in rows]
+    failures = read_failed_reruns(connection, column.id, rows)
+    return [_computed(results.get(row), threshold, failures.get(row)) for row in rows]
 
 
-def _computed(result: Result | None, threshold: Threshold | None) -> Cell:
+def _computed(
+    result: Result | None, threshold: Threshold | None, failure: FailedRerun | None
+) -> Cell:
     if result is None:
         return Cell(status="missing")
     passed = None
     if threshold and result.value is not None and not result.stale:
         passed = threshold.passes(result.value)
     value = result.value if threshold else result.content
-    return Cell(value, result.status, result.stale, passed, result.reason, result.error)
+    failed = failure.reason if failure else None
+    return Cell(
+        value, result.status, result.stale, passed, result.reason, result.error, failed_rerun=failed
+    )

@@ -11,11 +11,12 @@ from pydantic import ConfigDict
 from evalign import stats
 from evalign.api.workspace.base import Id, Workspace
 from evalign.api.workspace.cells import Paged
-from evalign.api.workspace.evaluations import Sheet, reading
-from evalign.api.workspace.labels import LabelCell, judge_the_same, thumbs_column
-from evalign.api.workspace.views import Finder, Mask, View, filters_of, grading, passing
+from evalign.api.workspace.evaluations import reading
+from evalign.api.workspace.labels import LabelCell, thumbs_column
+from evalign.api.workspace.rated import Fit, fit
+from evalign.api.workspace.views import Finder, Mask, View, grading, passing
 from evalign.evaluators.scales import Scale, Threshold
-from evalign.store.evaluations import EVALUATOR, FEEDBACK, StoredColumn
+from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
 
 _BARS = 10
@@ -55,7 +56,10 @@ class Standing:
 @dataclass(frozen=True)
 class Insight(Standing):
     unseen: bool
-    """Whether it scores an output that the reviewers were not shown."""
+    """Whether it is not known to score what the thumbs rate. Then it has neither figure below."""
+    fit: Fit | None
+    """Whether it scores the same text as the thumbs rate, or other text. It is unknown until
+    someone says which column they rate."""
     agreement: dict[str, Any] | None
     """With every thumb on unchanged text."""
     corrected: dict[str, Any] | None
@@ -85,27 +89,22 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
         finder = Finder(workspace, connection, sheet)
         mask, human = finder.matching(view), thumbs_column(sheet, view.human)
         cells = {r: c for r, c in finder.labels(human).items() if mask[r]} if human else {}
-        skewed = _selects_by_feedback(finder, sheet, view)
+        skewed = finder.selects_by_feedback(view)
         scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
     thumbs, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
     found = []
     for column, scores in scored:
         standing, threshold = _standing(column, scores, mask), grading(column)[1]
-        unseen = human is not None and not judge_the_same(human, column, sheet)
+        fits = fit(sheet, human, column) if human else None
+        unseen = fits in ("other", "unknown")
         agreement = None if unseen else _agreement(scores, threshold, thumbs)
         corrected = None if unseen or skewed else _corrected(standing, scores, threshold, drawn)
         found.append(
-            Insight(**vars(standing), unseen=unseen, agreement=agreement, corrected=corrected)
+            Insight(
+                **vars(standing), unseen=unseen, fit=fits, agreement=agreement, corrected=corrected
+            )
         )
     return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found)
-
-
-def _selects_by_feedback(finder: Finder, sheet: Sheet, view: View) -> bool:
-    words = view.q.strip().lower()
-    written = [c for c in sheet.of_kind(FEEDBACK) if words and c.spec["type"] != "thumbs"]
-    return any(each.column.kind == FEEDBACK for each in filters_of(sheet, view)) or any(
-        words in cell.text.lower() for column in written for cell in finder.labels(column).values()
-    )
 
 
 def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, int]:

@@ -23,7 +23,8 @@ _ROWS_AT_ONCE = 500
 
 class LabelForm(Input):
     value: Literal[0, 1] | Annotated[StrictStr, Field(max_length=1_000_000)] | None
-    """A thumb (1 is up) or text. Null or empty text takes your label back."""
+    """A thumb (1 is up) or text. Null or empty text takes your label back. To renew a stale
+    label, send its value again."""
     judged: Annotated[str, Field(max_length=32)] | None = None
     """The cell's `judged` when you read the row, to notice that its text has changed since."""
     replaces: Annotated[str, Field(max_length=1_000_000)] | None = None
@@ -51,29 +52,26 @@ class LabelCell:
 
     def verdict(self, *, only_random: bool = False) -> int | None:
         """What most current thumbs say. A tie says nothing."""
-        thumbs = [
-            label.value
-            for label in self.labels
-            if label.is_current and (label.chosen == "random" or not only_random)
-        ]
+        thumbs = [each.value for each in self.current if each.chosen == "random" or not only_random]
         ups, downs = thumbs.count(1), thumbs.count(0)
         return None if ups == downs else int(ups > downs)
 
     @property
+    def current(self) -> list[Label]:
+        return [label for label in self.labels if label.is_current]
+
+    @property
+    def is_tied(self) -> bool:
+        return self.verdict() is None and any(label.value == 1 for label in self.current)
+
+    @property
     def text(self) -> str:
-        return "\n\n".join(str(label.value) for label in self.labels if label.is_current)
+        """What the current labels say or, if there are none, the stale ones."""
+        return "\n\n".join(str(label.value) for label in self.current or self.labels)
 
 
 def is_thumbs(column: StoredColumn) -> bool:
     return column.kind == FEEDBACK and column.spec["type"] == "thumbs"
-
-
-def judge_the_same(human: StoredColumn, evaluator: StoredColumn, sheet: Sheet) -> bool:
-    """Thumbs on one output say nothing about a judge of another."""
-    outputs = {column.name for column in sheet.sources_of(evaluator) if column.is_computed}
-    if output := evaluator.spec.get("map", {}).get("output"):
-        outputs.add(output)
-    return outputs <= set(human.sources) and not set(human.sources).isdisjoint(evaluator.sources)
 
 
 def thumbs_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:

@@ -10,15 +10,16 @@ from evalign.api.workspace.base import Count, Id, Input, NotFoundError, Workspac
 from evalign.api.workspace.cells import Row, read_rows
 from evalign.api.workspace.columns import PlainColumn, free_name, insert_plain
 from evalign.api.workspace.evaluations import Sheet, changing, get_sheet, read_contents, reading
+from evalign.api.workspace.insights import InsightView
 from evalign.api.workspace.labels import (
     LabelCell,
     LabelForm,
     is_thumbs,
-    judge_the_same,
     label_cells,
     set_label,
     thumbs_column,
 )
+from evalign.api.workspace.rated import fit
 from evalign.api.workspace.views import Finder, grading, passing
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, Evaluation, StoredColumn
 from evalign.store.grid import State
@@ -35,8 +36,7 @@ class ReviewPlace(Input):
     """Look for that row only past this position."""
 
 
-class DisputeView(Input):
-    human: Id | None = None
+class DisputeView(InsightView):
     judge: Id | None = None
     """An evaluator's column. By default the first."""
     offset: Count = 0
@@ -128,14 +128,15 @@ def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Dis
         judge = sheet.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
         judge = found(judge, "evaluator column")
         finder = Finder(workspace, connection, sheet)
-        thumbs = {row: cell.verdict() for row, cell in finder.labels(human).items()}
+        in_view = finder.matching(view)
+        thumbs = {row: cell.verdict() for row, cell in finder.labels(human).items() if in_view[row]}
         compared, disputed = {}, {}
         for column in judges:
             scores = finder.scores(column)
             passes = passing(grading(column)[1], scores.values)
             scored = scores.states == State.SCORED
             both = [row for row, thumb in thumbs.items() if thumb is not None and scored[row]]
-            both = both if judge_the_same(human, column, sheet) else []
+            both = both if fit(sheet, human, column) == "same" else []
             compared[column.id] = len(both)
             disputed[column.id] = [row for row in both if passes[row] != thumbs[row]]
         rows = read_rows(connection, sheet, disputed[judge.id][view.offset :][:_LISTED])

@@ -1,23 +1,26 @@
 """Which rows a search, filters and a sort order select."""
 
+import operator
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
 
+from evalign.api.workspace import sorting
 from evalign.api.workspace.base import Id, Input, Workspace
 from evalign.api.workspace.evaluations import Sheet
 from evalign.api.workspace.labels import LabelCell, is_thumbs, labelled_cells
+from evalign.core.collation import sort_key
 from evalign.core.errors import InputError
-from evalign.core.text import printable
 from evalign.evaluators.catalog import scale_of, threshold_of
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.specs import parse_spec
 from evalign.store import grid
-from evalign.store.evaluations import EVALUATOR, FEEDBACK, StoredColumn
+from evalign.store.evaluations import EVALUATOR, FEEDBACK, GENERATED, StoredColumn
 from evalign.store.grid import RowNumbers, Scores, State
 from evalign.store.runs import cells_written
 
@@ -38,10 +41,12 @@ TESTS = {
     "filled": "is not empty",
     "up": "is thumbs up",
     "down": "is thumbs down",
+    "tied": "is tied",
 }
 _OF_STATE = ("error", "not_applicable", "stale", "missing")
 _OF_SIZE = ("at_least", "at_most")
 _OF_TEXT = ("contains", "equals", "empty", "filled")
+_OF_THUMBS = ("up", "down", "tied", "empty", "filled")
 
 _Filter = Annotated[
     str, Field(pattern=rf"^[0-9]{{1,9}}:({'|'.join(TESTS)})(:.*)?$", max_length=500)
@@ -50,7 +55,7 @@ _Filter = Annotated[
 
 class View(Input):
     q: Annotated[str, Field(max_length=500)] = ""
-    """Text to find in any column of text."""
+    """Text to find in any cell, judge's reason, comment or better output."""
     filter: list[_Filter] = Field(max_length=20, default_factory=list)
     """Each is COLUMN_ID:TEST or COLUMN_ID:TEST:VALUE, and all must hold."""
     sort: Id | None = None
@@ -60,6 +65,12 @@ class View(Input):
     @property
     def is_narrowed(self) -> bool:
         return bool(self.filter or self.q.strip())
+
+    @property
+    def narrowing(self) -> str:
+        """The search and the filters, for the address of a page about the same rows."""
+        search = {"q": self.q} if self.q.strip() else {}
+        return urlencode({**search, "filter": self.filter}, doseq=True, errors="replace")
 
 
 V = TypeVar("V", bound=View)
@@ -75,9 +86,9 @@ class Filter:
 
 def tests_for(column: StoredColumn) -> tuple[str, ...]:
     if column.kind == EVALUATOR:
-        return ("pass", "fail", *_OF_STATE, *_OF_SIZE)
+        return ("pass", "fail", *_OF_STATE, *_OF_SIZE, "contains")
     if column.kind == FEEDBACK:
-        return (*(("up", "down", "empty", "filled") if is_thumbs(column) else _OF_TEXT), "stale")
+        return (*(_OF_THUMBS if is_thumbs(column) else _OF_TEXT), "stale")
     return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
 
 
@@ -121,6 +132,8 @@ class Finder:
         self._workspace, self._connection, self._sheet = workspace, connection, sheet
         self._size = sheet.evaluation.row_count
         self._written = cells_written(connection, sheet.evaluation.id)
+        self.notes: set[str] = set()
+        """What a reader should know about the cells that were sorted or filtered."""
 
     def rows(self, view: View) -> RowNumbers:
         order = np.arange(self._size, dtype=np.int32)
@@ -135,9 +148,14 @@ class Finder:
         for each in filters_of(self._sheet, view):
             mask &= self._holds(each.column, each.test, each.value)
         if words := view.q.strip():
-            texts = [c for c in self._sheet.columns if "contains" in tests_for(c)]
-            mask &= np.any([self._holds(column, "contains", words) for column in texts], axis=0)
+            mask &= np.any([self._search(column, words) for column in self._sheet.columns], axis=0)
         return mask
+
+    def selects_by_feedback(self, view: View) -> bool:
+        words = view.q.strip()
+        return any(each.column.kind == FEEDBACK for each in filters_of(self._sheet, view)) or any(
+            words and self._search(column, words).any() for column in self._sheet.of_kind(FEEDBACK)
+        )
 
     def scores(self, column: StoredColumn) -> Scores:
         return self._workspace.remember(
@@ -164,13 +182,22 @@ class Finder:
             scored = np.count_nonzero(~np.isnan(values))
             return np.argsort(values, kind="stable")[:scored].astype(np.int32)
         if column.kind == FEEDBACK:
-            keyed = [(cell.text.lower(), row) for row, cell in self.labels(column).items()]
-            return np.array([row for text, row in sorted(keyed) if text], np.int32)
-        return self._workspace.remember(
+            key = _thumbs_order if is_thumbs(column) else lambda cell: sort_key(cell.text)
+            cells = self.labels(column)
+            return np.array(sorted(cells, key=lambda row: key(cells[row])), np.int32)
+        order, note = self._workspace.remember(
             ("order", column.id),
             self._version(column),
-            lambda: grid.rows_in_order(self._connection, column),
+            lambda: sorting.rows_in_order(self._connection, column),
         )
+        self.notes.update([note] if note else [])
+        return order
+
+    def _search(self, column: StoredColumn, words: str) -> Mask:
+        if is_thumbs(column):
+            return self._mask([])
+        found = self._holds(column, "contains", words)
+        return found | self._holds(column, "reason", words) if column.kind == GENERATED else found
 
     def _holds(self, column: StoredColumn, test: str, value: str) -> Mask:
         if test == "empty":
@@ -178,11 +205,11 @@ class Finder:
         if column.kind == FEEDBACK:
             cells = self.labels(column).items()
             return self._mask([row for row, cell in cells if _label_holds(cell, test, value)])
-        if test in _OF_TEXT:
+        if test in (*_OF_TEXT, "reason"):
             return self._workspace.remember(
                 (test, column.id),
                 (self._version(column), value),
-                lambda: self._mask(self._with_text(column, test, printable(value))),
+                lambda: self._mask(self._with_text(column, test, value)),
             )
         if test in _OF_SIZE:
             return self._past(column, value, upward=test == "at_least")
@@ -193,29 +220,43 @@ class Finder:
         return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
 
     def _past(self, column: StoredColumn, written: str, *, upward: bool) -> Mask:
-        try:
-            bound = float(written.replace(",", "."))
-        except ValueError:
-            message = f"To filter '{column.name}', give a number, not '{written}'."
-            raise InputError(message) from None
-        if column.kind != EVALUATOR:
-            return self._mask(grid.rows_past(self._connection, column, bound, upward=upward))
-        values = self.scores(column).values
-        return values >= bound if upward else values <= bound
+        holds = operator.ge if upward else operator.le
+        if column.kind == EVALUATOR:
+            past: Mask = holds(self.scores(column).values, sorting.read_bound(column, written))
+            return past
+        numbers = self._workspace.remember(
+            ("numbers", column.id),
+            self._version(column),
+            lambda: sorting.numbers_in(self._connection, column),
+        )
+        self.notes.update([numbers.note] if numbers.note else [])
+        bound = sorting.read_bound(column, written, numbers)
+        return self._mask([row for row, value in numbers.values.items() if holds(value, bound)])
 
     def _with_text(self, column: StoredColumn, test: str, value: str) -> RowNumbers:
         if test == "filled":
             return grid.rows_filled(self._connection, column)
+        if test == "reason" or column.kind == EVALUATOR:
+            return grid.rows_with_reason(self._connection, column, value)
         find = grid.rows_equal if test == "equals" else grid.rows_containing
         return find(self._connection, column, value)
 
 
+def _thumbs_order(cell: LabelCell) -> Any:
+    """Down, tied, up, and then the cells whose thumbs are all stale."""
+    verdict = cell.verdict()
+    return not cell.current, 0.5 if verdict is None else verdict
+
+
 def _label_holds(cell: LabelCell, test: str, value: str) -> bool:
+    """Stale labels are found by their text, but give no verdict."""
+    if test == "contains":
+        return any(grid.holds_words(label.value, value) for label in cell.labels)
     return {
         "up": cell.verdict() == 1,
         "down": cell.verdict() == 0,
-        "filled": bool(cell.text),
-        "stale": not all(label.is_current for label in cell.labels),
-        "contains": value.lower() in cell.text.lower(),
-        "equals": value == cell.text,
+        "tied": cell.is_tied,
+        "filled": bool(cell.labels),
+        "stale": cell.current != cell.labels,
+        "equals": any(label.value == value for label in cell.labels),
     }[test]

@@ -17,7 +17,7 @@ metadata = MetaData(
     }
 )
 
-_ESCAPED = "\uffff"
+ESCAPED = "\uffff"
 
 
 def _is_storable(text: str) -> bool:
@@ -29,7 +29,7 @@ def _is_storable(text: str) -> bool:
         text.encode()
     except UnicodeEncodeError:
         return False
-    return not text.startswith(_ESCAPED)
+    return not text.startswith(ESCAPED)
 
 
 class AnyText(TypeDecorator[str]):
@@ -39,10 +39,10 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value if value is None or _is_storable(value) else _ESCAPED + json.dumps(value)
+        return value if value is None or _is_storable(value) else ESCAPED + json.dumps(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return json.loads(value[1:]) if value and value[0] == _ESCAPED else value
+        return json.loads(value[1:]) if value and value[0] == ESCAPED else value
 
 
 class Json(TypeDecorator[Any]):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from evalign.api.workspace import labels, review
+from evalign.api.workspace import labels, rated, review
 from evalign.api.workspace.base import Count, Id
 from evalign.api.workspace.labels import LabelCell, LabelForm
 from evalign.store.evaluations import StoredColumn
@@ -21,6 +21,14 @@ def label_picked_row(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, row: Count, body: LabelForm
 ) -> LabelCell:
     return labels.set_label(work, evaluation_id, column_id, row, actor.name, body)
+
+
+@router.put(_EVALUATION + "/columns/{column_id}/rated")
+def set_rated_column(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
+) -> None:
+    """Say which column these thumbs rate, where reviewers are shown several."""
+    rated.set_rated(work, evaluation_id, column_id, body)
 
 
 @router.post(f"{_EVALUATION}/review")

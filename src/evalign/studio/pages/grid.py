@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 
 from evalign.api.workspace import cells, evaluations, insights, projects, runs, views
 from evalign.api.workspace.base import Count, Id
+from evalign.api.workspace.rated import rated_columns
 from evalign.store.evaluations import EVALUATOR
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.rendering import attempt, render
@@ -47,8 +48,10 @@ def insight_panel(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
     sheet = evaluations.get_sheet(work, evaluation_id)
-    found = insights.insights(work, evaluation_id, views.still_valid(sheet, view))
-    return render(request, "insights.html", sheet=sheet, insights=found)
+    view = views.still_valid(sheet, view)
+    found = insights.insights(work, evaluation_id, view)
+    rated = rated_columns(sheet, found.human)
+    return render(request, "insights.html", sheet=sheet, insights=found, view=view, rated=rated)
 
 
 @router.get(f"{_EVALUATION}/standings")

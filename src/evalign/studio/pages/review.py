@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import comparing, evaluations, insights, projects, review
+from evalign.api.workspace import comparing, evaluations, insights, projects, review, views
 from evalign.api.workspace.base import Id
+from evalign.api.workspace.rated import rated_columns
 from evalign.reports.statistics.comparing import comparison_page
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.rendering import attempt, render
@@ -29,7 +30,9 @@ def review_page(
     place: Annotated[review.ReviewPlace, Query()],
 ) -> Response:
     step = review.review_step(work, evaluation_id, actor.name, place)
-    return render(request, "review.html", step=step, **_whereabouts(work, evaluation_id))
+    where = _whereabouts(work, evaluation_id)
+    rated = rated_columns(where["sheet"], step.human)
+    return render(request, "review.html", step=step, rated=rated, **where)
 
 
 @router.get(f"{_EVALUATION}/disagreements")
@@ -40,14 +43,20 @@ def disagreements_page(
     evaluation_id: Id,
     view: Annotated[review.DisputeView, Query()],
 ) -> Response:
+    where = _whereabouts(work, evaluation_id)
+    view = views.still_valid(where["sheet"], view)
     disputes, _ = attempt(lambda: review.disputes(work, evaluation_id, view))
+    found = insights.insights(work, evaluation_id, view)
     return render(
         request,
         "disagreements.html",
         disputes=disputes,
-        insights=insights.insights(work, evaluation_id, insights.InsightView(human=view.human)),
-        offset=view.offset,
-        **_whereabouts(work, evaluation_id),
+        insights=found,
+        view=view,
+        filters=views.filters_of(where["sheet"], view),
+        tests=views.TESTS,
+        rated=rated_columns(where["sheet"], found.human),
+        **where,
     )
 
 

@@ -9,6 +9,12 @@ export function editEntry(cell, url, done) {
   edit(cell.getBoundingClientRect(), loading, save, done);
 }
 
+// The button holds a stale label, and identifies the text that its reviewer now sees.
+export function renewLabel(button, url) {
+  const { value, judged } = JSON.parse(button.dataset.renews);
+  return send("PUT", url, { value, judged, replaces: String(value) });
+}
+
 // Once told that the row has changed, the reviewer sees it anew, and can save for that text.
 export function editLabel(cell, url, done) {
   let { judged } = cell.dataset;

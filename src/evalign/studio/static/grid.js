@@ -1,6 +1,7 @@
 // The grid: moving about in it, acting on a cell, and following a run.
 import { all, announce, on, one, toast } from "./dom.js";
-import { editEntry, editLabel } from "./editor.js";
+import { editEntry, editLabel, renewLabel } from "./editor.js";
+import { isRepeat, pauseLabelling } from "./repeats.js";
 import { send } from "./requests.js";
 import { applyLayout, dropDeletedColumns } from "./view.js";
 
@@ -41,16 +42,22 @@ async function inspect(place) {
 }
 
 function closePanel() {
-  const cell = cellAt(inspected);
+  const cell = cellAt(inspected) ?? cellAt(current) ?? one("#show-all");
+  const hadFocus = cellAt(inspected) || panel.contains(document.activeElement);
   [inspected, panel.hidden] = [null, true];
   markCells();
-  cell?.focus();
+  if (hadFocus) cell?.focus();
 }
 
-async function giveThumb(cell, button) {
+function giveThumb(button, url) {
   const value = button.ariaPressed === "true" ? null : Number(button.dataset.thumb);
-  const label = { value, judged: cell.dataset.judged };
-  await send("PUT", `/api${pathOf(placeOf(cell), "labels")}`, label).catch((e) => toast(e.message));
+  return send("PUT", url, { value, judged: button.closest("td").dataset.judged });
+}
+
+async function label(place, button, event) {
+  if (isRepeat(event)) return;
+  const save = button.dataset.renews ? renewLabel : giveThumb;
+  await save(button, `/api${pathOf(place, "labels")}`).catch((error) => toast(error.message));
   announce("cells");
 }
 
@@ -75,16 +82,17 @@ on("focusin", CELL, (cell) => {
   current = placeOf(cell);
   markCells();
 });
-on("click", CELL, (cell, { target }) => {
-  const thumb = target.closest("[data-thumb]");
+on("click", CELL, (cell, event) => {
+  const button = event.target.closest("[data-thumb], [data-renews]");
   cell.focus();
-  if (thumb) giveThumb(cell, thumb);
-  else act(cell, target.closest("[data-does]").dataset.does);
+  if (button) label(placeOf(cell), button, event);
+  else act(cell, event.target.closest("[data-does]").dataset.does);
 });
 on("keydown", CELL, (cell, event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const thumb = all("[data-thumb]", cell).find((button) => button.dataset.thumb === event.key);
-  if (thumb) giveThumb(cell, thumb);
+  const button = event.key.toLowerCase() === "r" ? one("[data-renews]", cell) : thumb;
+  if (button) label(placeOf(cell), button, event);
   else if (event.key in STEPS) move(cell, STEPS[event.key]);
   else if (event.key === "Enter") act(cell, cell.dataset.does);
   else if (event.key === " ") inspect(placeOf(cell));
@@ -92,6 +100,10 @@ on("keydown", CELL, (cell, event) => {
   event.preventDefault();
 });
 on("click", "#panel [data-close]", closePanel);
+on("click", "#panel [data-renews]", (button, event) => {
+  cellAt(inspected)?.focus();
+  label(inspected, button, event);
+});
 on("keydown", "body", (_, event) => {
   const isOnTop = !one("dialog[open], .editor, .menu:popover-open");
   if (event.key === "Escape" && inspected && isOnTop) closePanel();
@@ -112,8 +124,9 @@ on("htmx:beforeSwap", "[data-region]", (region, event) => {
   } else if (region.id === "grid") {
     const { scrollTop, scrollLeft } = one(".scroller");
     const columns = one(".grid").dataset.columns.split(" ").length;
-    const hadFocus = document.activeElement.matches(CELL);
-    kept = { scrollTop, scrollLeft, columns, hadFocus, inspectedHtml: cellAt(inspected)?.innerHTML };
+    const focused = document.activeElement;
+    const rowIndex = cellAt(current)?.parentElement.sectionRowIndex;
+    kept = { scrollTop, scrollLeft, columns, focused, rowIndex, inspectedHtml: cellAt(inspected)?.innerHTML };
   }
 });
 function showRates() {
@@ -121,17 +134,31 @@ function showRates() {
     one(`[data-rate="${dataset.column}"]`)?.replaceChildren(content.cloneNode(true));
   }
 }
+// Where a row has left the view, the one that took its place becomes the current one.
+function replaceCurrent() {
+  if (kept.rowIndex === undefined || cellAt(current)) return;
+  const rows = all("#grid tbody tr");
+  const row = rows[kept.rowIndex] ?? rows.at(-1);
+  current = row ? { ...current, row: row.dataset.row } : null;
+  if (kept.focused.closest("tbody, #panel")) pauseLabelling();
+}
+function restoreFocus() {
+  if (document.activeElement !== document.body || kept.focused === document.body) return;
+  const isKept = kept.focused.closest("tbody, .chips, #show-all");
+  if (isKept) (cellAt(current) ?? one(CELL) ?? one("#show-all"))?.focus({ preventScroll: true });
+}
 on("htmx:afterSwap", "#rates", showRates);
 on("htmx:afterSwap", "#grid", () => {
   showRates();
   applyLayout();
   dropDeletedColumns();
+  replaceCurrent();
   markCells();
   const hasGrown = one(".grid").dataset.columns.split(" ").length > kept.columns;
   one(".scroller").scrollTo(hasGrown ? one(".grid").offsetWidth : kept.scrollLeft, kept.scrollTop);
-  if (kept.hadFocus) cellAt(current)?.focus({ preventScroll: true });
   if (inspected && !cellAt(inspected)) closePanel();
   else if (inspected && cellAt(inspected).innerHTML !== kept.inspectedHtml) inspect(inspected);
+  restoreFocus();
 });
 
 let shownState = one(".run")?.dataset.state;

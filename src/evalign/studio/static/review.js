@@ -1,5 +1,7 @@
-// Review mode. A key pressed before the next row shows is ignored, so no row is judged unseen.
+// Review mode. A verdict counts only once its row has been on the screen for a moment.
 import { all, isTyping, on, one, toast } from "./dom.js";
+import { renewLabel } from "./editor.js";
+import { isRepeat, pauseLabelling } from "./repeats.js";
 import { send } from "./requests.js";
 
 const { url, human } = one("#review").dataset;
@@ -19,6 +21,7 @@ function saveNotes() {
       try {
         await send("PUT", labelUrl(column, one("#review").dataset.position), { value, judged, replaces });
         area.defaultValue = value;
+        one(`[data-stale="${column}"]`)?.remove();
       } catch (error) {
         if (error.current?.value !== undefined) {
           area.value = `${error.current.value}\n${area.value}`;
@@ -35,6 +38,13 @@ async function show(place) {
   const html = await send("GET", `${url}/review?${new URLSearchParams({ human, ...place })}`);
   one("#review").replaceWith(one("#review", new DOMParser().parseFromString(html, "text/html")));
   one(".review-body").focus();
+  pauseLabelling();
+}
+
+for (const state of ["paused", "resumed"]) {
+  document.body.addEventListener(state, () => {
+    for (const button of all('.review-foot button:not([data-key="z"])')) button.ariaDisabled = state === "paused";
+  });
 }
 
 // A row that has changed is shown anew, with what was being typed.
@@ -70,10 +80,19 @@ async function perform(key) {
   await show({ after: position });
 }
 
-on("click", "#review button[data-key]", async (button) => {
-  if (isBusy) return;
+on("click", "#review button[data-key]", async (button, event) => {
+  if (isBusy || (button.dataset.key === "z" ? event.detail > 1 : isRepeat(event))) return;
   isBusy = true;
   await perform(button.dataset.key).catch(report).finally(() => (isBusy = false));
+});
+
+on("click", "#review [data-renews]", async (button) => {
+  const note = button.closest("[data-stale]");
+  const url = labelUrl(note.dataset.stale, one("#review").dataset.position);
+  // Text that was typed meanwhile renews the label by itself, which removes the note.
+  const renew = () => note.isConnected && renewLabel(button, url).then(() => note.remove());
+  await saveNotes().then(renew).catch(report);
+  one(".review-body").focus();
 });
 
 const autosave = () => saveNotes().catch(report);

@@ -1,5 +1,6 @@
 // What the grid shows. Search, filters and order live in the address; the layout in the browser.
 import { all, announce, isTyping, on, one } from "./dom.js";
+import { send } from "./requests.js";
 
 const bench = one("#bench");
 const HIDDEN = `hidden ${bench.dataset.url}`;
@@ -8,15 +9,37 @@ const NEEDS_VALUE = ["contains", "equals", "at_least", "at_most"];
 const view = () => new URLSearchParams(location.search);
 const hiddenColumns = () => new Set(JSON.parse(localStorage[HIDDEN] ?? "[]"));
 
-function changeView(changes) {
+// Each change is a step in the browser's history, except that the letters of a search are one.
+function changeView(changes, isTyped = false) {
   const query = view();
   for (const [name, value] of Object.entries({ offset: null, ...changes })) {
     query.delete(name);
     for (const each of [value || []].flat()) query.append(name, each);
   }
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  const isSameStep = String(query) === String(view()) || (isTyped && history.state?.isTyped);
+  const address = query.size ? `?${query}` : location.pathname;
+  history[isSameStep ? "replaceState" : "pushState"]({ isTyped }, "", address);
+  showView();
+}
+
+function showView() {
+  updateLinks();
   one(".scroller").scrollTop = 0;
   announce("cells");
+}
+
+// A link with data-keeps takes those parts of the view along.
+function updateLinks() {
+  for (const link of all("a[data-keeps]")) {
+    const query = new URLSearchParams(link.search);
+    for (const name of link.dataset.keeps.split(" ")) {
+      query.delete(name);
+      for (const value of view().getAll(name)) query.append(name, value);
+    }
+    link.search = query;
+  }
+  const [review, human] = [one("#review-button"), view().get("human")];
+  if (review) review.dataset.then = `${bench.dataset.url}/review${human ? `?human=${Number(human)}` : ""}`;
 }
 
 export function applyLayout() {
@@ -57,7 +80,7 @@ function fitFilterForm({ elements: { column, test, value } }) {
   for (const option of test.options) option.hidden = !offered.includes(option.value);
   if (!offered.includes(test.value)) test.value = offered[0];
   value.disabled = value.parentElement.hidden = !NEEDS_VALUE.includes(test.value);
-  value.type = test.value.startsWith("at_") ? "number" : "text";
+  value.placeholder = test.value.startsWith("at_") ? "0.9 or 85%" : "";
 }
 
 on("htmx:configRequest", "[data-follows-view]", (region, event) => {
@@ -76,19 +99,19 @@ on("click", "[data-filter]", ({ dataset: { filter } }) => {
   if (!filters.delete(filter)) filters.add(filter);
   changeView({ filter: [...filters] });
 });
-on("click", "[data-exports]", (link) => {
-  const query = view();
-  for (const name of ["offset", "limit", "human"]) query.delete(name);
-  query.set("format", link.dataset.exports);
-  link.search = query;
-});
 on("change", "#human", (select) => changeView({ human: select.value }));
 
 on("beforetoggle", "#filter-menu", () => fitFilterForm(one("#filter-form")));
 on("change", "#filter-form", fitFilterForm);
-on("submit", "#filter-form", (form, event) => {
+on("submit", "#filter-form", async (form, event) => {
   event.preventDefault();
   const filter = [...new FormData(form).values()].join(":");
+  // A filter that the server refuses stays out of the address, where it would block the page.
+  try {
+    await send("GET", `/api${bench.dataset.url}/rows?${new URLSearchParams({ filter, limit: 1 })}`);
+  } catch (error) {
+    return Object.assign(one(".form-error", form), { textContent: error.message, hidden: false });
+  }
   one("#filter-menu").hidePopover();
   changeView({ filter: [...new Set([...view().getAll("filter"), filter])] });
 });
@@ -96,7 +119,12 @@ on("submit", "#filter-form", (form, event) => {
 let searchTimer;
 on("input", "#search", (input) => {
   clearTimeout(searchTimer);
-  searchTimer = setTimeout(() => changeView({ q: input.value }), 250);
+  searchTimer = setTimeout(() => changeView({ q: input.value }, true), 250);
+});
+addEventListener("popstate", () => {
+  clearTimeout(searchTimer);
+  one("#search").value = view().get("q") ?? "";
+  showView();
 });
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || isTyping(event) || one("dialog[open]")) return;
@@ -117,5 +145,6 @@ export function dropDeletedColumns() {
     const names = ["sort", "filter", "human"].includes(name);
     if (names && !ids.includes(value.split(":")[0])) query.delete(name, value);
   }
-  if (query.size < view().size) history.replaceState(null, "", `?${query}`);
+  if (query.size < view().size) history.replaceState(history.state, "", `?${query}`);
+  updateLinks();
 }
