@@ -36,7 +36,7 @@ def test_a_damaged_file_is_named_and_left_alone():
     home_folder().mkdir()
     file = home_folder() / "evalign.db"
     file.write_text("not a database" * 100)
-    with pytest.raises(InputError, match=r"evalign\.db cannot be used"):
+    with pytest.raises(InputError, match=r"evalign\.db is damaged"):
         open_store()
     assert file.read_text() == "not a database" * 100
 

@@ -78,5 +78,5 @@ def count_failures(connection: Connection, run_id: int, column_ids: Collection[i
             # A cell that only lacks another's value says nothing about the cause.
             query = select(table.c.error == "upstream", table.c.reason).where(*conditions)
             first = query.order_by(table.c.error == "upstream", table.c.row).limit(1)
-            examples += map(tuple, connection.execute(first))
+            examples += [(is_upstream, reason) for is_upstream, reason in connection.execute(first)]
     return RunFailures(sum(counts), counts[1], min(examples)[1] if examples else None)
