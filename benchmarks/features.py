@@ -34,7 +34,6 @@ RAG += ["noise_sensitivity"]
 PYTEST_OPTIONS = (
     "--disable-plugin-autoload",
     "-pevalign.pytest_plugin",
-    "--evalign-force",
     "-oevalign_cases=cases",
     "-oevalign_agent=agent:v2",
 )

@@ -61,8 +61,8 @@ def run() -> Iterator[Figure]:
         recorded = [f"--traces={version}=live/runs/{version}/logs" for version in VERSIONS]
         for kind, versions in (("live", live), ("recorded", recorded)):
             command = [EVALIGN, "test", "cases", *versions, "--base=v1", f"--out={kind}"]
-            for label, limit in (("first run", 15), ("unchanged", 3)):
-                timing = timed_process(command, cwd=folder, codes=(1,))
+            for label, limit, flags in (("first run", 15, []), ("with --reuse", 3, ["--reuse"])):
+                timing = timed_process([*command, *flags], cwd=folder, codes=(1,))
                 if "v2 is better" not in timing.stdout or "v3 is worse" not in timing.stdout:
                     raise RuntimeError(f"Unexpected verdicts:\n{timing.stdout}")
                 note = f"{timing.cpu_seconds:.1f} s of CPU, {timing.peak_mb:.0f} MB"

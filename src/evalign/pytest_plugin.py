@@ -4,6 +4,8 @@ pytest loads this module in every project that has Evalign installed, so the res
 imported only once a case is collected.
 """
 
+import dataclasses
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -32,8 +34,14 @@ _SETTINGS = {
 def pytest_addoption(parser: pytest.Parser) -> None:
     for name, meaning in _SETTINGS.items():
         parser.addini(f"evalign_{name}", f"Evalign: {meaning}")
-    parser.getgroup("evalign").addoption(
-        "--evalign-force", action="store_true", help="run the agent again; reuse no trace"
+    group = parser.getgroup("evalign")
+    group.addoption(
+        "--evalign-reuse",
+        action="store_true",
+        help="take the traces of the agent's latest run, and run only the rest",
+    )
+    group.addoption(
+        "--evalign-force", action="store_true", help="run again even an agent that has a #version"
     )
 
 
@@ -57,6 +65,7 @@ class Cases:
         self._config = config
         self._finished: dict[str, tuple[TestRun, CaseRecord]] = {}
         self._fault: str | None = None
+        self._was_stopped = False
         self.folder = (config.rootpath / config.getini("evalign_cases")).resolve()
         if not self.folder.is_dir():
             raise pytest.UsageError(f"evalign_cases: {self.folder} is not a folder.")
@@ -69,11 +78,16 @@ class Cases:
         return None
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._was_stopped:
+            given = self._config.invocation_params.args
+            kept = [word for word in given if word not in ("--evalign-force", "--evalign-reuse")]
+            command = shlex.join(["pytest", "--evalign-reuse", *map(str, kept)])
+            terminalreporter.write_line(f"Evalign: to continue, run: {command}")
         if self._finished:
             from evalign.reports.testing.wording import reuse
 
             run, _ = next(iter(self._finished.values()))
-            if said := reuse(run.summary, "--evalign-force"):
+            if said := reuse(run.summary, "--evalign-reuse", "--evalign-force"):
                 terminalreporter.write_line(f"Evalign: {said}")
 
     def outcome(self, item: "CaseItem") -> tuple["TestRun", "CaseRecord"]:
@@ -87,6 +101,9 @@ class Cases:
                 self._finished |= {case.datapoint: (run, case) for case in run.cases}
             except EvalignError as error:
                 self._fault = str(error)
+            except KeyboardInterrupt:
+                self._was_stopped = True
+                raise
         if self._fault:
             pytest.fail(self._fault, pytrace=False)
         return self._finished[item.name]
@@ -118,11 +135,17 @@ class Cases:
             config=config and self._config.rootpath / config,
             model=self._setting("model") or None,
         )
-        schedule = Schedule(force=self._config.getoption("evalign_force"), **self._numbers())
+        schedule = Schedule(
+            reuse=self._config.getoption("evalign_reuse"),
+            force=self._config.getoption("evalign_force"),
+            **self._numbers(),
+        )
         agents = {"agent": self._agent()}
         suite = Suite(
             source=self.folder, paths=paths, agents=agents, judging=judging, schedule=schedule
         )
+        if run_id := getattr(self._config, "workerinput", {}).get("testrunuid"):
+            suite = dataclasses.replace(suite, run_id=run_id)
         with open_store() as store:
             return run_sync(suite.run(store))
 
@@ -131,8 +154,9 @@ class Cases:
 
         if traces := self._setting("traces"):
             return Recorded(self._config.rootpath / traces)
-        module, colon, attribute = self._setting("agent").rpartition(":")
-        return load_agent(self._module(module) + colon + attribute)
+        reference, mark, version = self._setting("agent").partition("#")
+        module, colon, attribute = reference.rpartition(":")
+        return load_agent(self._module(module) + colon + attribute + mark + version)
 
     def _numbers(self) -> dict[str, Any]:
         numbers = {}

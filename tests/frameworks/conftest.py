@@ -31,14 +31,14 @@ def check_weather_agent():
 
     async def check(ask):
         Path("weather.yaml").write_text(CASE)
-        for reused in (False, True):  # the first run fills the framework's caches
-            result = await evalign.eval("weather.yaml", agents={"v": ask}, silent=True)
-            assert list(result.run_summaries.reused) == [reused]
+        result = await evalign.eval("weather.yaml", agents={"v": ask}, silent=True)
+        assert result.exit_code == 0
 
         agent = as_agent(ask)
         cities = ["Oslo", "Rome", "Lima", "Kyiv"]
         runs = (agent.run([city], case_id=city, timeout=120) for city in cities)
         traces = await asyncio.gather(*runs)
+        assert not agent.doubts  # which would make the cases run one at a time
         for city, trace in zip(cities, traces, strict=True):
             assert trace.error is None
             calls = [(s.name, s.input, s.output) for s in trace.steps if s.kind == "tool"]

@@ -65,9 +65,3 @@ async def test_a_case_passes_and_stringdale_reads_our_log():
     frame, log_path = await evalign.eval_single(greeter("Hello"), "greet.yaml")
     assert list(frame["distance"]) == [0]
     assert parse_trace_log(log_path).steps[1].output == {"content": "Hello Ada"}
-
-
-def test_the_fingerprint_follows_the_diagrams_functions():
-    hello, same, other = (as_agent(greeter(w)).fingerprint() for w in ("Hello", "Hello", "Hey"))
-    assert hello is not None
-    assert hello == same != other

@@ -166,9 +166,12 @@ def test_an_interrupted_run_keeps_its_traces(cli, project, stop):
         while Path("stall.tmp").exists() and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(stop)
-        assert "Traceback" not in process.communicate()[1]
+        said = process.communicate()[1]
+    assert "Traceback" not in said
+    if stop == signal.SIGINT:
+        assert f"evalign {' '.join(command[-4:])} --reuse" in said
     assert project.take_calls() == [0, 1, 2, 3]
-    subprocess.run(command, capture_output=True, check=True)
+    subprocess.run([*command, "--reuse"], capture_output=True, check=True)
     assert project.take_calls() == [4, 5]
 
 
@@ -224,7 +227,7 @@ def test_only_our_own_stale_files_are_removed(cli, project):
     untouched = Path("out/runs/good/logs/c01.log.yaml").stat().st_ino
     Path("cases/c02.yaml").unlink()
 
-    cli("test", "cases", *project.options("good"), "--out=out")
+    cli("test", "cases", *project.options("good"), "--out=out", "--reuse")
     assert files_in("out/runs/slips") == {"notes.txt", "logs/c00.log.yaml"}
     assert files_in("out/runs/good/logs") == {"c00.log.yaml", "c01.log.yaml"}
     assert not Path("out/comparisons").exists()

@@ -43,7 +43,7 @@ def test_the_demo_runs_keeps_edits_and_prints_commands_that_work(cli):
     lines = first.out.replace("\\\n", "").splitlines()
     test, score, _ = (shlex.split(line)[1:] for line in lines if line.startswith("  evalign "))
     again = cli(*test)
-    assert (again.code, "Reused 108 of 108" in again.out) == (1, True)
+    assert (again.code, "v3 is worse than v1" in again.out) == (1, True)
     assert cli(*score).code == 0
 
     settings = Path("evalign-demo/versions/v3/settings.toml")

@@ -29,8 +29,8 @@ def test_cases_become_tests_even_outside_testpaths(project):
     assert "no limit to pass or fail it by" in printed
     assert project.take_calls() == [0, 1, 2]
 
-    assert "Reused 1 of 1 trace" in run_pytest("cases/c00.yaml")
-    assert "1 passed" in run_pytest("-k", "c00", "--evalign-force")
+    assert "Reused 1 of 1 trace" in run_pytest("cases/c00.yaml", "--evalign-reuse")
+    assert "1 passed" in run_pytest("-k", "c00")
     assert project.take_calls() == [0]
 
 

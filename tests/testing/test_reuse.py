@@ -1,36 +1,89 @@
 import asyncio
 import os
-import subprocess
 from pathlib import Path
+
+import pytest
 
 import evalign
 
 
-def run(project, *names, **options):
-    return evalign.eval_sync("cases", "out", project.agents(*names), silent=True, **options)
+def run(project, *names, reuse=True, **options):
+    agents = project.agents(*names)
+    return evalign.eval_sync("cases", "out", agents, silent=True, reuse=reuse, **options)
 
 
-def test_an_unchanged_run_reuses_everything_and_says_so(cli, project, database):
+def test_agents_run_again_unless_asked_and_every_report_says_what_was_reused(
+    cli, project, database
+):
     project.cases(3)
-    reports = ("--out=out", "--html=a.html", "--junit=a.xml", "--markdown=a.md", "--json")
-    first = cli("test", "cases", *project.options("slips"), *reports)
-    Path("saved.json").write_text(first.out)
-    assert project.take_calls() == [0, 1, 2]
-    again = cli("test", "cases", *project.options("slips"), "--out=elsewhere")
+    command = ("test", "cases", *project.options("slips"))
+    for _ in range(2):
+        assert "Reused" not in cli(*command).out
+        assert project.take_calls() == [0, 1, 2]
+    again = cli(*command, "--reuse", "--html=a.html", "--junit=a.xml", "--markdown=a.md")
     assert (again.code, project.take_calls()) == (1, [])
-    assert "Reused 3 of 3 traces, recorded 2" in again.out
-    assert cli("test", "cases", *project.options("slips"), "--force").code == 1
+    for report in (again.out, *(Path(name).read_text() for name in ("a.html", "a.xml", "a.md"))):
+        assert "Reused 3 of 3 traces, recorded 2" in report
+    version = cli(*command, "--reuse", "--json").json["versions"]["slips"]
+    assert (version["reused"], len(version["reused_from"])) == (3, 2)
+    assert cli(*command, "--force").code == 1
     assert project.take_calls() == [0, 1, 2]
+    assert cli(*command, "--force", "--reuse").code == 2
+
+
+def test_a_change_that_no_file_shows_is_seen(cli, project, monkeypatch):
+    project.write("cases/a.yaml", "inputs: [1]\ntest_nodes: []\nforbidden: [{name: wipe}]")
+    project.write("moody.py", "import os\ndef ask(_): yield {'name': os.environ['M' + 'ODE']}")
+    for mode, code in (("read", 0), ("wipe", 1)):
+        monkeypatch.setenv("MODE", mode)
+        assert cli("test", "cases", "--agent=a=moody.py:ask").code == code
+
+
+def test_reuse_takes_nothing_from_before_the_latest_run(project):
+    project.cases(2)
+    run(project, "good", repeats=2, reuse=False)
+    run(project, "good", reuse=False)
+    project.take_calls()
+    assert list(run(project, "good", repeats=2).run_summaries.reused) == [True, False] * 2
+    assert project.take_calls() == [0, 1]
+
+
+def test_a_name_given_to_another_agent_reuses_nothing(cli, project):
+    project.cases(1)
+    assert cli("test", "cases", "--agent=a=doublers.py:good").code == 0
+    assert cli("test", "cases", "--agent=a=doublers.py:bad", "--reuse").code == 1
+
+
+@pytest.mark.parametrize("module", ["doublers.py", "doublers"])
+def test_a_declared_version_is_reused_until_it_changes(cli, project, module):
+    project.cases(1)
+
+    def calls(version, *flags):
+        assert cli("test", "cases", f"--agent=a={module}:good#version={version}", *flags).code == 0
+        return len(project.take_calls())
+
+    assert [calls(1), calls(1), calls("v:2"), calls(1), calls(1, "--force")] == [1, 0, 1, 0, 1]
+
+
+def test_an_endpoint_is_asked_again_unless_it_has_a_version(cli, project, server):
+    project.write("cases/a.yaml", "inputs: [1]\ntest_nodes: []")
+
+    def reused(url):
+        return cli("test", "cases", f"--agent=a={url}", "--json").json["versions"]["a"]["reused"]
+
+    versioned = f"{server.url}#version=1"
+    assert [reused(url) for url in (server.url, server.url, versioned, versioned)] == [0, 0, 0, 1]
 
 
 def test_a_rerun_repeats_only_edited_inputs_and_errors(cli, project, database):
     project.cases(4)
     command = ("test", "cases", *project.options("good", "crashes"), "--json", "--out=out")
-    assert cli(*command).code == 3
+    first = cli(*command)
+    assert (first.code, first.err.split()[-1]) == (3, "--reuse")
     project.take_calls()
     project.case("c00", 0, "{func: eq, value: 99}")
     project.case("c02", 7)
-    again = cli(*command)
+    again = cli(*command, "--reuse")
     assert (again.code, project.take_calls()) == (3, [1, 7, 7])
     assert [(row["status"], row["reused"]) for row in again.json["results"]] == [
         *(("failed", True), ("passed", True), ("passed", False), ("passed", True)),
@@ -50,14 +103,6 @@ def test_edited_expectations_are_scored_again_and_edited_inputs_run_again(projec
     assert project.take_calls() == [7]
     assert list(result.run_summaries.status) == ["failed", "passed", "passed"]
     assert list(result.run_summaries.reused) == [True, False, True]
-
-
-def test_an_edited_prompt_file_runs_the_agent_again(project):
-    project.cases(1)
-    for prompt in ("Be brief.", "Be kind."):
-        project.write("prompts/system.txt", prompt)
-        run(project, "good")
-        assert project.take_calls() == [0]
 
 
 def test_errors_are_retried(project):
@@ -80,7 +125,7 @@ def test_an_old_trace_never_hides_the_error_of_a_forced_run(project):
 
     assert code() == 0
     Path("outage.tmp").touch()
-    assert (code(force_run=True), code()) == (3, 3)
+    assert (code(force_run=True), code(reuse=True)) == (3, 3)
 
 
 def test_an_edited_function_is_never_answered_from_stored_results(project):
@@ -100,7 +145,7 @@ def test_equal_inputs_and_equal_agents_keep_separate_traces(project):
         )
     agents = {"x": "dice.py:roll", "y": "dice.py:roll"}
     first, again = (
-        list(evalign.eval_sync("cases", "out", agents, silent=True).run_details.actual)
+        list(evalign.eval_sync("cases", "out", agents, silent=True, reuse=True).run_details.actual)
         for _ in range(2)
     )
     assert len(set(first)) == 4
@@ -136,52 +181,6 @@ def test_concurrency_is_bounded_and_used(project):
 
     evalign.eval_sync("cases", "out", {"v": agent}, silent=True, concurrency=3)
     assert max(crowds) == 3
-
-
-def test_a_file_that_the_agent_writes_is_no_edit_until_someone_else_changes_it(project):
-    project.cases(1)
-
-    def writer(name):
-        def agent(number):
-            with Path(name).open("a") as notes:
-                notes.write("x")
-
-        return agent
-
-    def notes_after_a_run(**agents):
-        evalign.eval_sync("cases", "out", {"a": writer("a.txt"), **agents}, silent=True)
-        return Path("a.txt").read_text()
-
-    assert [notes_after_a_run(), notes_after_a_run(b=writer("b.txt")), notes_after_a_run()] == [
-        "x"
-    ] * 3
-    Path("a.txt").write_text("edited")
-    assert notes_after_a_run() == "editedx"
-
-
-def test_data_that_the_agent_changes_itself_is_an_edit(project):
-    project.cases(1)
-    memory = []
-    for _ in range(2):
-        evalign.eval_sync("cases", "out", {"a": lambda number: memory.append(number)}, silent=True)
-    assert memory == [0, 0]
-
-
-def test_traces_made_while_a_prompt_was_edited_are_not_kept_for_the_old_prompt(project):
-    project.write(
-        "cases/a.yaml", "inputs: [1]\ntest_nodes: [{name: agent, conditions: [func: any]}]"
-    )
-
-    def agent(_):
-        if Path("editing.tmp").exists():
-            subprocess.run(["sh", "-c", "echo new > prompt.txt; rm editing.tmp"], check=True)
-        return Path("prompt.txt").read_text().strip()
-
-    Path("editing.tmp").touch()
-    for expected in ("new", "old"):
-        Path("prompt.txt").write_text("old")
-        result = evalign.eval_sync("cases", "out", {"a": agent}, silent=True)
-        assert list(result.run_details.actual) == [expected]
 
 
 def test_an_agent_named_by_its_file_is_loaded_again_after_an_edit(project):

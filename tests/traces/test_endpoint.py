@@ -81,9 +81,6 @@ def test_a_slow_endpoint_times_out(run, server):
     assert run(server.url, "q", timeout=0.1).error == "The agent timed out after 0.1 s."
 
 
-def test_only_a_version_allows_reuse(server):
-    assert Endpoint(server.url).fingerprint() is None
-    assert (
-        Endpoint(f"{server.url}#version=1").fingerprint() == Endpoint(server.url, "1").fingerprint()
-    )
-    assert Endpoint(server.url, "1").fingerprint() != Endpoint(server.url, "2").fingerprint()
+def test_a_url_can_carry_the_version(server):
+    assert Endpoint(server.url).version is None
+    assert Endpoint(f"{server.url}#version=1").version == "1"

@@ -53,19 +53,19 @@ async def test_a_broken_or_ambiguous_file_spoils_only_its_case():
             Recorded(path)
 
 
-def test_the_fingerprint_follows_the_contents():
+def test_the_checksum_follows_the_contents():
     write("runs/a.json", saying("A"))
-    before = Recorded("runs").fingerprint()
-    assert Recorded("runs").fingerprint() == before
+    before = Recorded("runs").checksum()
+    assert Recorded("runs").checksum() == before
     write("runs/a.json", saying("B"))
-    assert Recorded("runs").fingerprint() != before
+    assert Recorded("runs").checksum() != before
 
 
-def test_the_fingerprint_follows_a_linked_folder():
+def test_the_checksum_follows_a_linked_folder():
     write("runs/a.json", saying("A"))
     write("nightly/b.json", saying("B"))
     Path("runs/sub").symlink_to("../nightly")
     Path("runs/loop").symlink_to(".")
-    before = Recorded("runs").fingerprint()
+    before = Recorded("runs").checksum()
     write("nightly/b.json", saying("C"))
-    assert Recorded("runs").fingerprint() not in (before, None)
+    assert Recorded("runs").checksum() not in (before, None)

@@ -166,7 +166,7 @@ def test_a_step_still_running_at_the_end_is_not_lost(run):
         release.wait(30)
 
     def agent(_):
-        threading.Thread(target=delete_account).start()
+        threading.Thread(target=delete_account, daemon=True).start()
         started.wait(30)
 
     trace = run(agent, "q")
@@ -190,26 +190,6 @@ def test_threads_and_a_shared_pool_record_into_their_own_case(run):
         traces = run(agent, cases=range(6))
     for number, trace in enumerate(traces):
         assert [found.output for found in trace.steps[:-1]] == [{"key": number}] * 7
-
-
-def test_keys_never_reach_a_trace(run, monkeypatch):
-    monkeypatch.setenv("SHOP_API_KEY", "sk-from-the-environment")
-
-    class Client:
-        def __init__(self):
-            self.api_key, self.region = "sk-in-an-attribute", "eu"
-
-    @step
-    def connect(client, api_key):
-        return client
-
-    def agent(_):
-        connect(Client(), "sk-in-an-argument")
-        raise ValueError("rejected sk-from-the-environment")
-
-    trace = run(agent, "q")
-    assert "sk-" not in repr(trace)
-    assert trace.steps[0].output["region"] == "eu"
 
 
 class Peak:
@@ -299,16 +279,3 @@ def test_misused_decorators_say_what_to_do():
         semaphore_decorator(1)(Peak)
     with pytest.raises(InputError, match="directly above"):
         step(property(lookup))
-
-
-def test_a_key_is_hidden_in_step_names_and_mapping_keys_too(run, monkeypatch):
-    monkeypatch.setenv("SHOP_TOKEN", token := "tok-0123456789abcdef")
-
-    @step("GET {url}")
-    def fetch(url):
-        return {url: 200}
-
-    trace = run(lambda path: fetch(f"{path}?t={token}"), "/orders")
-    assert token not in repr(trace)
-    assert trace.steps[0].name == "GET /orders?t=<hidden>"
-    assert trace.output == {"/orders?t=<hidden>": 200}

@@ -1,10 +1,13 @@
 """Checks a suite of cases and runs it: what `eval`, `eval_single` and the pytest plugin share."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from evalign.api.validation import EvalFuncs, StrPath, known_functions
+from evalign import __version__
+from evalign.api.validation import EvalFuncs, known_functions
 from evalign.cases.checking import Checker
 from evalign.cases.functions import Functions
 from evalign.cases.loading import load_case
@@ -14,14 +17,19 @@ from evalign.core.text import counted
 from evalign.providers.models import Models
 from evalign.runs.testing.engine import Engine
 from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.reuse import choose_series, recorded_series
 from evalign.runs.testing.schedule import Schedule
 from evalign.runs.testing.stored import TestRun, save_run
 from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
-from evalign.store.engines import home_folder, make_home
+from evalign.store.engines import home_folder, private_folder
 from evalign.traces.agents import Agent, Recorded
 from evalign.traces.logs import dump_log
+
+if TYPE_CHECKING:
+    from evalign.evaluators.specs import ConfigSource
+    from evalign.providers.connections import Connection
 
 Progress = Callable[[int, int], None]
 
@@ -34,10 +42,21 @@ class Judging:
 
     eval_funcs: EvalFuncs | None = None
     default_func: str | None = None
-    config: StrPath | None = None
+    config: "ConfigSource | None" = None
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+
+    def named_models(self) -> "Mapping[str, Connection]":
+        """Return the models that the config file defines."""
+        if not self.config:
+            return {}
+        from evalign.evaluators.config_models import config_models
+        from evalign.evaluators.specs import read_config
+
+        config = read_config(self.config)
+        given = {"model": self.model, "base_url": self.base_url, "api_key_env": self.api_key_env}
+        return config_models(config, config.specs, given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +68,10 @@ class Suite:
     judging: Judging
     schedule: Schedule
     base: str | None = None
-    outputs: Sequence[Path] = ()
-    """What the run writes, which is no part of any agent."""
     reusable: bool = True
-    """Whether to identify the agents, which storing traces for later runs needs."""
+    """Whether this counts as each version's latest run, whose traces a later one may reuse."""
+    run_id: str = field(default_factory=lambda: os.urandom(16).hex())
+    """The same for all the parts of a run that is split over processes."""
 
     def __post_init__(self) -> None:
         if self.base is not None and self.base not in self.agents:
@@ -73,14 +92,17 @@ class Suite:
             base_url=judging.base_url,
             api_key_env=judging.api_key_env,
             cache=cache,
+            more_named=judging.named_models(),
         )
         async with cache, models:
             checker = Checker(functions, models)
             cases = self._load(functions, checker)
             engine = Engine(store, cache.writer, checker, self.schedule)
-            await engine.run(cases, self.agents, self._not_agent(store), progress)
+            series = await self._series(store)
+            await engine.run(cases, self.agents, series, progress)
         name, usage = str(nearby(self.source)), models.usage.to_dict()
-        summary = summarize_run(name, cases, self.base, usage=usage, notes=list(models.notes))
+        notes = [*engine.notes, *models.notes]
+        summary = summarize_run(name, cases, self.base, usage=usage, notes=notes)
         run = TestRun(summary, self.source, cases, store)
         await store.writing(save_run, run)
         return run
@@ -112,11 +134,13 @@ class Suite:
                 raise InputError(f"{case.path}: {error}") from None
         return cases
 
-    def _not_agent(self, store: Store) -> list[Path] | None:
+    async def _series(self, store: Store) -> dict[str, str]:
         if not self.reusable:
-            return None
-        config = [Path(self.judging.config)] if self.judging.config else []
-        return [*self.outputs, store.home, Path(store.location), *self.paths.values(), *config]
+            return {}
+        live = await store.writing(
+            choose_series, self.agents, self.source, self.schedule, self.run_id
+        )
+        return live if self.schedule.force else live | recorded_series(self.agents, __version__)
 
 
 def write_log(run: TestRun, case: CaseRecord, folder: Path) -> Path:
@@ -129,7 +153,7 @@ def write_log(run: TestRun, case: CaseRecord, folder: Path) -> Path:
 
 
 def in_home(*names: str) -> Path:
-    return nearby(make_home(home_folder()).joinpath(*names))
+    return nearby(private_folder(home_folder(), names[0]).joinpath(*names[1:]))
 
 
 def nearby(path: Path) -> Path:

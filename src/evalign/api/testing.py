@@ -23,9 +23,12 @@ from evalign.reports.testing.terminal import Formatter, format_value
 from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
 from evalign.store.database import open_store
 from evalign.traces.agents import Agent, Recorded, as_agent
+from evalign.traces.agents.folders import import_path_restored
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from evalign.evaluators.specs import ConfigSource
 
 _log = logging.getLogger("evalign")
 
@@ -36,6 +39,7 @@ async def eval(  # noqa: A001
     agents: Mapping[str, object] | None = None,
     base_agent: str | None = None,
     *,
+    reuse: bool = False,
     force_run: bool = False,
     silent: bool = False,
     verbose: bool = True,
@@ -44,7 +48,7 @@ async def eval(  # noqa: A001
     timeout: float | None = DEFAULT_TIMEOUT,
     eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
-    config: StrPath | None = None,
+    config: "ConfigSource | None" = None,
     model: str | None = None,
     base_url: str | None = None,
     api_key_env: str | None = None,
@@ -52,29 +56,35 @@ async def eval(  # noqa: A001
 ) -> EvalResult:
     """Test each version in `agents` on the cases below `test_dir`, and compare it with the base.
 
+    Agents run again each time. `reuse` takes the traces of each version's latest run, finished or
+    not, and runs the rest. An agent with a declared version is reused unless `force_run` is set.
+
     `silent` prints nothing. With `verbose=False`, all that is printed or rendered holds statistics
     and no cases. Bad input raises `InputError` before any agent runs.
     """
-    result = await evaluate(
-        Path(test_dir),
-        _versions(agents),
-        base=base_agent,
-        out_dir=None if out_dir is None else Path(out_dir),
-        judging=Judging(
-            eval_funcs=eval_funcs,
-            default_func=default_func,
-            config=config,
-            model=model,
-            base_url=base_url,
-            api_key_env=api_key_env,
-        ),
-        schedule=Schedule(
-            repeats=repeats, concurrency=concurrency, timeout=timeout, force=force_run
-        ),
-        show_progress=not silent,
-        verbose=verbose,
-        formatter=formatter,
+    judging = Judging(
+        eval_funcs=eval_funcs,
+        default_func=default_func,
+        config=config,
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
     )
+    schedule = Schedule(
+        repeats=repeats, concurrency=concurrency, timeout=timeout, reuse=reuse, force=force_run
+    )
+    with import_path_restored():
+        result = await evaluate(
+            Path(test_dir),
+            _versions(agents),
+            base=base_agent,
+            out_dir=None if out_dir is None else Path(out_dir),
+            judging=judging,
+            schedule=schedule,
+            show_progress=not silent,
+            verbose=verbose,
+            formatter=formatter,
+        )
     if not silent:
         result.show()
     return result
@@ -88,7 +98,7 @@ async def eval_single(
     timeout: float | None = DEFAULT_TIMEOUT,
     eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
-    config: StrPath | None = None,
+    config: "ConfigSource | None" = None,
     model: str | None = None,
     base_url: str | None = None,
     api_key_env: str | None = None,
@@ -112,15 +122,15 @@ async def eval_single(
         base_url=base_url,
         api_key_env=api_key_env,
     )
-    suite = Suite(
-        source=source,
-        paths=paths,
-        agents={"agent": as_agent(agent)},
-        judging=judging,
-        schedule=Schedule(timeout=timeout, force=True),
-        reusable=False,
-    )
-    with open_store() as store:
+    with import_path_restored(), open_store() as store:
+        suite = Suite(
+            source=source,
+            paths=paths,
+            agents={"agent": as_agent(agent)},
+            judging=judging,
+            schedule=Schedule(timeout=timeout),
+            reusable=False,
+        )
         run = await suite.run(store)
         (case,) = run.cases
         log_path, result = write_log(run, case, folder), case.versions["agent"].worst.result
@@ -160,10 +170,11 @@ async def evaluate(
         judging=judging,
         schedule=schedule,
         base=base,
-        outputs=[*layout.own_paths, *reports],
     )
     recordings = [agent.path for agent in agents.values() if isinstance(agent, Recorded)]
-    inputs = [*paths.values(), *recordings, *([Path(judging.config)] if judging.config else [])]
+    inputs = [*paths.values(), *recordings]
+    if judging.config and not isinstance(judging.config, Mapping):
+        inputs.append(Path(judging.config))
     _check_outputs(layout, reports, inputs)
     with open_store() as store:
         with progress_bar("Testing", "runs") if show_progress else nullcontext() as progress:

@@ -14,7 +14,7 @@ from evalign.cases.schema import TestCase
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evalign.evaluators.specs import ColumnSpec
+    from evalign.evaluators.specs import ColumnSpec, ConfigSource
 
 EvalFuncs = Mapping[str, Callable[..., Any]]
 StrPath = str | os.PathLike[str]
@@ -25,7 +25,7 @@ def validate_test_case(
     eval_funcs: EvalFuncs | None = None,
     default_func: str | None = None,
     *,
-    config: StrPath | None = None,
+    config: "ConfigSource | None" = None,
 ) -> TestCase:
     """Read a case from a file or from YAML text, with its labels filled in.
 
@@ -38,14 +38,14 @@ def validate_test_case(
 
 
 def known_functions(
-    eval_funcs: EvalFuncs | None, default_func: str | None, config: StrPath | None
+    eval_funcs: EvalFuncs | None, default_func: str | None, config: "ConfigSource | None"
 ) -> Functions:
     """Gather what a case may name. The store is opened only if a name could be a saved one."""
     configured: list[ColumnSpec] = []
     if config:
         from evalign.evaluators.specs import load_config
 
-        configured = load_config(Path(config))
+        configured = load_config(config)
     return Functions(eval_funcs, default_func, chain(_saved_specs(), configured))
 
 

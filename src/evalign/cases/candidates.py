@@ -5,18 +5,25 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalign.cases.distances.base import Measured, Price, Unknown
+from evalign.cases.hiding import depends_on_hidden
 from evalign.cases.names import name_test
 from evalign.cases.probes import Probe
 from evalign.cases.results import Match
 from evalign.cases.schema import TestNode
+from evalign.traces.secrets import HIDDEN
 from evalign.traces.steps import Step
+
+_HIDDEN_VALUE = (
+    "It holds a credential that was hidden when the trace was recorded. "
+    "Test the agent itself, or check another key."
+)
 
 
 class StepIndex:
     """Looks up each name and key once, however many nodes use it."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.steps = steps
+    def __init__(self, steps: Sequence[Step], shown: Sequence[Step], *, has_gaps: bool) -> None:
+        self.steps, self.shown, self.has_gaps = steps, shown, has_gaps
         self.by_name: dict[str, list[int]] = {}
         for index, step in enumerate(steps):
             self.by_name.setdefault(step.name, []).append(index)
@@ -40,7 +47,8 @@ class Candidates:
     def __init__(
         self, node: TestNode, position: int, probes: list[Probe], index: StepIndex
     ) -> None:
-        self.node, self.position, self.probes, self.steps = node, position, probes, index.steps
+        self.node, self.position, self.probes, self.steps = node, position, probes, index.shown
+        self._index = index
         self.named = index.named(node.name)
         self.values = {probe: index.values(node.name, probe) for probe in probes}
         self.measured: dict[Probe, dict[int, Measured]] = {probe: {} for probe in probes}
@@ -68,9 +76,23 @@ class Candidates:
         """Measure a condition on the open steps, or on the given ones."""
         known, values = self.measured[probe], self.values[probe]
         wanted = [step for step in (self.open if steps is None else steps) if step not in known]
+        if probe.distance.asks_a_judge:  # its prompts leave the machine, and are stored
+            values = {step: self.shown(probe, step) for step in wanted}
+        elif self._index.has_gaps:
+            expected, gap = probe.condition.value, Unknown(_HIDDEN_VALUE, probe.distance.floor)
+            gaps = {s: gap for s in wanted if depends_on_hidden(probe.func, values[s], expected)}
+            self._record(probe, dict(gaps))
+            wanted = [step for step in wanted if step not in gaps]
         if wanted:
             results = await probe.measure([values[step] for step in wanted])
             self._record(probe, dict(zip(wanted, results, strict=True)))
+
+    def shown(self, probe: Probe, step: int) -> Any:
+        """Return the step's value as it may be quoted, or None if it has no such key."""
+        values = self.values[probe]
+        if step not in values or self.steps is self._index.steps:
+            return values.get(step)
+        return probe.read(self.steps, [step]).get(step, HIDDEN)
 
     def _record(self, probe: Probe, results: dict[int, Measured]) -> None:
         self.measured[probe].update(results)
@@ -114,7 +136,7 @@ class Candidates:
             trace_name=self.steps[step].name,
             distance=distance,
             conditions=[
-                probe.result(self.values[probe].get(step), self.measured[probe].get(step))
+                probe.result(self.shown(probe, step), self.measured[probe].get(step))
                 for probe in self.probes
             ],
         )

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 """Raise it when the same case and trace would give another result: stored ones are then redone."""
 _MOST_NODES_ON_THE_LOOP = 12
 """A larger search gets a thread, so that it cannot hold up running agents."""
@@ -63,10 +63,17 @@ class Checker:
             return None
         return digest(_RULES_VERSION, self._functions.default, repr(case.model_dump()), identities)
 
-    async def check(self, case: TestCase, trace: Trace) -> CaseResult:
-        if trace.error is not None:
-            return CaseResult.of_error(trace.error)
-        plan, index = self._plan(case), StepIndex(trace.steps)
+    async def check(
+        self, case: TestCase, trace: Trace, *, shown: Trace | None = None, has_gaps: bool = False
+    ) -> CaseResult:
+        """Measure `trace`, and quote `shown`, which is the same without its credentials.
+
+        `has_gaps` says that credentials were already hidden in `trace` when it was recorded.
+        """
+        shown = shown or trace
+        if shown.error is not None:
+            return CaseResult.of_error(shown.error)
+        plan, index = self._plan(case), StepIndex(trace.steps, shown.steps, has_gaps=has_gaps)
         try:
             result = await _align(plan, _candidates(case.test_nodes, plan.expected, index), index)
         except MeasurementError as error:

@@ -11,6 +11,7 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.core.text import counted, shorten
 from evalign.core.yamltext import dump_yaml
+from evalign.traces.secrets import HIDDEN, hide_secrets, holds_hidden
 from evalign.traces.steps import Step, Trace
 
 MOST_NODES = 200
@@ -35,6 +36,7 @@ _HEADING = """\
 
 def draft_case(trace: Trace) -> str:
     """Return YAML that this trace passes."""
+    trace = hide_secrets(trace)
     if trace.error is not None:
         raise InputError(
             f"The run '{trace.id}' ended in an error: {shorten(trace.error, 200)} "
@@ -44,13 +46,25 @@ def draft_case(trace: Trace) -> str:
         raise InputError(f"The run '{trace.id}' has no steps. Draft from a run that has some.")
     steps, seen = _telling_steps(trace.steps), Counter[str]()
     nodes = [_node(step, seen) for step in steps[:MOST_NODES]]
-    inputs = {} if trace.input is None else {"inputs": [trace.input]}
+    turns = _turns(trace)
+    inputs = {"inputs": turns} if turns else {}
     notes = [
         "# To run an agent, add `inputs:` with what to ask it.\n" * (not inputs),
+        f"# Replace {HIDDEN} in `inputs` with a test credential.\n" if holds_hidden(turns) else "",
         f"# Only the first {MOST_NODES} steps are listed.\n" * (len(steps) > MOST_NODES),
         f"# The run took {counted(len(trace.steps), 'step')}; max_steps sets a limit.\n",
     ]
     return _HEADING + dump_yaml({**inputs, "test_nodes": nodes}) + "".join(notes)
+
+
+def _turns(trace: Trace) -> list[Any]:
+    if trace.turns:
+        return trace.turns
+    # Where the turns were not recorded as such, each is a call of the agent.
+    calls = [step.input for step in trace.steps if step.kind == "agent"]
+    if len(calls) > 1 and isinstance(trace.input, list) and calls == trace.input[: len(calls)]:
+        return trace.input
+    return [] if trace.input is None else [trace.input]
 
 
 def _telling_steps(steps: list[Step]) -> list[Step]:
@@ -97,7 +111,12 @@ def _outputs(value: Any, path: tuple[str, ...]) -> Iterator[dict[str, Any]]:
 def _condition(path: tuple[str, ...], value: Any) -> dict[str, Any]:
     key = {"key": write_key(path)} if path else {}
     text = as_text(value)
-    if len(text) > _LONGEST_VALUE or _CHANGING.fullmatch(text) or _holds_nan(value):
+    if (
+        len(text) > _LONGEST_VALUE
+        or _CHANGING.fullmatch(text)
+        or _holds_nan(value)
+        or HIDDEN in text
+    ):
         return {**key, "func": "any"}
     if _is_prose(value):
         return {**key, "func": "cosine_dist", "value": value, "max_distance": _PROSE_LIMIT}

@@ -10,12 +10,14 @@ from evalign.alignment.order import Order
 from evalign.alignment.slots import Costs
 from evalign.cases.candidates import Candidates, StepIndex
 from evalign.cases.distances.base import Unknown, is_number
+from evalign.cases.hiding import hide_expected
 from evalign.cases.keys import MISSING, look_up, why_missing, write_key
 from evalign.cases.probes import Probe
 from evalign.cases.results import Cause, Miss
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
 from evalign.evaluators.matching import equal
+from evalign.traces.secrets import Secrets
 
 _MOST_COMPARED = 200
 _MOST_DESCRIBED = 3
@@ -176,7 +178,8 @@ def _failures(row: Candidates, step: int) -> str:
 
 def _failure(row: Candidates, probe: Probe, step: int) -> str:
     condition, measured = probe.condition, row.measured[probe][step]
-    actual, expected = row.values[probe][step], condition.value
+    actual = row.shown(probe, step)
+    expected = hide_expected(condition.value, probe.func, condition.key, Secrets())
     wanted = "" if expected is None and probe.func != "eq" else f"expected {_shown(expected)}, "
     parts = [f"{probe.func} on {_subject(probe)}: {wanted}got {_shown(actual)}."]
     if probe.func in ("eq", "subset") and not condition.aggregation:

@@ -17,7 +17,11 @@ _MAX_DETAILED_TRACES = 3
 
 
 def traces_document(traces: Sequence[Trace]) -> list[dict[str, Any]]:
-    return [asdict(trace) for trace in traces]
+    documents = [asdict(trace) for trace in traces]
+    for document in documents:
+        if document["turns"] is None:
+            del document["turns"]
+    return documents
 
 
 def print_traces(console: Console, traces: Sequence[Trace], *, all_keys: bool = False) -> None:

@@ -25,6 +25,8 @@ _MAX_SIMPLE_KEY = 200  # YAML parsers give up on a key of 1,024 bytes unless `?`
 
 def dump_log(trace: Trace) -> str:
     run = {"id": trace.id, "input": trace.input, "output": trace.output, "error": trace.error}
+    if trace.turns:
+        run["turns"] = trace.turns
     lines = [HEADER + json.dumps(run, default=str)]
     for step in trace.steps:
         lines.append(f"---\nname: {_label(step.name)}\nkind: {_label(step.kind)}")

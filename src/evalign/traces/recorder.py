@@ -10,17 +10,16 @@ from types import TracebackType
 from typing import Any, TypeVar, cast, overload
 
 from evalign.core.errors import InputError
-from evalign.traces.recording import RUNNING, SCOPE, Scope
-from evalign.traces.shared_workers import note_worker, refuse_batch, stray_scope
+from evalign.traces.owners import scope_of_step
+from evalign.traces.recording import SCOPE, Scope
 from evalign.traces.steps import Step
-from evalign.traces.values import HIDDEN, describe_error
+from evalign.traces.values import describe_error
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 MARK = "__evalign_step__"
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_KEY_PARAMETER = re.compile(r"api_?key$", re.IGNORECASE)
 
 
 @overload
@@ -66,14 +65,13 @@ class Marked:
         self._positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self._rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "args")
         self._receiver = next((n for n in self._positional[:1] if n in ("self", "cls")), None)
-        self._keys = [p.name for p in parameters if _KEY_PARAMETER.search(p.name)]
         self._placeholders = {
             p.name: p.default for p in parameters if p.name in _PLACEHOLDER.findall(name)
         }
 
     def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Call | None":
-        scope = SCOPE.get() or (stray_scope() if RUNNING else None)
-        if scope is None or (scope.recording.closed and not RUNNING):
+        scope = scope_of_step(self.name)
+        if scope is None:
             return None
         recording = scope.recording
         if recording.entry is self:
@@ -96,9 +94,6 @@ class Marked:
         arguments.update(kwargs)
         if self._receiver:
             arguments.pop(self._receiver, None)
-        for name in self._keys:
-            if name in arguments:
-                arguments[name] = HIDDEN
         return arguments
 
 
@@ -109,7 +104,6 @@ class _Call:
 
     def __init__(self, scope: Scope, step: Step) -> None:
         self._scope, self.step = scope, step
-        refuse_batch(scope, step.name)
         scope.recording.begin(step)
 
     def __enter__(self) -> None:
@@ -125,7 +119,6 @@ class _Call:
             self._end()
 
     def _end(self) -> None:
-        note_worker(self._scope, self.step.name)
         self._scope.recording.end(self.step)
 
     def collect(self, item: object) -> None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 from evalign.traces.steps import Step
 from evalign.traces.values import TooLargeError, plain
@@ -41,7 +42,12 @@ class Clock:
 
 
 class Recording:
-    def __init__(self) -> None:
+    is_outbox = False
+    """Whether it only passes the steps of a child process on."""
+
+    def __init__(self, on_doubt: Callable[[str], None] = lambda reason: None) -> None:
+        self.doubt = on_doubt
+        """Call this if steps may be missing or be another run's, even after the run has ended."""
         self.steps: list[TimedStep] = []
         self.spans: list[Any] = []
         """Finished spans, as the OpenTelemetry SDK made them."""
@@ -50,9 +56,17 @@ class Recording:
         self.entry: object = None
         """The agent's own `@step`, whose next call is already recorded as the agent's."""
         self.closed = self.abandoned = False
-        self.doubts: dict[Any, tuple[str, Recording]] = {}
-        """For each thread or task that may serve several runs, a step and the run that got it."""
-        self.runner = threading.current_thread()
+        self.child_steps: dict[str, TimedStep] = {}
+        self.overlapped: WeakSet[Recording] = WeakSet()
+        """The runs that were under way at some time during this one."""
+        self.started: set[Any] = set()
+        """The threads, tasks and processes that this run started."""
+        self.expected: set[Any] = set()
+        """Its pool jobs and the threads that are not daemons: work that is meant to finish."""
+        self.helpers: set[Any] = set()
+        """The threads and tasks, beside its own, in which its steps ran; None for a pool's."""
+        self.has_steps = self.left_workers = False
+        self.runner: threading.Thread | None = None
         self.task: object = None
         """The task in which an async agent itself runs."""
         self.clock = Clock()
@@ -72,6 +86,9 @@ class Recording:
     def add(self, step: Step, start: int) -> None:
         if not self.closed:
             self._keep(step, start)
+
+    def add_span(self, span: Any) -> None:
+        self.spans.append(span)
 
     def end(self, step: Step) -> None:
         if begun := self._open.pop(id(step), None):
@@ -113,12 +130,14 @@ class Scope(NamedTuple):
     recording: Recording
     prefix: str = ""
     """The names of the enclosing steps, each followed by a dot."""
-    heir: threading.Thread | None = None
-    """The thread that has this scope only because it was started in it."""
-    borrower: threading.Thread | None = None
-    """The thread that has it for a job that it took from a queue."""
+    worker: object = None
+    """The thread or task that has this scope by inheritance, and may do other runs' work too."""
 
 
 SCOPE: ContextVar[Scope | None] = ContextVar("evalign_scope", default=None)
 
-RUNNING: set[Recording] = set()
+NOBODY = Recording()
+"""Stands in the scope of work that no run is known to have asked for."""
+NOBODY.close()
+OUTSIDE = Scope(NOBODY)
+"""The scope of the test runner itself, whose calls are no agent's steps."""

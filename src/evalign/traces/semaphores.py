@@ -64,7 +64,7 @@ class _Ticket:
     def __init__(self, gate: _Gate) -> None:
         self._gate = gate
         scope = SCOPE.get()
-        self._recording = scope.recording if scope else None
+        self._recording = scope.recording if scope and not scope.recording.closed else None
         self.granted: Future[None] = Future()
 
     def count(self, *, waiting: int = 0, holding: int = 0) -> None:

@@ -4,7 +4,6 @@ import dataclasses
 import datetime
 import enum
 import json
-import re
 from collections import deque
 from collections.abc import Iterable, Mapping, MappingView, Set
 from decimal import Decimal
@@ -15,14 +14,10 @@ from uuid import UUID
 
 MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
-HIDDEN = "<hidden>"
 
 _SCALARS = frozenset({str, bool, float, type(None)})
 _MAX_INTEGER_BITS = 4096  # Python refuses to write much longer integers as digits
 _MAX_OBJECT_DEPTH = 3
-_SECRET_NAME = re.compile(
-    r"api_?key|secret|password|authorization|credential|headers|(^|_)token$", re.IGNORECASE
-)
 
 
 class TooLargeError(ValueError):
@@ -183,9 +178,6 @@ class _Copier:
 
     def _attributes(self, value: object, names: Iterable[str]) -> dict[str, Any]:
         found = {name: getattr(value, name, None) for name in names if not name.startswith("_")}
-        for name, part in found.items():
-            if isinstance(part, str | Mapping) and part and _SECRET_NAME.search(name):
-                found[name] = HIDDEN
         return self._mapping(found)
 
 

@@ -71,6 +71,7 @@ class Distance:
     has_threshold: bool = False
     """Whether every finite result has passed a limit of the function's own."""
     never_mismatches: bool = False
+    asks_a_judge: bool = False
 
 
 class OptionError(InputError):

@@ -65,7 +65,10 @@ def evaluated(
         together = partial(measure_together, measure, at_once=models.concurrency)
         return Meter(together, (column.fingerprint, str(threshold)))
 
-    return Distance(connect=connect, price=_PRICES[definition.model_kind], has_threshold=True)
+    price = _PRICES[definition.model_kind]
+    return Distance(
+        connect=connect, price=price, has_threshold=True, asks_a_judge=price == Price.CALL
+    )
 
 
 def _configured(

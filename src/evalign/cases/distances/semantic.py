@@ -125,7 +125,7 @@ def chat(expected: Any, options: Mapping[str, Any]) -> Distance:
         together = partial(measure_together, measure, at_once=models.concurrency)
         return Meter(together, (judge.identity, system, written))
 
-    return Distance(connect=connect, price=Price.CALL, never_mismatches=True)
+    return Distance(connect=connect, price=Price.CALL, never_mismatches=True, asks_a_judge=True)
 
 
 def _read_prompt(written: str, expected: Any) -> Callable[[Any], str]:

@@ -16,11 +16,13 @@ from evalign.cli.common import (
     CaseConfig,
     Funcs,
     Model,
+    continuing_command,
+    how_to_continue,
     named_values,
     note,
     print_json,
 )
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, RunStoppedError
 
 if TYPE_CHECKING:
     from evalign.traces.agents import Agent
@@ -31,12 +33,14 @@ def register(app: typer.Typer) -> None:
 
 
 def run_tests(
+    context: typer.Context,
     cases: Annotated[Path, typer.Argument(help="A folder of YAML cases, or one case.")],
     agent: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME=MODULE:ATTR",
-            help="A version to run: MODULE:ATTR, FILE.py:ATTR or a URL. Give it once for each.",
+            help="A version to run: MODULE:ATTR, FILE.py:ATTR or a URL. Give it once for each. "
+            "With #version=LABEL at the end, traces made under that label are reused.",
         ),
     ] = None,
     traces: Annotated[
@@ -62,7 +66,15 @@ def run_tests(
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="Most agent runs at once. Default: 8.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Run again; reuse no trace.")] = False,
+    reuse: Annotated[
+        bool,
+        typer.Option(
+            "--reuse", help="Take the traces of each version's latest run, and run only the rest."
+        ),
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Run again even an agent that has a #version.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where tables and logs go. Default: in EVALIGN_HOME."),
@@ -86,13 +98,16 @@ def run_tests(
     from evalign.core.files import write_text
     from evalign.core.sync import run_sync
     from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+    from evalign.traces.agents.hooks import prints_routed
 
     schedule = Schedule(
         repeats=repeats,
         concurrency=DEFAULT_CONCURRENCY if concurrency is None else concurrency,
         timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+        reuse=reuse,
         force=force,
     )
+    context.with_resource(prints_routed())  # a run that timed out may go on printing
     with _stdout_kept_clean():
         eval_funcs, default_func = load_functions(funcs)
         judging = Judging(
@@ -116,7 +131,10 @@ def run_tests(
         try:
             result = run_sync(work)
         except KeyboardInterrupt:
-            note("Interrupted. Finished traces are kept; running again reuses them.")
+            note(f"Interrupted. Finished traces are kept. {_continuing()}")
+            raise
+        except RunStoppedError:
+            note(_continuing())
             raise
     for path, render in (
         (junit, result.to_junit),
@@ -132,7 +150,14 @@ def run_tests(
     note(
         f"Wrote {', '.join(str(path) for path in (result.out_dir, junit, html, markdown) if path)}"
     )
+    if agent and any(version.errors for version in result.runs.values()):
+        command = continuing_command(reuse=True, without=["--force"])
+        note(f"To try only the errors again, run:\n  {command}")
     raise typer.Exit(result.exit_code)
+
+
+def _continuing() -> str:
+    return how_to_continue(reuse=True, without=["--force"])
 
 
 def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "Agent"]:

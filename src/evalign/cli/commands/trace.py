@@ -25,8 +25,9 @@ def trace(
     from evalign.reports.terminal import console
     from evalign.reports.trace_steps import print_traces, traces_document
     from evalign.traces.reading import read_traces
+    from evalign.traces.secrets import hide_secrets
 
-    traces = read_traces(file, trace_id)
+    traces = [hide_secrets(found) for found in read_traces(file, trace_id)]
     if as_json:
         print_json(traces_document(traces))
     else:

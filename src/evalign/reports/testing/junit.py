@@ -21,9 +21,11 @@ def junit_xml(run: TestRun, layout: Layout, *, verbose: bool = True) -> str:
     root = Element("testsuites", name=_clean(summary.name))
     for name in summary.versions:
         if verbose:
-            _suite(root, name, (_case(summary, layout, case, name) for case in run.cases))
+            suite = _suite(root, name, (_case(summary, layout, case, name) for case in run.cases))
         else:
-            _suite(root, name, [_whole_version(summary, name)])
+            suite = _suite(root, name, [_whole_version(summary, name)])
+        if reused := wording.reuse_in(name, summary.versions[name]):
+            SubElement(suite, "system-out").text = _clean(reused)
     if summary.comparisons:
         _suite(root, "verdicts", _verdicts(summary))
     _count(root)
@@ -37,7 +39,9 @@ def _case(summary: RunSummary, layout: Layout, case: CaseRecord, name: str) -> E
     element = _test(name, case.datapoint, _tag(summary, name, attempts.status), reason)
     element.set("file", _clean(str(case.path)))
     log = layout.log(name, case.datapoint, attempts.worst.repeat)
-    SubElement(element, "system-out").text = _clean(f"Trace: {log}")
+    at = attempts.worst.reused_from
+    reused = f"\nReused: it was recorded {wording.moment(at)}." if at else ""
+    SubElement(element, "system-out").text = _clean(f"Trace: {log}{reused}")
     return element
 
 
@@ -78,10 +82,11 @@ def _test(suite: str, name: str, tag: str | None, reason: str) -> Element:
     return element
 
 
-def _suite(root: Element, name: str, tests: Iterable[Element]) -> None:
+def _suite(root: Element, name: str, tests: Iterable[Element]) -> Element:
     suite = SubElement(root, "testsuite", name=_clean(name))
     suite.extend(list(tests))
     _count(suite)
+    return suite
 
 
 def _count(element: Element) -> None:

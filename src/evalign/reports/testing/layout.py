@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalign.core.errors import InputError
-from evalign.traces.fingerprints.project import MANIFEST
 
+MANIFEST = ".evalign-files.json"
 TABLES = ("run_summaries", "run_details", "comp_summaries", "comp_details")
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')

@@ -53,7 +53,7 @@ def _cases(run: TestRun, notable: list[CaseOverview]) -> list[str]:
 
 
 def _outcome(version: VersionOverview) -> str:
-    remarks = [version.status, version.change, version.flaky and "flaky"]
+    remarks = [version.status, wording.change_text(version), version.flaky and "flaky"]
     return f"{wording.MARKS[version.status]} {', '.join(str(r) for r in remarks if r)}"
 
 

@@ -8,6 +8,7 @@ from evalign.cases.results import ConditionResult
 from evalign.core.text import counted
 from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text
 from evalign.reports.testing.pairings import has_value
+from evalign.runs.testing.overviews import VersionOverview
 from evalign.runs.testing.records import Attempts
 from evalign.runs.testing.summary import RunSummary, VersionSummary
 from evalign.runs.testing.verdicts import VersionComparison
@@ -110,6 +111,27 @@ def explanation(attempts: Attempts) -> str:
     return f"Flaky: failed {attempts.failures} of {len(attempts.each)} runs.\n{reason}"
 
 
+def change_text(version: VersionOverview, base: VersionOverview | None = None) -> str:
+    """Name a case's change, and explain one that its status does not show."""
+    if version.change == "changed":
+        return "changed: some values are closer than in the base, and some further"
+    if version.change != "regressed" or version.status not in ("passed", "aligned"):
+        return version.change or ""
+    if base is None or base.distance is None or version.distance is None:
+        return "regressed: further from the expected values than the base"
+    before, after = distance_text(base.distance), distance_text(version.distance)
+    return f"regressed: its distance from the expected values rose from {before} to {after}"
+
+
+def short_result(version: VersionSummary) -> str:
+    """A rate leaves errors out, so where nothing beside it says so, give the counts instead."""
+    if not version.errors:
+        return percent(version.not_failed.mean or 0)
+    counts = {"passed": version.passed, "aligned": version.aligned, "failed": version.failed}
+    parts = [f"{count:,} {status}" for status, count in counts.items() if count]
+    return ", ".join([*parts, counted(version.errors, "error")])
+
+
 def distance_text(distance: float) -> str:
     return number(distance) if distance else "0"
 
@@ -164,17 +186,22 @@ def _errors(name: str, version: VersionSummary) -> str:
     return said
 
 
-def reuse(summary: RunSummary, remedy: str = "--force (force_run=True)") -> str:
-    versions = summary.versions.values()
-    times = [at for version in versions for at in version.reused_from or ()]
-    if not times:
+def reuse(summary: RunSummary, reusing: str = "--reuse", forcing: str = "--force") -> str:
+    said = [reuse_in(name, version) for name, version in summary.versions.items() if version.reused]
+    if not said:
         return ""
-    oldest, newest = moment(min(times)), moment(max(times))
-    reused, total = sum(v.reused for v in versions), sum(v.traces for v in versions)
     return (
-        f"Reused {reused:,} of {counted(total, 'trace')}, recorded "
-        f"{oldest if oldest == newest else f'{oldest} to {newest}'}. "
-        f"If something remote has changed, run again with {remedy}."
+        f"{' '.join(said)} To run them again, leave out {reusing}, or for a #version add {forcing}."
+    )
+
+
+def reuse_in(name: str, version: VersionSummary) -> str:
+    if version.reused_from is None:
+        return ""
+    oldest, newest = map(moment, version.reused_from)
+    return (
+        f"Reused {version.reused:,} of {counted(version.traces, 'trace')}, recorded "
+        f"{oldest if oldest == newest else f'{oldest} to {newest}'}, for {name}."
     )
 
 

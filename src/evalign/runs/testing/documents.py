@@ -21,9 +21,10 @@ def document(body: str) -> Document:
 def trace_document(trace: Trace) -> Document:
     """Leave out the trace's id, so that a renamed case can keep its trace."""
     steps = [(s.name, s.output, s.input, s.kind, s.duration, s.error) for s in trace.steps]
-    return document(to_document((steps, trace.input, trace.output, trace.error)))
+    turns = [trace.turns] if trace.turns else []
+    return document(to_document((steps, trace.input, trace.output, trace.error, *turns)))
 
 
 def trace_from(body: str, datapoint: str) -> Trace:
-    steps, question, answer, error = json.loads(body)
-    return Trace(datapoint, [Step(*step) for step in steps], question, answer, error)
+    steps, *rest = json.loads(body)
+    return Trace(datapoint, [Step(*step) for step in steps], *rest)

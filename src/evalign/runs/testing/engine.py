@@ -1,18 +1,20 @@
-"""Runs every version on every case, reusing what it may and storing the rest as it arrives."""
+"""Runs every version on every case, and stores each trace and result as it arrives."""
 
 import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from evalign.cases.checking import Checker
+from evalign.cases.hiding import hide_case, hide_result
 from evalign.cases.results import CaseResult
 from evalign.core.jsontext import digest
+from evalign.core.text import counted
 from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
 from evalign.runs.testing.schedule import Schedule
@@ -26,7 +28,11 @@ from evalign.store.test_runs import (
     save_reuse,
 )
 from evalign.store.writer import GroupWriter
-from evalign.traces.agents import Agent
+from evalign.traces import owners
+from evalign.traces.agents import Agent, hooks
+from evalign.traces.agents.in_process import InProcess
+from evalign.traces.recording import OUTSIDE, SCOPE
+from evalign.traces.secrets import HIDDEN, Secrets, environment_secrets
 from evalign.traces.steps import Trace
 
 # Waiting for a judge or a batch of embeddings should not keep the agents idle.
@@ -42,11 +48,21 @@ class _Job:
     trace_key: str | None
     check_key: str | None
     """Identifies the case and all that judges it; None if its results may not be reused."""
-    trace_id: str | None = None
-    recorded_at: float | None = None
+    secrets: Secrets
+    """The credentials met so far in this case, in any version."""
+    stored: tuple[str, float | None] | None = None
+    """The trace to reuse, and when it was recorded."""
+    attempt: Attempt | None = None
+
+    @property
+    def doubt(self) -> str | None:
+        """Why its steps may not be its own."""
+        return self.agent.doubts.get((self.case.datapoint, self.repeat))
 
     def result_key(self, trace_id: str) -> str | None:
-        return self.check_key and digest(self.check_key, trace_id)
+        return (
+            self.check_key and self.trace_key and digest(self.check_key, self.trace_key, trace_id)
+        )
 
 
 class Engine:
@@ -54,110 +70,189 @@ class Engine:
         self, store: Store, writer: GroupWriter, checker: Checker, schedule: Schedule
     ) -> None:
         self._store, self._writer, self._checker, self._schedule = store, writer, checker, schedule
-        self._agent_turns = asyncio.Semaphore(schedule.concurrency)
+        self._report: Callable[[int], None] = lambda change: None
+        self._known = Secrets()
+        self.notes: list[str] = []
 
     async def run(
         self,
         cases: Sequence[CaseRecord],
         agents: Mapping[str, Agent],
-        not_agent: Sequence[Path] | None,
+        series: Mapping[str, str],
         progress: Callable[[int, int], None] | None,
     ) -> None:
-        """Fill in each case's attempts.
+        """Fill in each case's attempts, and take the credentials out of the cases.
 
-        `not_agent` names the files that are no part of any agent. With None, no trace is reused
-        or kept for reuse.
+        `series` says under what each version's traces are found and stored for reuse.
         """
-        fingerprints = {} if not_agent is None else _fingerprints(agents, not_agent)
-        identities = await self._store.reading(_identities, fingerprints)
-        jobs = self._plan(cases, agents, identities)
-        left = jobs if self._schedule.force else await self._store.reading(_reuse, jobs)
-        done, waiting = len(jobs) - len(left), iter(left)
-        report = progress or (lambda done, total: None)
-        report(done, len(jobs))
+        given = [secret for agent in agents.values() for secret in agent.secrets]
+        self._known = Secrets([*environment_secrets(), *given])
+        secrets = {case.datapoint: self._known.copy() for case in cases}
+        for case in cases:
+            secrets[case.datapoint].hide(case.case.inputs)  # traces will repeat what these hold
+        jobs = self._plan(cases, agents, series, secrets)
+        left = await self._store.reading(_reuse, jobs)
+        done = len(jobs) - len(left)
 
-        async def work() -> None:
+        def report(change: int) -> None:
             nonlocal done
-            for job in waiting:
-                await self._attempt(job)
-                done += 1
-                report(done, len(jobs))
+            done += change
+            if progress:
+                progress(done, len(jobs))
 
-        workers = min(len(left), self._schedule.concurrency + _CHECKS_AT_ONCE)
+        self._report = report
+        report(0)
+        python = [agent for agent in agents.values() if isinstance(agent, InProcess)]
+        token = SCOPE.set(OUTSIDE)
         try:
-            with chdir(Path.cwd()):  # an agent may leave it, and results have relative paths
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(workers):
-                        group.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            # An agent may leave the folder, and results have relative paths.
+            with chdir(Path.cwd()), hooks.watching() if python and left else nullcontext():
+                await self._run_until_certain(left, python)
         finally:
+            SCOPE.reset(token)
+            self._withdraw(left)
             for agent in agents.values():
                 await agent.aclose()
-            if fresh := [job for job in left if job.agent.needs_inputs and not job.recorded_at]:
-                for name, identity in identities.items():
-                    if (agent := agents[name]).needs_inputs:
-                        its = [job for job in fresh if job.version == name]
-                        self._settle(identity, agent.fingerprint_after(not_agent or ()), its)
+        for job in jobs:
+            assert job.attempt
+            job.case.versions[job.version].each.append(job.attempt)
         for case in cases:
-            for attempts in case.versions.values():
-                attempts.each.sort(key=lambda attempt: attempt.repeat)
+            case.case = hide_case(case.case, secrets[case.datapoint])
 
-    def _settle(self, identity: str, fingerprint: str | None, fresh: Sequence[_Job]) -> None:
-        """Let the agent be known again as its runs left it, unless it was edited during them."""
-        entries = [(job.trace_key, None) for job in fresh if job.trace_key]
-        for key, value in [(fingerprint, identity)] if fingerprint else entries:
-            self._writer.queue(save_reuse, Reuse(key, value, time.time()))
+    async def _run_until_certain(self, jobs: Sequence[_Job], python: Sequence[InProcess]) -> None:
+        """Run cases at once until a step's owner is in doubt, and then one at a time."""
+        await self._run_all(jobs, self._schedule.concurrency, stop_at_doubt=True)
+        if not python or not jobs:
+            return
+        await owners.wait_for_workers()
+        self._withdraw(jobs)
+        again = [job for job in jobs if job.attempt is None or job.doubt]
+        if not again:
+            return
+        self._report(-sum(job.attempt is not None for job in again))
+        self.notes.append(
+            f"{counted(len(again), 'run')} took place one at a time, because steps ran in a "
+            "thread, task or process whose case could not otherwise be told."
+        )
+        for agent in python:
+            agent.runs_alone = True
+        for job in again:
+            job.attempt = None
+        await self._run_all(again, 1, stop_at_doubt=False)
+        self._withdraw(jobs)
+        for job in jobs:
+            if (doubt := job.doubt) and job.attempt and job.attempt.ok is not None:
+                job.trace_key = None
+                await self._check_new(job, Trace(job.case.datapoint, error=doubt))
+
+    def _withdraw(self, jobs: Sequence[_Job]) -> None:
+        """Keep traces that have come into doubt since they were stored from being reused."""
+        for job in jobs:
+            if job.trace_key and job.doubt:
+                self._writer.queue(save_reuse, Reuse(job.trace_key, None, time.time()))
+
+    async def _run_all(self, jobs: Sequence[_Job], at_once: int, *, stop_at_doubt: bool) -> None:
+        waiting, turns = iter(jobs), asyncio.Semaphore(at_once)
+
+        async def work() -> None:
+            for job in waiting:
+                await self._writer.room()
+                if not await self._check_stored(job):
+                    async with turns:
+                        if stop_at_doubt and job.agent.doubts:
+                            continue
+                        trace = await self._record(job)
+                    if stop_at_doubt and job.doubt:
+                        continue
+                    await self._check_new(job, trace)
+                self._report(1)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(len(jobs), at_once + _CHECKS_AT_ONCE)):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     def _plan(
         self,
         cases: Sequence[CaseRecord],
         agents: Mapping[str, Agent],
-        identities: Mapping[str, str],
+        series: Mapping[str, str],
+        secrets: Mapping[str, Secrets],
     ) -> list[_Job]:
         jobs = []
         seen: Counter[tuple[str, str]] = Counter()
         for case in cases:
-            check_key = self._checker.fingerprint(case.case)
-            inputs = to_document(case.case.inputs)
+            check_key = self._checker.fingerprint(case.case) if series else None
+            inputs, its_secrets = to_document(case.case.inputs), secrets[case.datapoint]
             for name, agent in agents.items():
                 case.versions[name] = Attempts()
                 for repeat in range(self._schedule.repeats):
                     trace_key = None
-                    if identity := identities.get(name):
+                    if name in series:
                         # Equal inputs, or one agent under two names, still get a trace each:
                         # the statistics count them as separate evidence.
-                        work = (identity, inputs if agent.needs_inputs else case.datapoint)
+                        work = (series[name], inputs if agent.needs_inputs else case.datapoint)
                         seen[work] += repeat == 0
                         trace_key = digest(*work, seen[work], repeat)
-                    jobs.append(_Job(case, name, agent, repeat, trace_key, check_key))
+                    jobs.append(_Job(case, name, agent, repeat, trace_key, check_key, its_secrets))
         return jobs
 
-    async def _attempt(self, job: _Job) -> None:
-        await self._writer.room()
-        if job.trace_id:
-            trace_id = job.trace_id
-            bodies = await self._store.reading(read_documents, [trace_id])
-            trace = trace_from(bodies[trace_id], job.case.datapoint)
-        else:
-            trace = await self._record(job)
-            trace_id = self._keep(trace_document(trace), job.trace_key, sound=trace.error is None)
-        result = await self._checker.check(job.case.case, trace)
-        sound = all(problem.kind != "error" for problem in result.problems)
-        result_id = self._keep(document(result.to_json()), job.result_key(trace_id), sound=sound)
-        _finish(job, trace_id, result_id, result)
-
     async def _record(self, job: _Job) -> Trace:
-        async with self._agent_turns:
-            trace = await job.agent.run(
-                job.case.case.inputs,
-                case_id=job.case.datapoint,
-                timeout=self._schedule.timeout,
-                repeat=job.repeat,
-            )
+        trace = await job.agent.run(
+            job.case.case.inputs,
+            case_id=job.case.datapoint,
+            timeout=self._schedule.timeout,
+            repeat=job.repeat,
+        )
         # Recorded traces never wait, which would starve the writer and hold back Ctrl-C.
         await asyncio.sleep(0)
         return trace
+
+    async def _check_stored(self, job: _Job) -> bool:
+        """Check the trace to reuse. Return False if the agent has to run."""
+        if job.stored is None:
+            return False
+        trace_id, recorded_at = job.stored
+        body = (await self._store.reading(read_documents, [trace_id]))[trace_id]
+        trace, has_gaps = trace_from(body, job.case.datapoint), HIDDEN in body
+        result = await self._checker.check(job.case.case, trace, has_gaps=has_gaps)
+        if has_gaps and result.status == "error":  # a condition may need a hidden value
+            job.stored = None
+            return False
+        self._finish(job, trace_id, result, recorded_at)
+        return True
+
+    async def _check_new(self, job: _Job, trace: Trace) -> None:
+        """Check the trace as it is, and store it without its credentials."""
+        made, shown = trace_document(trace), trace
+        has_gaps = not job.agent.needs_inputs and HIDDEN in made.body
+        if job.secrets.may_be_in(made.body):
+            shown = job.secrets.hide_trace(trace)
+            made = trace_document(shown) if job.secrets.found else made
+        sound = trace.error is None and not job.doubt and not self._gives_away_case(job)
+        self._keep(made, job.trace_key, sound=sound)
+        result = await self._checker.check(job.case.case, trace, shown=shown, has_gaps=has_gaps)
+        self._finish(job, made.id, result, None)
+
+    def _gives_away_case(self, job: _Job) -> bool:
+        """Tell whether only this run showed that the case holds a credential.
+
+        A later run that reused the trace would not know to hide it.
+        """
+        if not job.secrets.found:
+            return False
+        case = job.case.case
+        return hide_case(case, job.secrets) != hide_case(case, self._known.copy())
+
+    def _finish(
+        self, job: _Job, trace_id: str, result: CaseResult, reused_from: float | None
+    ) -> None:
+        hide_result(result, job.secrets)
+        sound = all(problem.kind != "error" for problem in result.problems)
+        result_id = self._keep(document(result.to_json()), job.result_key(trace_id), sound=sound)
+        job.attempt = Attempt(job.repeat, trace_id, result_id, result, reused_from)
 
     def _keep(self, made: Document, key: str | None, *, sound: bool) -> str:
         self._writer.queue(save_documents, made)
@@ -166,39 +261,19 @@ class Engine:
         return made.id
 
 
-def _fingerprints(agents: Mapping[str, Agent], not_agent: Sequence[Path]) -> dict[str, str]:
-    return {
-        name: found for name, agent in agents.items() if (found := agent.fingerprint(not_agent))
-    }
-
-
-def _identities(connection: Connection, fingerprints: Mapping[str, str]) -> dict[str, str]:
-    """Map each version to the fingerprint that it had before earlier runs changed its state."""
-    earlier = find_reusable(connection, fingerprints.values())
-    return {name: earlier[key][0] if key in earlier else key for name, key in fingerprints.items()}
-
-
 def _reuse(connection: Connection, jobs: Sequence[_Job]) -> list[_Job]:
     """Finish the jobs whose trace and result are both stored, and return the others."""
     traces = find_reusable(connection, (job.trace_key for job in jobs if job.trace_key))
     for job in jobs:
-        job.trace_id, job.recorded_at = traces.get(job.trace_key or "", (None, None))
-    keys = [job.trace_id and job.result_key(job.trace_id) for job in jobs]
+        if found := traces.get(job.trace_key or ""):
+            # Reading a recording again would give the same steps, so there is no reuse to report.
+            job.stored = found[0], found[1] if job.agent.needs_inputs else None
+    keys = [job.result_key(job.stored[0]) if job.stored else None for job in jobs]
     results = find_reusable(connection, filter(None, keys))
     bodies = read_documents(connection, (result_id for result_id, _ in results.values()))
     parsed = {result_id: CaseResult.from_json(body) for result_id, body in bodies.items()}
-    left = []
     for job, key in zip(jobs, keys, strict=True):
-        if job.trace_id and key in results:
-            result_id, _ = results[key]
-            _finish(job, job.trace_id, result_id, parsed[result_id])
-        else:
-            left.append(job)
-    return left
-
-
-def _finish(job: _Job, trace_id: str, result_id: str, result: CaseResult) -> None:
-    # Reading a recording again would give the same steps, so there is no reuse to warn of.
-    reused_from = job.recorded_at if job.agent.needs_inputs else None
-    attempt = Attempt(job.repeat, trace_id, result_id, result, reused_from)
-    job.case.versions[job.version].each.append(attempt)
+        if job.stored and key in results:
+            (trace_id, recorded_at), (result_id, _) = job.stored, results[key]
+            job.attempt = Attempt(job.repeat, trace_id, result_id, parsed[result_id], recorded_at)
+    return [job for job in jobs if job.attempt is None]

@@ -13,7 +13,7 @@ test_documents = Table(
 )
 
 # The document that may stand in for doing some work again. None after that work last failed.
-# For an agent's fingerprint, it is the earlier one from which only its own runs have moved it.
+# For a version of an agent, it is the series under which its latest run stored its traces.
 test_reuse = Table(
     "test_reuse",
     metadata,

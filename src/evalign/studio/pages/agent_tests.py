@@ -15,6 +15,8 @@ from evalign.studio.routing import Work, page_router
 
 router = page_router()
 
+Urgency = Annotated[int, Query(ge=0, le=3)]
+
 
 @router.get("/projects/{project_id}/tests")
 def run_list(
@@ -26,6 +28,7 @@ def run_list(
         project=projects.get_project(work, project_id),
         runs=agent_tests.list_test_runs(work, project_id, limit=LISTED, offset=offset),
         offset=offset,
+        wording=wording,
     )
 
 
@@ -35,7 +38,7 @@ def run_page(
     work: Work,
     request: Request,
     test_run_id: Id,
-    urgency: Annotated[int, Query(ge=0, le=3)] = 0,
+    urgency: Urgency = 0,
     offset: Count = 0,
 ) -> Response:
     cases = agent_tests.list_cases(work, test_run_id)
@@ -45,15 +48,22 @@ def run_page(
 
 @router.get("/test-runs/{test_run_id}/cases/{position}")
 def case_page(
-    actor: Viewer, work: Work, request: Request, test_run_id: Id, position: Count
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    test_run_id: Id,
+    position: Count,
+    urgency: Urgency = 0,
 ) -> Response:
+    cases = agent_tests.list_cases(work, test_run_id)
     detail = agent_tests.get_case(work, test_run_id, position)
     return render(
         request,
         "test_case.html",
         overview=detail.overview,
         view=case_view(detail),
-        positions=[case.position for case in agent_tests.list_cases(work, test_run_id)],
+        positions=[c.position for c in cases if c.urgency >= urgency or c.position == position],
+        urgency=urgency,
         **_shared(work, test_run_id),
     )
 

@@ -5,24 +5,18 @@ import base64
 import json
 import time
 import uuid
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text, digest, to_json
 from evalign.core.text import shorten
-from evalign.traces.agents.base import (
-    Agent,
-    environment_secrets,
-    hide_secrets,
-    question,
-    timed_out,
-)
+from evalign.traces.agents.base import Agent, new_trace, timed_out
 from evalign.traces.conversations import trace_from_messages
 from evalign.traces.messages import messages_in
 from evalign.traces.reading import MAX_NESTING, Source, recognise
+from evalign.traces.secrets import Secrets
 from evalign.traces.steps import Step, Trace
 from evalign.traces.values import describe_error, first, nested_deeper, parsed, plain
 
@@ -41,7 +35,7 @@ class _ReplyError(Exception):
 class Endpoint(Agent):
     """Sends `{"input", "session", "history"}` and reads steps, messages or a plain answer.
 
-    Traces are reused only under a `version`, which a URL can also carry as `#version=NAME`.
+    Traces made under a `version` are reused. A URL can also carry it as `#version=NAME`.
     """
 
     def __init__(
@@ -64,18 +58,16 @@ class Endpoint(Agent):
         if parts.username:
             login = unquote(f"{parts.username}:{parts.password or ''}").encode()
             self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
-        self._secrets = [
+        self.address = digest(self._target, self._headers)
+        self.secrets = [
             value.rpartition(" ")[2]
             for name, value in (*self._headers.items(), *parse_qsl(parts.query))
             if any(word in name.lower() for word in ("auth", "key", "token", "secret", "cookie"))
-        ]
+        ] + ([parts.password] if parts.password else [])
         self._session: aiohttp.ClientSession | None = None
 
     def __repr__(self) -> str:
         return f"Endpoint({self.url!r}, version={self.version!r})"
-
-    def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
-        return None if self.version is None else digest(self._target, self.version, self._headers)
 
     async def aclose(self) -> None:
         session, self._session = self._session, None
@@ -87,7 +79,7 @@ class Endpoint(Agent):
     ) -> Trace:
         import aiohttp
 
-        trace = Trace(case_id, input=plain(question(inputs)))
+        trace = new_trace(case_id, inputs)
         try:
             async with asyncio.timeout(timeout):
                 await self._converse(inputs, trace)
@@ -99,7 +91,7 @@ class Endpoint(Agent):
             trace.error = f"{self.url}: {describe_error(error)}".replace(self._target, self.url)
         except TimeoutError:
             trace.error = timed_out(timeout or 0)
-        return hide_secrets(trace, self._secrets + environment_secrets())
+        return trace
 
     async def _converse(self, inputs: list[Any], trace: Trace) -> None:
         session = uuid.uuid4().hex
@@ -160,7 +152,7 @@ class Endpoint(Agent):
             except (LookupError, UnicodeDecodeError):
                 raise _ReplyError(f"{self.url}: the reply is not text in UTF-8.") from None
             if response.status >= 300:
-                said = hide_secrets(Trace("", error=text), self._secrets).error or ""
+                said = Secrets(self.secrets).hide(text)
                 raise _ReplyError(f"{self.url} answered {response.status}: {shorten(said, 300)}")
             return self._decoded(text, response.content_type)
 

@@ -15,10 +15,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evalign.traces.fingerprints import is_library
+from evalign.traces.agents.patches import Patches
+from evalign.traces.user_code import is_library
 
 _lock = threading.RLock()
 _homes: set[Path] = set()
+_entered: set[str] = set()
 _holders: dict[str, Path] = {}
 _set_aside: dict[tuple[Path, str], dict[str, ModuleType]] = {}
 _loaded_at: dict[str, int] = {}
@@ -51,8 +53,20 @@ def _modified(file: str) -> int:
         return 0
 
 
+@contextlib.contextmanager
+def import_path_restored() -> Iterator[None]:
+    """Take agents' folders off `sys.path` again. What the user's own code added stays."""
+    before = list(sys.path)
+    try:
+        yield
+    finally:
+        added = [entry for entry in sys.path if entry not in before and entry not in _entered]
+        sys.path[:] = before + added
+
+
 def enter(folder: Path) -> None:
     """Make an agent's folder the first place to import from."""
+    _entered.add(str(folder))
     _search_first(folder)
     add_home(folder)
 
@@ -60,8 +74,6 @@ def enter(folder: Path) -> None:
 def add_home(folder: Path) -> None:
     _homes.add(folder)
     _provider.cache_clear()
-    if len(_homes) > 1:
-        _watch_imports()
 
 
 def give_name(name: str, folder: Path) -> None:
@@ -113,8 +125,9 @@ def _import_for(importer: Mapping[str, Any], name: str, load: Callable[[], Any])
         return load()
 
 
-@functools.cache
-def _watch_imports() -> None:
+def watch_imports(patches: Patches) -> None:
+    if len(_homes) < 2:
+        return
     statement, function = builtins.__import__, importlib.import_module
 
     def import_statement(
@@ -133,4 +146,5 @@ def _watch_imports() -> None:
         whole = (package or "") if name.startswith(".") else name
         return _import_for(sys._getframe(1).f_globals, whole, lambda: function(name, package))
 
-    builtins.__import__, importlib.import_module = import_statement, import_module
+    patches.set(builtins, "__import__", import_statement)
+    patches.set(importlib, "import_module", import_module)

@@ -3,29 +3,23 @@
 import asyncio
 import contextlib
 import contextvars
+import functools
 import re
-import threading
-import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+from evalign.traces import owners
 from evalign.traces.agents import hooks, live_spans
-from evalign.traces.agents.base import (
-    Agent,
-    environment_secrets,
-    hide_secrets,
-    question,
-    timed_out,
-)
+from evalign.traces.agents.base import Agent, new_trace, timed_out
 from evalign.traces.agents.conversation import Conversation
 from evalign.traces.agents.shared_loop import SharedLoop, shared_loop
-from evalign.traces.fingerprints import Fingerprint, fingerprint_of, holds, is_library
-from evalign.traces.recording import RUNNING, SCOPE, Recording, Scope
-from evalign.traces.shared_workers import doubt_about, follow_queues
+from evalign.traces.recorder import name_of
+from evalign.traces.recording import SCOPE, Recording, Scope
 from evalign.traces.steps import Trace
-from evalign.traces.values import describe_error, plain
+from evalign.traces.user_code import holds, is_library
+from evalign.traces.values import describe_error
 
 _POLL_SECONDS = 0.25
 _WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")
@@ -39,44 +33,35 @@ class InProcess(Agent):
     def __init__(self, target: object) -> None:
         self.target = target
         self._needs_callers_loop: bool | None = None
-        self._before: Fingerprint | None = None
-        self._since = 0.0
-
-    def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
-        self._before, self._since = fingerprint_of(self.target, exclude), time.monotonic()
-        return self._before.key if self._before else None
-
-    def fingerprint_after(self, exclude: Iterable[Path] = ()) -> str | None:
-        before, now = self._before, fingerprint_of(self.target, exclude)
-        written = {path for path, at in hooks.written_files().copy().items() if at >= self._since}
-        if before is None or now is None or now.edited_files(before) - written:
-            return None
-        return now.key if now.own == before.own else before.key
+        self.address = (getattr(target, "__module__", None), name_of(target))
+        self.doubts: dict[tuple[str, int], str] = {}
+        self.runs_alone = False
+        """Whether each run is the only one, and so can wait for workers that cases share."""
+        self._latest: dict[tuple[str, int], object] = {}
 
     async def run(
         self, inputs: list[Any], *, case_id: str, timeout: float | None, repeat: int = 0
     ) -> Trace:
-        hooks.follow_threads()
-        follow_queues()
-        if self._before:
-            hooks.written_files()
-        live_spans.capture_spans()
-        if not RUNNING:  # a running agent may have redirected the output for itself
-            hooks.route_prints()
-        attempt = await self._attempt(inputs, timeout, self._needs)
-        if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
-            # It gets at something of the caller's loop in a way that could not be seen beforehand.
-            attempt = await self._attempt(inputs, timeout, lambda loop: True)
-            self._needs_callers_loop = self._needs_callers_loop or attempt.error is None
-        recording = attempt.recording
-        trace = Trace(
-            case_id,
-            live_spans.steps_of(recording),
-            plain(question(inputs)),
-            attempt.conversation.output,
-            attempt.error or recording.fault or await doubt_about(recording),
-        )
-        return hide_secrets(trace, environment_secrets())
+        run = case_id, repeat
+        with hooks.watching():
+            attempt = await self._attempt(run, inputs, timeout, self._needs)
+            if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
+                # It uses something of the caller's loop in a way that could not be seen beforehand.
+                attempt = await self._attempt(run, inputs, timeout, lambda loop: True)
+                self._needs_callers_loop = self._needs_callers_loop or attempt.error is None
+        recording, trace = attempt.recording, new_trace(case_id, inputs)
+        trace.steps, trace.output = live_spans.steps_of(recording), attempt.conversation.output
+        trace.error = attempt.error or recording.fault
+        if trace.error is not None:  # it is an error whatever else it did
+            self._latest[run] = None
+            self.doubts.pop(run, None)
+        # Workers that outlive the run keep its recording alive.
+        recording.steps, recording.spans, recording.child_steps = [], [], {}
+        return trace
+
+    def _note_doubt(self, run: tuple[str, int], attempt: object, reason: str) -> None:
+        if self._latest[run] is attempt:
+            self.doubts.setdefault(run, reason)
 
     def _needs(self, callers_loop: asyncio.AbstractEventLoop) -> bool:
         """An open session, say, works only on the loop that made it."""
@@ -85,18 +70,20 @@ class InProcess(Agent):
         return self._needs_callers_loop
 
     async def _attempt(
-        self, inputs: list[Any], timeout: float | None, needs: _LoopTest
+        self, run: tuple[str, int], inputs: list[Any], timeout: float | None, needs: _LoopTest
     ) -> "_Attempt":
         while True:
-            attempt = _Attempt(needs)
-            await attempt.run(self.target, inputs, timeout)
+            self._latest[run] = token = object()
+            self.doubts.pop(run, None)
+            attempt = _Attempt(Recording(functools.partial(self._note_doubt, run, token)), needs)
+            await attempt.run(self.target, inputs, timeout, alone=self.runs_alone)
             if not attempt.stranded:
                 return attempt
 
 
 class _Attempt:
-    def __init__(self, needs: _LoopTest) -> None:
-        self.recording = Recording()
+    def __init__(self, recording: Recording, needs: _LoopTest) -> None:
+        self.recording = recording
         self.conversation = Conversation(self.recording, self._wait)
         self.error: str | None = None
         self.loop: SharedLoop | None = None
@@ -107,17 +94,24 @@ class _Attempt:
         self._ended: asyncio.Future[str | None] = self._home.create_future()
         self._delay_before = 0.0
 
-    async def run(self, target: object, inputs: list[Any], timeout: float | None) -> None:
+    async def run(
+        self, target: object, inputs: list[Any], timeout: float | None, *, alone: bool
+    ) -> None:
         context = contextvars.copy_context()
-        arguments = (self._work, target, inputs)
-        RUNNING.add(self.recording)
+        runner = owners.RunnerThread(target=context.run, args=(self._work, target, inputs))
+        self.recording.runner = runner
+        owners.begin_run(self.recording)
         try:
-            threading.Thread(target=context.run, args=arguments, daemon=True).start()
+            contextvars.Context().run(hooks.start_as_daemon, runner)
             await self._supervise(timeout)
+            if self._ended.done() and not self.error:
+                await owners.wait_for_own_work(self.recording)
+                if alone:
+                    await owners.wait_for_workers(self.recording)
         finally:
-            RUNNING.discard(self.recording)
+            owners.end_run(self.recording)
             unfinished = self.recording.close()
-            if not self._ended.done():
+            if not self._ended.done() or self.recording.fault:
                 self.recording.abandon()
         if self.error and unfinished and not self._ended.done():
             self.error += f" It was in the step '{unfinished[0]}'."
@@ -166,6 +160,7 @@ class _Attempt:
             getattr(pending, "close", list)()
             return None, TimeoutError()
         self.recording.task = asyncio.current_task()
+        self.recording.started.discard(self.recording.task)
         try:
             return await pending, None
         except BaseException as error:  # SystemExit would stop the loop

@@ -12,24 +12,32 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from evalign.traces.recording import SCOPE, Recording, TimedStep
-from evalign.traces.shared_workers import refuse_batch
+from evalign.traces import owners
+from evalign.traces.agents.patches import Patches
+from evalign.traces.recording import OUTSIDE, SCOPE, Recording, TimedStep
 from evalign.traces.steps import Step
 
 _OWNER = "_evalign_recording"
 
 
-@functools.cache
-def capture_spans() -> None:
+def capture_spans(patches: Patches) -> None:
     for name, hook in _HOOKS.items():
         if name in sys.modules:
-            hook(sys.modules[name])
-    sys.meta_path.insert(0, _HookOnImport())
+            hook(sys.modules[name], patches)
+    finder = _HookOnImport(patches)
+    sys.meta_path.insert(0, finder)
+    patches.callback(_remove_finder, finder)
+
+
+def _remove_finder(finder: "_HookOnImport") -> None:
+    sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
 
 
 def steps_of(recording: Recording) -> list[Step]:
     """Return the run's recorded steps and its spans together, in the order they finished."""
     recorded = list(recording.steps)
+    if recording.child_steps:
+        recorded = sorted([*recorded, *recording.child_steps.values()], key=lambda timed: timed.end)
     if not recording.spans:
         return [timed.step for timed in recorded]
 
@@ -76,13 +84,12 @@ def _converted(span: Any) -> Any:
     )
 
 
-def _hook_sdk(sdk: ModuleType) -> None:
+def _hook_sdk(sdk: ModuleType, patches: Patches) -> None:
     start, end = sdk.Span.start, sdk.Span.end
 
     @functools.wraps(start)
     def start_in_run(span: Any, *args: Any, **kwargs: Any) -> None:
-        if scope := SCOPE.get():
-            refuse_batch(scope, span.name)
+        if scope := owners.scope_of_step(span.name):
             setattr(span, _OWNER, scope.recording)
         start(span, *args, **kwargs)
 
@@ -90,22 +97,25 @@ def _hook_sdk(sdk: ModuleType) -> None:
     def end_in_run(span: Any, *args: Any, **kwargs: Any) -> None:
         end(span, *args, **kwargs)
         recording = vars(span).pop(_OWNER, None)
-        if recording and not recording.closed:
-            recording.spans.append(span)
+        if recording and recording.closed:
+            recording.doubt(owners.too_late(span.name))
+        elif recording:
+            recording.add_span(span)
 
-    sdk.Span.start, sdk.Span.end = start_in_run, end_in_run
+    patches.set(sdk.Span, "start", start_in_run)
+    patches.set(sdk.Span, "end", end_in_run)
 
 
-def _hook_api(api: ModuleType) -> None:
+def _hook_api(api: ModuleType, patches: Patches) -> None:
     configured = api.ProxyTracer._tracer.fget
 
     def tracer(proxy: Any) -> Any:
         found = configured(proxy)
-        if isinstance(found, api.NoOpTracer) and SCOPE.get():
+        if isinstance(found, api.NoOpTracer) and SCOPE.get() is not OUTSIDE:
             return _own_tracer() or found
         return found
 
-    api.ProxyTracer._tracer = property(tracer)
+    patches.set(api.ProxyTracer, "_tracer", property(tracer))
 
 
 @functools.cache
@@ -124,7 +134,7 @@ def _own_tracer() -> Any:
     return provider.get_tracer("evalign")
 
 
-_HOOKS: dict[str, Callable[[ModuleType], None]] = {
+_HOOKS: dict[str, Callable[[ModuleType, Patches], None]] = {
     "opentelemetry.trace": _hook_api,
     "opentelemetry.sdk.trace": _hook_sdk,
 }
@@ -132,6 +142,9 @@ _HOOKS: dict[str, Callable[[ModuleType], None]] = {
 
 class _HookOnImport:
     """Covers an agent that first imports OpenTelemetry in the middle of a run."""
+
+    def __init__(self, patches: Patches) -> None:
+        self._patches = patches
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -142,7 +155,8 @@ class _HookOnImport:
 
             def execute_and_hook(module: ModuleType) -> None:
                 execute(module)
-                _HOOKS[name](module)
+                if self._patches.are_on:
+                    _HOOKS[name](module, self._patches)
 
             spec.loader.exec_module = execute_and_hook  # type: ignore[method-assign]
         return spec

@@ -1,6 +1,7 @@
 """From what the user names or passes to an agent."""
 
 import contextlib
+import copy
 import importlib
 import importlib.util
 import os
@@ -16,7 +17,9 @@ from evalign.traces.agents import folders
 from evalign.traces.agents.base import Agent
 from evalign.traces.agents.endpoint import Endpoint
 from evalign.traces.agents.in_process import InProcess
+from evalign.traces.agents.patches import Patches
 from evalign.traces.agents.recorded import Recorded
+from evalign.traces.child_steps import PARENT_VARIABLE
 from evalign.traces.values import describe_error
 
 
@@ -37,15 +40,19 @@ def as_agent(source: object) -> Agent:
 
 
 def load_agent(reference: str) -> Agent:
-    """Load `MODULE:ATTR`, `FILE.py:ATTR` or a URL."""
+    """Load `MODULE:ATTR`, `FILE.py:ATTR` or a URL. Each may end in `#version=LABEL`."""
     if "://" in reference:
         return Endpoint(reference)
+    reference, marked, version = reference.partition("#version=")
+    if marked and not version:
+        raise InputError(f"Agent '{reference}': #version= needs a label, as in #version=7.")
     module_name, _, attribute = reference.rpartition(":")
     if not module_name or not all(part.isidentifier() for part in attribute.split(".")):
         raise InputError(
             f"Agent '{reference}': write it as MODULE:ATTR, FILE.py:ATTR or an http(s) URL."
         )
-    found: object = load_module(module_name)
+    module = load_module(module_name)
+    found: object = module
     for part in attribute.split("."):
         if not hasattr(found, part):
             hint = did_you_mean(part, dir(found))
@@ -53,7 +60,11 @@ def load_agent(reference: str) -> Agent:
         found = getattr(found, part)
     if isinstance(found, str) and "://" not in found:
         raise InputError(f"Agent '{reference}' is text. Name a function.")
-    return as_agent(found)
+    agent = copy.copy(as_agent(found))  # an Endpoint in the module keeps its own version
+    if isinstance(agent, InProcess):
+        agent.address = (getattr(module, "__file__", None) or module_name, attribute)
+    agent.version = version or agent.version
+    return agent
 
 
 def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
@@ -64,7 +75,7 @@ def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
         raise InputError(f"{name}: no such Python file.")
     folders.enter(Path.cwd())
     try:
-        with folders.afresh(), _importing():
+        with folders.afresh():
             return _load_file(Path(name).resolve()) if is_file else _load_named(name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
@@ -91,7 +102,10 @@ def _importing() -> Iterator[None]:
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     importlib.invalidate_caches()
     try:
-        with contextlib.redirect_stdout(sys.stderr):
+        with contextlib.redirect_stdout(sys.stderr), Patches() as patches:
+            # The module may start a process now that does the agent's work later.
+            patches.set_variable(PARENT_VARIABLE, str(os.getpid()))
+            folders.watch_imports(patches)
             yield
     finally:
         sys.dont_write_bytecode = before
@@ -101,7 +115,8 @@ def _load_named(name: str) -> ModuleType:
     parts = name.split(".")
     folders.add_home(Path.cwd().joinpath(*parts[:-1]))  # it may put its own folder on sys.path
     folders.give_name(parts[0], Path.cwd())
-    return importlib.import_module(name)
+    with _importing():
+        return importlib.import_module(name)
 
 
 def _load_file(path: Path) -> ModuleType:
@@ -110,6 +125,11 @@ def _load_file(path: Path) -> ModuleType:
         parts, root = [root.name, *parts], root.parent
     folders.enter(root)
     folders.give_name(parts[0], root)
+    with _importing():
+        return _import_file(path, parts, root)
+
+
+def _import_file(path: Path, parts: list[str], root: Path) -> ModuleType:
     name = ".".join(parts)
     if not _is_taken(parts[0], root) and all(part.isidentifier() for part in parts):
         return importlib.import_module(name)

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,8 @@ class Recorded(Agent):
             )
         return dataclasses.replace(recordings[repeat], id=case_id)
 
-    def fingerprint(self, exclude: Iterable[Path] = ()) -> str | None:
+    def checksum(self) -> str | None:
+        """Identify the files' contents, which are all that decides the traces."""
         files = [str(self.path)] if self.path.is_file() else sorted(_files_below(self.path))
         try:
             return digest([(file, _checksum(file)) for file in files], self.for_one_case)

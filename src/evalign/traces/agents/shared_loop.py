@@ -14,7 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from typing import Any
 
-from evalign.traces.recording import SCOPE, Recording
+from evalign.traces import owners
+from evalign.traces.agents.hooks import start_as_daemon
+from evalign.traces.recording import NOBODY, SCOPE, Recording
+from evalign.traces.workers import current_task
 
 if sys.platform == "win32":
     _PlatformLoop = asyncio.ProactorEventLoop
@@ -22,6 +25,7 @@ else:
     _PlatformLoop = asyncio.SelectorEventLoop
 
 _GRACE_SECONDS = 0.5
+_LOCK_METHODS = ("_wake_up_first", "_wake_up_next", "release")
 _MAX_THREADS = 1024  # for `to_thread`; hung calls must not use up the few that are the default
 
 
@@ -32,8 +36,8 @@ class SharedLoop(_PlatformLoop):
         self._occupant: tuple[Recording, float] | None = None
         self._given_up = False
         self.set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
-        self._server = threading.Thread(target=self._serve, name="evalign-agents", daemon=True)
-        Context().run(self._server.start)
+        self._server = owners.RunnerThread(target=self._serve, name="evalign-agents")
+        Context().run(start_as_daemon, self._server)
 
     def _serve(self) -> None:
         asyncio.set_event_loop(self)
@@ -45,13 +49,28 @@ class SharedLoop(_PlatformLoop):
     def call_soon(  # type: ignore[override]
         self, callback: Callable[..., object], *args: Any, context: Context | None = None
     ) -> asyncio.Handle:
+        woken = context.get(SCOPE) if context else None
+        # Passing a lock on is no answer, and neither is the loop's own reading of a socket.
+        if (
+            woken
+            and (waker := SCOPE.get())
+            and woken.recording is not waker.recording
+            and sys._getframe(1).f_code.co_name not in _LOCK_METHODS
+            and current_task()
+        ):
+            owners.note_answer(waker.recording, woken.recording)
         at_home = threading.current_thread() is self._server
         schedule = super().call_soon if at_home else super().call_soon_threadsafe
         return schedule(self._occupy, callback, args, context=context)
 
+    def create_task(self, *args: Any, **kwargs: Any) -> "asyncio.Task[Any]":
+        task: asyncio.Task[Any] = super().create_task(*args, **kwargs)
+        owners.note_start(task)
+        return task
+
     def _occupy(self, callback: Callable[..., object], args: tuple[Any, ...]) -> None:
         scope = SCOPE.get()
-        if scope is None or self._occupant:
+        if scope is None or scope.recording is NOBODY or self._occupant:
             callback(*args)
             return
         start = time.monotonic()

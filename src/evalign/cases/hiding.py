@@ -1,0 +1,70 @@
+"""Cases and results without credentials, and what can be measured where one was hidden."""
+
+from typing import Any
+
+from evalign.cases.keys import parse_key
+from evalign.cases.results import CaseResult
+from evalign.cases.schema import Condition, TestCase, TestNode
+from evalign.traces.secrets import HIDDEN, Secrets, holds_hidden
+
+# Their `value` is a pattern or a program, which is no credential whatever the key is called.
+_NOT_LITERAL = ("regex", "eval", "json_schema")
+
+
+def hide_case(case: TestCase, secrets: Secrets) -> TestCase:
+    """Return the case as reports and the store may hold it."""
+
+    def hide_node(node: TestNode) -> TestNode:
+        if not node.conditions:
+            return node
+        return node.model_copy(update={"conditions": list(map(hide_condition, node.conditions))})
+
+    def hide_condition(condition: Condition) -> Condition:
+        value = hide_expected(condition.value, condition.func, condition.key, secrets)
+        kwargs = secrets.hide(condition.kwargs)
+        if value == condition.value and kwargs == condition.kwargs:
+            return condition
+        return condition.model_copy(update={"value": value, "kwargs": kwargs})
+
+    return case.model_copy(
+        update={
+            "test_nodes": list(map(hide_node, case.test_nodes)),
+            "forbidden": list(map(hide_node, case.forbidden)),
+            "inputs": secrets.hide(case.inputs),
+        }
+    )
+
+
+def hide_expected(value: Any, func: str | None, key: str, secrets: Secrets) -> Any:
+    names = [] if func in _NOT_LITERAL else [part for part in parse_key(key) if part]
+    return secrets.hide(value, names[-1] if names else "")
+
+
+def hide_result(result: CaseResult, secrets: Secrets) -> None:
+    """Change the result in place. Its actual values were read from the hidden trace already."""
+    nearest = [miss.nearest for miss in result.misses if miss.nearest]
+    for match in (*result.matches, *result.partial, *nearest):
+        for each in match.conditions:
+            each.expected = hide_expected(each.expected, each.func, each.key, secrets)
+            each.kwargs = secrets.hide(each.kwargs)
+            each.reason = secrets.hide(each.reason)
+    for miss in result.misses:
+        miss.message = secrets.hide(miss.message)
+    for problem in result.problems:
+        problem.message = secrets.hide(problem.message)
+
+
+def depends_on_hidden(func: str, actual: Any, expected: Any) -> bool:
+    """Tell whether a condition's outcome could be different with the hidden text in place."""
+    if func == "any" or not holds_hidden(actual):
+        return False
+    if func == "contains" and isinstance(actual, str):
+        return not any(str(expected) in piece for piece in actual.split(HIDDEN))
+    if func == "contains" and isinstance(actual, dict):
+        return holds_hidden(list(actual))
+    if func == "subset" and isinstance(actual, dict) and isinstance(expected, dict):
+        return any(depends_on_hidden(func, actual.get(key), expected[key]) for key in expected)
+    if func == "eq" and isinstance(actual, str) and isinstance(expected, str):
+        pieces = actual.split(HIDDEN)
+        return expected.startswith(pieces[0]) and expected.endswith(pieces[-1])
+    return True

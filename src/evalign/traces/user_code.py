@@ -1,0 +1,60 @@
+"""Tells the user's code from libraries', and what that code can reach."""
+
+import asyncio
+import functools
+import gc
+import os
+import sysconfig
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep)
+_MOST_OBJECTS = 200_000
+# Nearly everything in the process can be reached through these.
+_NOT_ENTERED = (asyncio.AbstractEventLoop, threading.Thread, FrameType, ModuleType, type)
+
+
+@functools.cache
+def is_library(file: str) -> bool:
+    installed = "site-packages" in file or "dist-packages" in file
+    return installed or file.startswith((*_LIBRARY_FOLDERS, "<frozen"))
+
+
+def holds(agent: object, value: object) -> bool:
+    """Tell whether the agent's code or data is known to lead to this very object."""
+    seen, found = {id(agent)}, [agent]
+    for holder in found:
+        for part in _parts(holder):
+            if part is value:
+                return True
+            if gc.is_tracked(part) and id(part) not in seen and len(found) < _MOST_OBJECTS:
+                seen.add(id(part))
+                found.append(part)
+    return False
+
+
+def _parts(holder: Any) -> list[Any]:
+    kind = type(holder)
+    if kind is FunctionType:
+        parts = [holder.__closure__, holder.__defaults__, holder.__kwdefaults__, vars(holder)]
+        if is_library(holder.__code__.co_filename):
+            return parts
+        names = set(_names(holder.__code__))
+        named = [holder.__globals__.get(name) for name in names]
+        modules = [vars(part) for part in named if type(part) is ModuleType]
+        return [*parts, *named, *(module.get(name) for module in modules for name in names)]
+    if issubclass(kind, type):
+        members = list(vars(holder).values())
+        files = (m.__code__.co_filename for m in members if type(m) is FunctionType)
+        return [] if all(map(is_library, files)) else [*members, *holder.__bases__]
+    return [] if issubclass(kind, _NOT_ENTERED) else gc.get_referents(holder)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
