@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from evalign.store.bulk import upsert
 from evalign.store.schema.accounts import members, users
+from evalign.store.schema.projects import projects
 
 RoleName = Literal["viewer", "editor", "admin"]
 
@@ -79,6 +80,16 @@ def members_of(connection: Connection, project_id: int) -> list[Member]:
     query = select(users.c.id, users.c.name, members.c.role).join_from(members, users)
     query = query.where(members.c.project_id == project_id).order_by(users.c.name)
     return [Member(*row) for row in connection.execute(query)]
+
+
+def projects_with_sole_admin(connection: Connection, user_id: int) -> dict[int, str]:
+    """The names, by id, of the projects in which only this user has the role Admin."""
+    admins = select(members.c.project_id).filter_by(role="admin")
+    query = select(projects.c.id, projects.c.name).where(
+        projects.c.id.in_(admins.where(members.c.user_id == user_id)),
+        projects.c.id.not_in(admins.where(members.c.user_id != user_id)),
+    )
+    return {row.id: row.name for row in connection.execute(query.order_by(projects.c.id))}
 
 
 def set_role(connection: Connection, project_id: int, user_id: int, role: RoleName) -> None:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 
+from evalign.store.schema.accounts import tokens
 from evalign.store.schema.evaluations import evaluations
+from evalign.store.schema.live_traces import live_traces
 from evalign.store.schema.projects import projects
 from evalign.store.schema.test_runs import test_runs
 
@@ -21,6 +23,9 @@ class Project:
     created_at: float
     evaluations: int
     test_runs: int
+    traces: int
+    tokens: int
+    """Those that can only send traces to it."""
 
 
 def default_project(connection: Connection) -> int:
@@ -49,8 +54,11 @@ def read_projects(connection: Connection, project_id: int | None = None) -> list
     tables = select(func.count(evaluations.c.row_count)).where(
         evaluations.c.project_id == projects.c.id
     )
-    tests = select(func.count()).where(test_runs.c.project_id == projects.c.id)
-    counts = tables.scalar_subquery(), tests.scalar_subquery()
+    others = [
+        select(func.count()).where(table.c.project_id == projects.c.id)
+        for table in (test_runs, live_traces, tokens)
+    ]
+    counts = [count.scalar_subquery() for count in (tables, *others)]
     query = select(projects.c.id, projects.c.name, projects.c.created_at, *counts)
     if project_id is not None:
         query = query.where(projects.c.id == project_id)

@@ -48,6 +48,12 @@ def require_instance_admin(actor: Actor, deed: str = "do this") -> None:
         raise ForbiddenError(f"Only an instance admin may {deed}.")
 
 
+def require_person(actor: Actor, deed: str) -> None:
+    """For whatever gives access, which would otherwise remain once a leaked token is revoked."""
+    if actor.known_by == "token":
+        raise ForbiddenError(f"An API token cannot {deed}. Log in to the studio to do that.")
+
+
 @dataclass(frozen=True)
 class Rule:
     name: str
@@ -81,8 +87,8 @@ class Rule:
                 raise ForbiddenError("The CSRF token is missing or out of date. Reload the page.")
         if actor.traces_only and self.name != "trace sender":
             raise ForbiddenError("This token can only send traces.")
-        if self.name == "in person" and actor.known_by == "token":
-            raise ForbiddenError("An API token cannot do this. Log in to the studio.")
+        if self.name == "in person":
+            require_person(actor, "manage sessions, passwords or tokens")
         if self.name == "in person" and actor.known_by == "loopback":
             raise ForbiddenError(f"This studio has no accounts. {FIRST_ADMIN}")
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import FastAPI, Request, Response
@@ -44,7 +45,7 @@ def _answer(request: Request, error: Exception) -> Response:
         return refusal(request.headers, status, message, headers)
     if "text/html" in request.headers.get("accept", ""):
         if status == 401 and request.method == "GET" and "authorization" not in request.headers:
-            return RedirectResponse(_login_page(str(request.url)), 303)
+            return RedirectResponse(_login_page(request), 303)
         return render(request, "failure.html", status, code=status, message=message)
     current = error.current if isinstance(error, ConflictError) else None
     return Json(Problem(message, current), status, headers)
@@ -72,8 +73,14 @@ def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[st
     return status, message, None
 
 
-def _login_page(wanted: str) -> str:
-    path = urlsplit(wanted)._replace(scheme="", netloc="").geturl()
+def _login_page(request: Request) -> str:
+    wanted = urlsplit(str(request.url))
+    # A download is no page to come back to. The page that offered it is.
+    is_download = wanted.path.startswith("/api/") and wanted.path != "/api/docs"
+    if is_download and (offered_by := request.headers.get("referer")):
+        with suppress(ValueError):
+            wanted = urlsplit(offered_by)
+    path = wanted._replace(scheme="", netloc="").geturl()
     return "/login" if path == "/" else f"/login?{urlencode({'next': path})}"
 
 

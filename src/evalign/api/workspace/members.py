@@ -1,5 +1,8 @@
 """Who has which role in a project."""
 
+from collections.abc import Callable
+from typing import get_args
+
 from sqlalchemy import Connection
 
 from evalign.api.workspace.base import ConflictError, Input, Workspace, found
@@ -31,9 +34,19 @@ def add_member(workspace: Workspace, project_id: int, wanted: NewMember) -> Memb
     return Member(user.id, user.name, wanted.role)
 
 
-def change_role(workspace: Workspace, project_id: int, user_id: int, role: RoleName) -> Member:
+def change_role(
+    workspace: Workspace,
+    project_id: int,
+    user_id: int,
+    role: RoleName,
+    check_raise: Callable[[], None],
+) -> Member:
+    """`check_raise` is called if the new role is higher than the present one, and may refuse."""
     with workspace.store.write() as connection:
         member = _free_to_become(connection, project_id, user_id, role)
+        from_lowest = get_args(RoleName)
+        if from_lowest.index(role) > from_lowest.index(member.role):
+            check_raise()
         queries.set_role(connection, project_id, user_id, role)
     return Member(user_id, member.name, role)
 

@@ -13,13 +13,24 @@ from evalign.api.workspace.passwords import (
     hash_secret,
 )
 from evalign.core.errors import InputError
+from evalign.core.text import counted
 from evalign.store import accounts as queries
 from evalign.store.accounts import User
 from evalign.store.credentials import delete_attempts, delete_sessions
+from evalign.store.labels import free_reviewer_name
 
 FIRST_ADMIN = "Make the first admin on the server with `evalign user add NAME`."
 
 UserName = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class LastProjectAdminError(ConflictError):
+    def __init__(self, user: str, projects: list[str]) -> None:
+        names = ", ".join(f"'{name}'" for name in projects)
+        super().__init__(
+            f"'{user}' is the only Admin of {counted(len(projects), 'project')}: {names}. "
+            "First make someone else an Admin there, on the project's Members tab."
+        )
 
 
 class NewUser(Input):
@@ -59,6 +70,7 @@ def add_user(workspace: Workspace, name: str, password: str, *, is_admin: bool =
     with unique_name("a user", name), workspace.store.write() as connection:
         queries.lock_accounts(connection)
         is_first = not queries.has_accounts(connection)
+        free_reviewer_name(connection, name)
         return queries.insert_user(connection, name, hashed, is_admin or is_first)
 
 
@@ -80,11 +92,21 @@ def change_user(workspace: Workspace, user_id: int, change: UserChange) -> User:
         return _user(connection, user_id)
 
 
-def remove_user(workspace: Workspace, user_id: int) -> None:
-    """Their sessions, tokens and roles go with them. Their labels stay."""
+def remove_user(workspace: Workspace, user_id: int, new_admin: User | None = None) -> None:
+    """Their sessions, tokens and roles go with them. Their labels stay.
+
+    `new_admin` becomes the Admin of the projects that would otherwise have none.
+    """
     with workspace.store.write() as connection:
         queries.lock_accounts(connection)
-        _check_not_last_admin(connection, _user(connection, user_id).id)
+        user = _user(connection, user_id)
+        _check_not_last_admin(connection, user_id)
+        projects = queries.projects_with_sole_admin(connection, user_id)
+        for project_id in projects:
+            if new_admin is None or new_admin.id == user_id:
+                raise LastProjectAdminError(user.name, list(projects.values()))
+            queries.set_role(connection, project_id, _user(connection, new_admin.id).id, "admin")
+        free_reviewer_name(connection, user.name)
         queries.delete_user(connection, user_id)
 
 

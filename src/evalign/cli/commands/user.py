@@ -80,13 +80,22 @@ def token(name: Name) -> None:
         print(issue_token(workspace, user.id, NewToken(name="Command line")).secret)
 
 
-def remove(name: Name) -> None:
+def remove(
+    name: Name,
+    new_admin: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Who takes over the projects that have no other Admin."),
+    ] = None,
+) -> None:
     """Remove a user with their sessions, tokens and roles. Their labels stay."""
-    from evalign.api.workspace.users import remove_user, user_named
+    from evalign.api.workspace.users import LastProjectAdminError, remove_user, user_named
 
     with _workspace() as workspace:
         user = user_named(workspace, name)
-        remove_user(workspace, user.id)
+        try:
+            remove_user(workspace, user.id, user_named(workspace, new_admin) if new_admin else None)
+        except LastProjectAdminError as error:
+            raise InputError(f"{error} Or name another user with --new-admin NAME.") from None
     note(f"Removed '{user.name}'.")
 
 

@@ -3,7 +3,14 @@
 from evalign.api.workspace import projects
 from evalign.api.workspace.base import Id, Named
 from evalign.store.projects import DEFAULT_NAME, Project
-from evalign.studio.access import Actor, ProjectAdmin, SignedIn, Viewer, require_instance_admin
+from evalign.studio.access import (
+    Actor,
+    ProjectAdmin,
+    SignedIn,
+    Viewer,
+    require_instance_admin,
+    require_person,
+)
 from evalign.studio.routing import JsonRouter, Work
 
 router = JsonRouter("Projects")
@@ -27,12 +34,14 @@ def get_project(actor: Viewer, work: Work, project_id: Id) -> Project:
 
 @router.patch("/projects/{project_id}")
 def rename_project(actor: ProjectAdmin, work: Work, project_id: Id, body: Named) -> Project:
-    return projects.rename_project(work, project_id, _open_to(actor, body.name))
+    if _open_to(actor, body.name) == DEFAULT_NAME:
+        require_person(actor, "hand the command line's runs to a project's members")
+    return projects.rename_project(work, project_id, body.name)
 
 
 @router.delete("/projects/{project_id}")
 def delete_project(actor: ProjectAdmin, work: Work, project_id: Id) -> None:
-    """Its evaluations and test runs go with it."""
+    """Its evaluations, agent test runs, traces and the tokens that send them go with it."""
     projects.delete_project(work, project_id)
 
 

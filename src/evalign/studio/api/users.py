@@ -3,7 +3,7 @@
 from evalign.api.workspace import members, users
 from evalign.api.workspace.base import ConflictError, Id
 from evalign.store.accounts import Member, User
-from evalign.studio.access import InstanceAdmin, ProjectAdmin, Viewer
+from evalign.studio.access import InstanceAdmin, ProjectAdmin, Viewer, require_person
 from evalign.studio.routing import JsonRouter, Work
 
 router = JsonRouter("Users and members")
@@ -18,6 +18,8 @@ def list_users(actor: InstanceAdmin, work: Work) -> list[User]:
 
 @router.post("/users", status_code=201)
 def add_user(actor: InstanceAdmin, work: Work, body: users.NewUser) -> User:
+    """It needs a login: an API token is refused."""
+    require_person(actor, "add a user")
     if actor.known_by == "loopback":
         raise ConflictError(users.FIRST_ADMIN)
     return users.add_user(work, body.name, body.password.get_secret_value(), is_admin=body.is_admin)
@@ -25,6 +27,9 @@ def add_user(actor: InstanceAdmin, work: Work, body: users.NewUser) -> User:
 
 @router.patch("/users/{user_id}")
 def change_user(actor: InstanceAdmin, work: Work, user_id: Id, body: users.UserChange) -> User:
+    """An API token can demote a user, but neither promote one nor set a password."""
+    if body.is_admin or body.password is not None:
+        require_person(actor, "promote a user or set a password")
     if user_id == actor.user_id and body.password is not None:
         raise ConflictError("Change your own password under “My account”.")
     return users.change_user(work, user_id, body)
@@ -32,7 +37,10 @@ def change_user(actor: InstanceAdmin, work: Work, user_id: Id, body: users.UserC
 
 @router.delete("/users/{user_id}")
 def remove_user(actor: InstanceAdmin, work: Work, user_id: Id) -> None:
-    """Their sessions, tokens and roles go with them. Their labels stay."""
+    """Their sessions, tokens and roles go with them. Their labels stay.
+
+    The last Admin of a project cannot be removed.
+    """
     users.remove_user(work, user_id)
 
 
@@ -43,6 +51,8 @@ def list_members(actor: Viewer, work: Work, project_id: Id) -> list[Member]:
 
 @router.post(_MEMBERS, status_code=201)
 def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: members.NewMember) -> Member:
+    """It needs a login: an API token is refused."""
+    require_person(actor, "add a member")
     return members.add_member(work, project_id, body)
 
 
@@ -50,7 +60,10 @@ def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: members.Ne
 def change_role(
     actor: ProjectAdmin, work: Work, project_id: Id, user_id: Id, body: members.RoleChange
 ) -> Member:
-    return members.change_role(work, project_id, user_id, body.role)
+    """An API token can lower a role, but not raise one."""
+    return members.change_role(
+        work, project_id, user_id, body.role, lambda: require_person(actor, "raise a role")
+    )
 
 
 @router.delete(_MEMBERS + "/{user_id}")

@@ -1,6 +1,7 @@
 // Dialogs and menus.
 import { all, fromTemplate, on, one, toast } from "./dom.js";
-import { UNREACHABLE, refusalIn } from "./requests.js";
+import { logInAgain } from "./login.js";
+import { LOGGED_OUT, UNREACHABLE, refusalIn } from "./requests.js";
 
 let dialogCount = 0;
 let openerId;
@@ -34,8 +35,14 @@ document.addEventListener("htmx:afterSettle", (event) => {
   event.detail.requestConfig.elt.closest("[data-replaces]")?.closest("dialog").close();
   all("#dialogs > dialog:not([aria-labelledby])").forEach(show);
 });
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-  toast(refusalIn(xhr.responseText, xhr.status).message);
+
+// htmx hands out the means to send a request only before it first sends it.
+const senders = new WeakMap();
+document.addEventListener("htmx:confirm", ({ detail }) => senders.set(detail.elt, detail.issueRequest));
+document.addEventListener("htmx:responseError", async ({ detail: { xhr, requestConfig } }) => {
+  if (xhr.status !== 401) toast(refusalIn(xhr.responseText, xhr.status).message);
+  else if (await logInAgain({ isChange: false })) senders.get(requestConfig.elt)(true);
+  else toast(LOGGED_OUT);
 });
 document.addEventListener("htmx:sendError", () => toast(UNREACHABLE));
 document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {

@@ -1,6 +1,7 @@
-import { one } from "./dom.js";
+import { csrfToken, logInAgain, renewToken } from "./login.js";
 
 export const UNREACHABLE = "The studio cannot be reached. Is it still running?";
+export const LOGGED_OUT = "You are no longer logged in as the user who opened this page. Try again, or reload it.";
 
 export class Refusal extends Error {
   constructor({ detail, current = null }) {
@@ -20,19 +21,29 @@ export function refusalIn(text, status) {
 // Every request that changes something goes through here. It gives JSON as data, HTML as text.
 export async function send(method, url, body, options = {}) {
   const headers = {};
-  const token = one('meta[name="csrf-token"]')?.content;
-  if (token) headers["X-CSRF-Token"] = token;
   if (body !== undefined && !(body instanceof Blob)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
+  const request = () => fetch(url, { method, headers: { ...headers, "X-CSRF-Token": csrfToken() }, body, ...options });
+  const isAboutSession = url === "/api/session";
   let response, text;
   try {
-    response = await fetch(url, { method, headers, body, ...options });
+    const sentToken = csrfToken();
+    response = await request();
+    if (await canRepeat(response.status, method, isAboutSession, sentToken)) response = await request();
     text = await response.text();
   } catch {
     throw new Refusal({ detail: UNREACHABLE });
   }
+  if (response.status === 401 && !isAboutSession) throw new Refusal({ detail: LOGGED_OUT });
+  // Another tab has already logged out.
+  if (response.status === 401 && method === "DELETE") return "";
   if (!response.ok) throw refusalIn(text, response.status);
   return text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : text;
+}
+
+async function canRepeat(status, method, isAboutSession, sentToken) {
+  if (status === 401) return !isAboutSession && logInAgain({ isChange: method !== "GET" });
+  return status === 403 && (await renewToken({ forAnyUser: isAboutSession })) && csrfToken() !== sentToken;
 }
