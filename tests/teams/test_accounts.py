@@ -281,6 +281,62 @@ def test_tokens_act_as_their_user_until_revoked_or_expired(team, monkeypatch):
     assert not is_in(brief)
 
 
+def test_a_token_gives_nobody_access_that_would_outlast_it(team):
+    root, member, _ = team.join("root"), team.join("member"), team.join("outsider")
+    project = f"/api/projects/{new_project(root, member='editor')}"
+    user, place = f"/api/users/{member.user_id}", f"{project}/members/{member.user_id}"
+    script = team.bearer(root)
+    before = [ok(root.get(path)) for path in ("/api/users", f"{project}/members", project)]
+    for method, path, body in (
+        ("POST", "/api/users", {"name": "new", "password": PASSWORD}),
+        ("POST", "/api/users", {"name": "new", "password": PASSWORD, "is_admin": True}),
+        ("PATCH", user, {"is_admin": True}),
+        ("PATCH", user, {"is_admin": False, "password": OTHER_PASSWORD}),
+        ("PUT", "/api/account/password", {"current": PASSWORD, "new": OTHER_PASSWORD}),
+        ("POST", "/api/account/tokens", {"name": "next"}),
+        ("POST", f"{project}/members", {"name": "outsider", "role": "viewer"}),
+        ("PUT", place, {"role": "admin"}),
+        ("PATCH", project, {"name": "Default"}),
+    ):
+        refused = script.request(method, path, json=body)
+        assert (refused.status_code, "An API token cannot" in refused.text) == (403, True), path
+    assert [ok(root.get(path)) for path in ("/api/users", f"{project}/members", project)] == before
+    assert is_in(member)
+    secret = script.headers["Authorization"].removeprefix("Bearer ")
+    assert attempt(team, "root", secret).status_code == 401
+    assert "set-cookie" not in team.visitor().get("/", params={"token": secret}).headers
+    # A script can still take access away.
+    ok(script.put(place, json={"role": "viewer"}))
+    ok(script.patch(user, json={"is_admin": False}))
+    ok(script.delete(place))
+    ok(script.delete(user))
+
+
+def test_removing_a_user_leaves_no_project_without_an_admin(team, cli):
+    root, ann, bob = team.join("root"), team.join("ann"), team.join("bob")
+    alone, shared = (
+        new_project(ann, "Alone", bob="viewer"),
+        new_project(ann, "Shared", root="admin"),
+    )
+    refused = root.delete(f"/api/users/{ann.user_id}")
+    assert (refused.status_code, "1 project: 'Alone'." in refused.text) == (409, True)
+    for options in ((), ("--new-admin", "ann")):
+        ended = cli("user", "remove", "ann", *options)
+        assert (ended.code, "--new-admin NAME" in ended.err) == (2, True)
+    assert is_in(ann)
+    assert cli("user", "remove", "ann", "--new-admin", "bob").code == 0
+    assert ok(bob.get("/api/account"))["roles"] == {str(alone): "admin"}
+    assert ok(root.get("/api/account"))["roles"] == {str(shared): "admin"}
+
+
+def test_two_admins_of_a_project_cannot_both_be_removed_at_once(team):
+    root, ann, bob = team.join("root"), team.join("ann"), team.join("bob")
+    new_project(ann, bob="admin")
+    with ThreadPoolExecutor(2) as pool:
+        answers = pool.map(lambda each: root.delete(f"/api/users/{each.user_id}"), (ann, bob))
+    assert sorted(answer.status_code for answer in answers) == [204, 409]
+
+
 def test_the_last_admins_stay(team):
     root, member = team.join("root"), team.join("member")
     assert root.delete(f"/api/users/{root.user_id}").status_code == 409
@@ -288,6 +344,7 @@ def test_the_last_admins_stay(team):
     own = f"/api/projects/{new_project(member)}/members/{member.user_id}"
     assert member.delete(own).status_code == 409
     assert member.put(own, json={"role": "editor"}).status_code == 409
+    ok(member.delete(own.partition("/members")[0]))
 
     ok(root.patch(f"/api/users/{member.user_id}", json={"is_admin": True}))
     with ThreadPoolExecutor(2) as pool:

@@ -1,21 +1,25 @@
 """Queries on the traces that applications send."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select, true
 from sqlalchemy.dialects import postgresql, sqlite
 
-from evalign.core.jsontext import to_json
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema.live_traces import live_spans, live_traces
+from evalign.store.schema.live_traces import live_spans, live_trace_texts, live_traces
 from evalign.traces.spans.span import Span
 
 Status = Literal["all", "finished", "unfinished", "errors"]
 
 _SPAN_FIELDS = tuple(live_spans.c.keys())
-_traces, _spans = live_traces.c, live_spans.c
+_traces, _spans, _texts = live_traces.c, live_spans.c, live_trace_texts.c
 _OWN_SPANS = and_(_spans.project_id == _traces.project_id, _spans.trace_id == _traces.trace_id)
+_OWN_TEXT = and_(_texts.project_id == _traces.project_id, _texts.trace_id == _traces.trace_id)
+# A shorter one, such as an order's number, would match ids by chance.
+_START_OF_ID = re.compile("[0-9a-f]{8,32}")
 _STATUSES: dict[Status, ColumnElement[bool]] = {
     "all": true(),
     "finished": _traces.has_root,
@@ -69,6 +73,7 @@ def _widen_traces(connection: Connection, project_id: int, spans: Iterable[Span]
         "ended": case((new.ended > old.ended, new.ended), else_=old.ended),
         "has_root": or_(new.has_root, old.has_root),
         "has_error": or_(new.has_error, old.has_error),
+        "revision": old.revision + 1,
     }
     key = list(live_traces.primary_key)
     connection.execute(insert.on_conflict_do_update(index_elements=key, set_=widened), rows)
@@ -77,17 +82,48 @@ def _widen_traces(connection: Connection, project_id: int, spans: Iterable[Span]
 def matching(
     project_id: int, statuses: Iterable[Status] = (), search: str = "", ids: Sequence[str] = ()
 ) -> ColumnElement[bool]:
+    """`search` is in the form that the traces' texts are saved in."""
     conditions = [_traces.project_id == project_id, *(_STATUSES[each] for each in statuses)]
     if ids:
         conditions.append(_traces.trace_id.in_(ids))
     if search:
-        as_stored = to_json(search)[1:-1]
-        in_span = or_(
-            _spans.body.icontains(as_stored, autoescape=True),
-            _spans.service.icontains(search, autoescape=True),
-        )
-        conditions.append(select(_spans.span_id).where(_OWN_SPANS, in_span).exists())
+        in_text = _texts.text.contains(search, autoescape=True)
+        found: ColumnElement[bool] = select(_texts.trace_id).where(_OWN_TEXT, in_text).exists()
+        if _START_OF_ID.fullmatch(search):
+            of_span = select(_spans.span_id).where(_OWN_SPANS, _spans.span_id.startswith(search))
+            found = or_(_traces.trace_id.startswith(search), of_span.exists(), found)
+        conditions.append(found)
     return and_(*conditions)
+
+
+def traces_without_text(connection: Connection, project_id: int) -> dict[str, int]:
+    """The revisions, by trace id, of the traces whose text is missing or older than their spans."""
+    current = select(_texts.trace_id).where(_OWN_TEXT, _texts.revision == _traces.revision)
+    query = select(_traces.trace_id, _traces.revision).filter_by(project_id=project_id)
+    rows = connection.execute(query.where(~current.exists()).order_by(_traces.trace_id))
+    return {row.trace_id: row.revision for row in rows}
+
+
+def save_texts(
+    connection: Connection, project_id: int, texts: Sequence[tuple[str, int, str]]
+) -> None:
+    """Store each trace id's revision and text, unless the trace has just been deleted."""
+    wanted = matching(project_id, ids=[trace_id for trace_id, _, _ in texts])
+    query = select(_traces.trace_id).where(wanted).with_for_update(read=True, key_share=True)
+    kept = set(connection.scalars(query))
+    rows = [(project_id, *text) for text in texts if text[0] in kept]
+    upsert_tuples(connection, live_trace_texts, tuple(_texts.keys()), rows)
+
+
+def spans_by_trace(
+    connection: Connection, project_id: int, ids: Sequence[str]
+) -> Iterator[tuple[str, list[tuple[str, Span]]]]:
+    """Each trace id with its spans and their services, one trace in memory at a time."""
+    query = select(_spans.trace_id, _spans.service, _spans.body).filter_by(project_id=project_id)
+    query = query.where(_spans.trace_id.in_(ids)).order_by(_spans.trace_id)
+    rows = connection.execute(query.execution_options(yield_per=200))
+    for trace_id, own in groupby(rows, lambda row: row.trace_id):
+        yield trace_id, [(service, Span.from_json(body)) for _, service, body in own]
 
 
 def count_traces(connection: Connection, where: ColumnElement[bool]) -> int:

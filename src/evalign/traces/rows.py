@@ -3,8 +3,10 @@
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.traces.messages import last_said, messages_in
-from evalign.traces.steps import Trace
+from evalign.core.text import NO_ANSWER
+from evalign.traces.messages import ends_with_empty_reply, last_said, messages_in
+from evalign.traces.secrets import Secrets
+from evalign.traces.steps import Step, Trace
 from evalign.traces.values import first
 
 _QUESTION_KEYS = ("input", "question", "query", "prompt", "user_input", "message")
@@ -15,26 +17,59 @@ _PASSAGE_KEYS = ("content", "page_content", "text", "document")
 def trace_row(trace: Trace) -> dict[str, Any]:
     """Return the question, the answer, the passages retrieved and the tools called.
 
-    What the trace does not say is None, so that it is never mistaken for an empty answer.
+    A request that failed or answered with empty text has an empty output, which counts against
+    it. One that did neither, such as an embedding call, has the output NO_ANSWER, which does not.
     """
+    trace = Secrets().hide_trace(trace)
+    answer = answer_of(trace)
+    error = trace.error or (None if answer else _last_failure(trace))
     tools = [step for step in trace.steps if step.kind == "tool"]
     retrieved = [step.output for step in trace.steps if step.kind == "retriever"]
     passages = [passage for output in retrieved for passage in _passages(output)]
     return {
         "id": trace.id,
-        "input": _text(trace.input, "user", _QUESTION_KEYS),
-        "output": _text(trace.output, "assistant", _ANSWER_KEYS),
+        "input": question_of(trace),
+        "output": NO_ANSWER if answer is None and error is None else answer,
         "contexts": list(dict.fromkeys(passages)) if retrieved else None,
         "tools": [step.name for step in tools],
-        "tool_calls": [{"name": s.name, "input": s.input, "output": s.output} for s in tools],
+        "tool_calls": [_call(step) for step in tools],
         "steps": len(trace.steps),
-        "error": trace.error,
+        "error": error,
     }
 
 
+def question_of(trace: Trace) -> str | None:
+    return _text(trace.input, "user", _QUESTION_KEYS)
+
+
+def answer_of(trace: Trace) -> str | None:
+    return _text(trace.output, "assistant", _ANSWER_KEYS)
+
+
+def _call(step: Step) -> dict[str, Any]:
+    call = {"name": step.name, "input": step.input, "output": step.output}
+    return call if step.error is None else call | {"error": step.error}
+
+
+def _last_failure(trace: Trace) -> str | None:
+    """The error of a step after which neither a second try nor a model succeeded."""
+    succeeded = set()
+    for step in reversed(trace.steps):
+        if step.error is None:
+            if step.kind == "llm":
+                return None
+            succeeded.add(step.name)
+        elif step.name not in succeeded:
+            return f"{step.name}: {step.error}"
+    return None
+
+
 def _text(value: Any, role: str, keys: tuple[str, ...]) -> str | None:
-    if said := last_said(role, messages_in(value)):
+    messages = messages_in(value)
+    if said := last_said(role, messages):
         return said
+    if role == "assistant" and ends_with_empty_reply(messages):
+        return ""
     if isinstance(value, dict):
         if value.keys() == {"args", "kwargs"} and not value["kwargs"]:  # a decorated function's
             given = value["args"]

@@ -13,16 +13,19 @@ from evalign.api.workspace.base import Input, Name, NotFoundError, Slice, Worksp
 from evalign.api.workspace.uploads import import_traces
 from evalign.cases.drafting import draft_case
 from evalign.core.errors import InputError
-from evalign.core.jsontext import as_text
+from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import printable, shorten
 from evalign.store import live_traces as queries
+from evalign.store.accounts import has_accounts
 from evalign.store.evaluations import Evaluation
 from evalign.store.live_traces import Status, TraceHead
 from evalign.tables.limits import Limit
 from evalign.traces.otlp import Batch
 from evalign.traces.reading import MALFORMED
-from evalign.traces.rows import trace_row
+from evalign.traces.rows import answer_of, question_of
+from evalign.traces.secrets import Secrets, environment_secrets
 from evalign.traces.spans.assembly import traces_from_spans
+from evalign.traces.spans.searching import search_form, searched_text, span_values
 from evalign.traces.spans.span import Span
 from evalign.traces.steps import Step, Trace
 
@@ -33,6 +36,7 @@ TRACE_SIZE = Limit("trace size", 128 << 20, "MB", "Start a new trace for each re
 
 _PREVIEWED_SIZE = 500_000
 _PREVIEW_WIDTH = 200
+_TEXTS_SAVED_AT_ONCE = 256
 _UNFINISHED = "# The root span of this trace has not arrived, so steps may be missing.\n"
 
 
@@ -40,7 +44,7 @@ class TraceFilter(Input):
     status: Status = "all"
     """A trace is finished once its root span has arrived."""
     search: Annotated[str, Field(max_length=200), AfterValidator(printable)] = ""
-    """Text in any span's name, attributes, ids or service."""
+    """Text, in any case, in a span's name, service, error or values; or the start of an id."""
 
 
 class TraceSlice(TraceFilter, Slice):
@@ -109,12 +113,13 @@ def file_batches(workspace: Workspace, by_project: Mapping[int, Sequence[Batch]]
 
 
 def list_traces(workspace: Workspace, project_id: int, view: TraceSlice) -> TracePage:
-    where = queries.matching(project_id, [view.status], view.search.strip())
+    where = queries.matching(project_id, [view.status], _searched(workspace, project_id, view))
     with workspace.store.read() as connection:
+        known = _known_secrets(connection)
         heads = queries.trace_heads(connection, where, limit=view.limit, offset=view.offset)
         # Of a large trace, the root span alone has to tell what it was about.
         previews = (
-            _read(connection, project_id, head, limit=1 if head.size > _PREVIEWED_SIZE else None)
+            _read(connection, project_id, head, known, 1 if head.size > _PREVIEWED_SIZE else None)
             for head in heads
         )
         summaries = [preview.summary for preview in previews if preview]
@@ -126,7 +131,8 @@ def get_trace(workspace: Workspace, project_id: int, trace_id: str) -> LiveTrace
         heads = queries.trace_heads(
             connection, queries.matching(project_id, ids=[trace_id]), limit=1
         )
-        return found(_read(connection, project_id, heads[0]) if heads else None, "trace")
+        head = found(next(iter(heads), None), "trace")
+        return found(_read(connection, project_id, head, _known_secrets(connection)), "trace")
 
 
 def draft_from(live: LiveTrace) -> str:
@@ -136,7 +142,8 @@ def draft_from(live: LiveTrace) -> str:
 def open_as_table(workspace: Workspace, project_id: int, wanted: TraceTable) -> Evaluation:
     """The table is a copy: spans that arrive later do not change it."""
     statuses: list[Status] = [wanted.status, "all" if wanted.unfinished else "finished"]
-    where = queries.matching(project_id, statuses, wanted.search.strip(), wanted.ids or ())
+    search = _searched(workspace, project_id, wanted)
+    where = queries.matching(project_id, statuses, search, wanted.ids or ())
     with workspace.store.read() as connection:
         heads = queries.trace_heads(connection, where, limit=wanted.limit)
     if not heads:
@@ -148,7 +155,8 @@ def open_as_table(workspace: Workspace, project_id: int, wanted: TraceTable) -> 
 
     def traces() -> Iterator[Trace]:
         with workspace.store.read() as connection:
-            read = (_read(connection, project_id, head) for head in heads)
+            known = _known_secrets(connection)
+            read = (_read(connection, project_id, head, known) for head in heads)
             yield from (live.trace for live in read if live)
 
     name = wanted.name or time.strftime("Traces of %Y-%m-%d %H:%M UTC", time.gmtime())
@@ -169,29 +177,70 @@ def prune_traces(workspace: Workspace, project_id: int, pruning: Pruning) -> Pru
         return Pruned(queries.delete_traces(connection, where))
 
 
+def _searched(workspace: Workspace, project_id: int, view: TraceFilter) -> str:
+    """Return the text to look for, once the traces that have changed can be searched."""
+    if not (search := search_form(view.search)):
+        return ""
+    with workspace.store.read() as connection:
+        revisions = queries.traces_without_text(connection, project_id)
+        known = _known_secrets(connection)
+    ids = list(revisions)
+    for start in range(0, len(ids), _TEXTS_SAVED_AT_ONCE):
+        batch = ids[start : start + _TEXTS_SAVED_AT_ONCE]
+        with workspace.store.read() as connection:
+            texts = [
+                (trace_id, revisions[trace_id], _text_of(sent, known.copy()))
+                for trace_id, sent in queries.spans_by_trace(connection, project_id, batch)
+            ]
+        if texts:
+            with workspace.store.write() as connection:
+                queries.save_texts(connection, project_id, texts)
+    return search
+
+
+def _text_of(sent: list[tuple[str, Span]], secrets: Secrets) -> str:
+    """Without credentials, or searches could spell one out a letter at a time."""
+    values = [span_values(service, span) for service, span in sent]
+    if secrets.may_be_in(to_json(values)):
+        secrets.hide_trace(_assembled([span for _, span in sent]))
+        values = secrets.hide(values)
+    return searched_text(values)
+
+
+def _known_secrets(connection: Connection) -> Secrets:
+    """A team's server keeps its own out of it: a sender could learn them from what is hidden."""
+    return Secrets(() if has_accounts(connection) else environment_secrets())
+
+
 def _read(
-    connection: Connection, project_id: int, head: TraceHead, limit: int | None = None
+    connection: Connection,
+    project_id: int,
+    head: TraceHead,
+    known: Secrets,
+    limit: int | None = None,
 ) -> LiveTrace | None:
-    """None if it has just been deleted."""
+    """The trace without its credentials, or None if it has just been deleted."""
     if limit is None:
         TRACE_SIZE.check(head.size, f"Trace {head.trace_id}")
     sent = queries.spans_of(connection, project_id, head.trace_id, limit=limit)
     if not sent:
         return None
     service, first = sent[0]
-    trace = _assembled([span for _, span in sent])
-    row = trace_row(trace)
+    secrets = known.copy()
+    # An attribute that becomes no step, such as a request's header, may name what a step repeats.
+    secrets.hide([span.attributes for _, span in sent])
+    trace = secrets.hide_trace(_assembled([span for _, span in sent]))
     summary = TraceSummary(
         id=head.trace_id,
-        name=shorten(first.name, _PREVIEW_WIDTH),
-        service=service,
+        name=shorten(secrets.hide(first.name), _PREVIEW_WIDTH),
+        service=secrets.hide(service),
         started_at=head.started / 1e9,
         seconds=max(head.ended - head.started, 0) / 1e9,
         spans=head.spans,
         is_finished=head.has_root,
         has_error=head.has_error,
-        input=shorten(row["input"] or "", _PREVIEW_WIDTH),
-        output=shorten(row["output"] or "", _PREVIEW_WIDTH),
+        input=shorten(question_of(trace) or "", _PREVIEW_WIDTH),
+        output=shorten(answer_of(trace) or "", _PREVIEW_WIDTH),
     )
     return LiveTrace(summary, trace)
 

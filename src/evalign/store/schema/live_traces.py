@@ -13,6 +13,15 @@ from sqlalchemy import (
 
 from evalign.store.schema.base import AnyText, metadata, owned_by
 
+
+def _owned_by_trace() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["project_id", "trace_id"],
+        ["live_traces.project_id", "live_traces.trace_id"],
+        ondelete="CASCADE",
+    )
+
+
 live_traces = Table(
     "live_traces",
     metadata,
@@ -22,6 +31,8 @@ live_traces = Table(
     Column("ended", BigInteger, nullable=False),
     Column("has_root", Boolean, nullable=False),
     Column("has_error", Boolean, nullable=False),
+    # It goes up whenever spans arrive.
+    Column("revision", Integer, nullable=False, server_default="0"),
     Index(None, "project_id", "started"),
 )
 
@@ -36,9 +47,16 @@ live_spans = Table(
     Column("size", Integer, nullable=False),
     Column("service", AnyText, nullable=False),
     Column("body", Text, nullable=False),
-    ForeignKeyConstraint(
-        ["project_id", "trace_id"],
-        ["live_traces.project_id", "live_traces.trace_id"],
-        ondelete="CASCADE",
-    ),
+    _owned_by_trace(),
+)
+
+# What a search looks through. A search fills it in, so that receiving spans costs no more.
+live_trace_texts = Table(
+    "live_trace_texts",
+    metadata,
+    Column("project_id", Integer, primary_key=True),
+    Column("trace_id", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+    _owned_by_trace(),
 )

@@ -43,9 +43,10 @@ def open_traces_as_table(
 
 @router.get(_TRACES + "/{trace_id}", response_model=live_traces.LiveTrace)
 def get_trace(actor: Viewer, work: Work, project_id: Id, trace_id: TraceId) -> Response:
+    """Saved as a file, it is read by `evalign trace`, `draft` and `test --traces`."""
     # A tool's result may hold NaN, which `to_json` writes as null.
     body = to_json(live_traces.get_trace(work, project_id, trace_id))
-    return Response(body, media_type=Json.media_type)
+    return Response(body, headers=_saved_as(f"{trace_id}.json"), media_type=Json.media_type)
 
 
 @router.delete(_TRACES + "/{trace_id}")
@@ -59,6 +60,10 @@ def draft_case(actor: Viewer, work: Work, project_id: Id, trace_id: TraceId) -> 
     case = live_traces.draft_from(live_traces.get_trace(work, project_id, trace_id))
     return Response(
         case.encode(errors="replace"),
-        headers={"Content-Disposition": f'attachment; filename="{trace_id}.yaml"'},
+        headers=_saved_as(f"{trace_id}.yaml"),
         media_type="application/yaml",
     )
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

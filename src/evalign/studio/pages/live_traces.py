@@ -11,7 +11,7 @@ from evalign.studio.access import Viewer
 from evalign.studio.otlp_http import TRACES_PATH
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
-from evalign.traces.rows import trace_row
+from evalign.traces.rows import answer_of, question_of
 
 router = page_router()
 
@@ -54,7 +54,8 @@ def trace_page(
         project=projects.get_project(work, project_id),
         summary=live.summary,
         trace=live.trace,
-        row=trace_row(live.trace),
+        question=question_of(live.trace),
+        answer=answer_of(live.trace),
         offset=offset,
     )
 

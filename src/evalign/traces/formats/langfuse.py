@@ -33,9 +33,11 @@ def _trace(export: dict[str, Any]) -> Trace:
     trace_id = str(run.get("id") or "")
     found = traces_from((trace_id, _observation(record)) for record in export["observations"])
     trace = found[0] if found else Trace(trace_id)
+    kinds = {record["type"].lower() for record in export["observations"]}
     for side in ("input", "output"):
         stated = parsed(parsed(run.get(side), '"'))
-        if stated is not None and not messages_in(stated):
+        is_vectors = side == "output" and kinds == {"embedding"}
+        if stated is not None and not messages_in(stated) and not is_vectors:
             setattr(trace, side, stated)
     return trace
 
@@ -51,6 +53,7 @@ def _observation(record: dict[str, Any]) -> Observation:
         kind=KINDS.get(record["type"].lower(), "step"),
         input=decoded(record.get("input")),
         output=decoded(record.get("output")),
+        makes_vectors=record["type"].lower() == "embedding",
     )
     if record.get("level") == "ERROR":
         seen.error = str(first(record, "statusMessage", "status_message") or "The step failed.")

@@ -64,6 +64,7 @@ def _observation(run: dict[str, Any]) -> Observation:
         input=run.get("inputs"),
         output=_bare(run.get("outputs"), "output", "documents"),
         error=str(run["error"]) if run.get("error") else None,
+        makes_vectors=run["run_type"] == "embedding",
     )
     if seen.kind == "tool" and isinstance(arguments := decoded(_bare(seen.input, "input")), dict):
         seen.input = arguments

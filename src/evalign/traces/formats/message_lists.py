@@ -4,7 +4,7 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.traces.conversations import trace_from_messages
-from evalign.traces.messages import is_message, is_message_list, messages_in
+from evalign.traces.messages import ends_with_empty_reply, is_message, is_message_list, messages_in
 from evalign.traces.reading import Source
 from evalign.traces.steps import Trace
 from evalign.traces.values import first
@@ -42,4 +42,7 @@ def _trace(record: Any) -> Trace:
         if not is_message(message) and not (isinstance(message, dict) and "type" in message):
             raise InputError(f"message {number} has no role")
     given = None if isinstance(record, list) else first(record, "id", "trace_id", "case")
-    return trace_from_messages("" if given is None else str(given), messages)
+    trace = trace_from_messages("" if given is None else str(given), messages)
+    if trace.output is None and ends_with_empty_reply(messages):
+        trace.output = ""
+    return trace

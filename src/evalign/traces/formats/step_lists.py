@@ -1,4 +1,4 @@
-"""Steps as they are: Evalign's and stringdale's logs, and what `evalign trace --json` prints."""
+"""Steps as they are: Evalign's and stringdale's logs, `evalign trace --json`, and downloads."""
 
 import json
 import re
@@ -26,6 +26,8 @@ def read(source: Source) -> list[Trace] | None:
         return [_trace({**run, "steps": source.documents})]
     if runs := source.records(_is_run):
         return [_trace(run) for run in runs]
+    if downloads := source.records(_is_download):
+        return [_trace(download["trace"]) for download in downloads]
     steps = source.records(_is_step)
     return [_trace({"steps": steps})] if steps else None
 
@@ -33,6 +35,11 @@ def read(source: Source) -> list[Trace] | None:
 def _is_run(record: Any) -> bool:
     steps = record.get("steps") if isinstance(record, dict) else None
     return isinstance(steps, list) and all(isinstance(step, dict) for step in steps[:1])
+
+
+def _is_download(record: Any) -> bool:
+    """The studio puts a summary beside the trace."""
+    return isinstance(record, dict) and "summary" in record and _is_run(record.get("trace"))
 
 
 def _is_step(record: Any) -> bool:

@@ -1,12 +1,15 @@
 """From one trace's observations to its steps."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from evalign.core.jsontext import to_json
 from evalign.traces.conversations import assistant_step
 from evalign.traces.messages import (
     Called,
     Said,
+    ends_with_empty_reply,
     events_of,
     last_said,
     messages_in,
@@ -16,6 +19,8 @@ from evalign.traces.spans.dialects import observe, unflattened
 from evalign.traces.spans.span import Observation, Span
 from evalign.traces.spans.tool_calls import Request, join_calls
 from evalign.traces.steps import Step, Trace
+
+_EMPTY_TEXT = re.compile(r'"(?:content|text)": ?""')
 
 
 def traces_from_spans(spans: Iterable[Span]) -> list[Trace]:
@@ -56,14 +61,25 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
         if (_surrounds(seen, models) if models else not seen.parent_id or _surrounds(seen, tools))
     ]
     asked = [*(seen.input for seen in around), *(seen.prompt or None for seen in models)]
+    asked += [seen.input for seen in models]
     trace.input = next((value for value in asked if value is not None), None)
     trace.input = last_said("user", messages_in(trace.input)) or trace.input
     said = [step.output["content"] for step in reversed(trace.steps) if step.kind == "message"]
-    answers = [*(seen.output for seen in around), *said]
+    answering = [seen for seen in around if not seen.makes_vectors and seen.kind != "retriever"]
+    answers = [*(seen.output for seen in answering), *said, *map(_bare_answer, models[-1:])]
     trace.output = next((value for value in answers if value is not None), None)
     trace.output = last_said("assistant", messages_in(trace.output)) or trace.output
     trace.error = next((s.error for s in observations if s.error and not s.parent_id), None)
     return trace
+
+
+def _bare_answer(model: Observation) -> str | None:
+    """An answer that makes no step of its own: plain text that is no message, or empty text."""
+    if not model.reply:
+        return model.output if isinstance(model.output, str) else None
+    # A tracer that is told to keep no content records messages without their text.
+    keeps_text = last_said("user", model.prompt) or _EMPTY_TEXT.search(to_json(model.reply))
+    return "" if keeps_text and ends_with_empty_reply(model.reply) else None
 
 
 def _surrounds(seen: Observation, work: list[Observation]) -> bool:

@@ -64,9 +64,13 @@ def observe(span: Span) -> Observation:
     attributes = span.attributes
     seen = Observation(span.span_id, span.parent_id, span.name, span.start, span.end, _kind(span))
     seen.error = _error(span)
+    declared = first(attributes, *_KIND_KEYS, "gen_ai.request.model")
+    seen.makes_vectors = "embed" in str(declared).lower()
     if seen.kind == "llm":
         seen.prompt, seen.reply = _prompt(span), _reply(span)
         if seen.prompt or seen.reply:
+            if not seen.reply:  # it may be plain text
+                seen.output = _output(attributes)
             return seen
     seen.input = decoded(first(attributes, *_INPUTS))
     seen.output = _output(attributes)

@@ -51,6 +51,8 @@ class Observation:
     """The messages that a model was sent, and those that it answered."""
     details: dict[str, Any] | None = None
     """The attributes of a span in no known dialect, which stand in for its output."""
+    makes_vectors: bool = False
+    """An embedding call, whose output answers no one."""
 
 
 def nanoseconds(moment: str | float | None) -> int:
