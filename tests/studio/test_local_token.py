@@ -1,7 +1,6 @@
 """A studio with no users answers only those who have its link or its token."""
 
 import mimetypes
-import os
 import re
 import stat
 from pathlib import Path
@@ -74,7 +73,7 @@ def test_deleting_the_token_ends_its_cookies_and_an_empty_file_opens_nothing(tea
 
 
 def test_a_link_lasts_until_the_studio_stops_and_the_token_stays_private():
-    file = Path(os.environ.get("EVALIGN_HOME", ".evalign"), "studio.token")
+    file = Path(".evalign/studio.token")
     with running_studio() as first, httpx.Client(trust_env=False) as browser:
         token, link = file.read_text(), httpx.URL(with_secret(f"{first.url}/models?a=1"))
         assert browser.get(link).headers["location"] == "/models?a=1"

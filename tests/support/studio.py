@@ -116,12 +116,13 @@ def token_header(home):
 
 
 @contextmanager
-def running_studio(env=None, options=()):
+def running_studio(env=None, options=(), opens_browser=False):
     """Yield the API of a real server, with `.url`, `.process` and `.log`.
 
     With no users, its client sends the token, and a browser first goes to `with_secret(url)`.
     """
-    command = [sys.executable, "-m", "evalign", "studio", "--no-browser", "--port", "0", *options]
+    command = [sys.executable, "-m", "evalign", "studio", "--port", "0", *options]
+    command += [] if opens_browser else ["--no-browser"]
     log = Path(f"studio-{time.monotonic_ns()}.log").resolve()
     with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env) as process:
 
