@@ -55,7 +55,9 @@ def _trace(run: dict[str, Any]) -> Trace:
     steps = [_step(number, record) for number, record in enumerate(run["steps"], 1)]
     last = steps[-1].output if steps else None
     error = as_text(run.get("error") or None) or None
-    return Trace(as_text(run.get("id")), steps, run.get("input"), run.get("output", last), error)
+    trace = Trace(as_text(run.get("id")), steps, run.get("input"), run.get("output", last), error)
+    trace.turns = run["turns"] if isinstance(run.get("turns"), list) else None
+    return trace
 
 
 def _step(number: int, record: Any) -> Step:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from evalign.core.jsontext import to_json
-from evalign.traces.conversations import assistant_step
+from evalign.traces.conversations import assistant_step, user_turns
 from evalign.traces.messages import (
     Called,
     Said,
@@ -64,6 +64,11 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
     asked += [seen.input for seen in models]
     trace.input = next((value for value in asked if value is not None), None)
     trace.input = last_said("user", messages_in(trace.input)) or trace.input
+    # Of the conversations that hold the question, the longest has every turn of the user's.
+    conversations = (user_turns(messages_in(value)) for value in asked)
+    trace.turns = max(
+        (turns for turns in conversations if turns and trace.input in turns), key=len, default=None
+    )
     said = [step.output["content"] for step in reversed(trace.steps) if step.kind == "message"]
     answering = [seen for seen in around if not seen.makes_vectors and seen.kind != "retriever"]
     answers = [*(seen.output for seen in answering), *said, *map(_bare_answer, models[-1:])]
