@@ -143,6 +143,7 @@ def test_from_a_spreadsheet_to_a_trusted_answer(database, browser, server):
         assert page.locator(".texts").inner_text() == first
         expect(page.locator("textarea")).to_have_value("Curt.")
         for count in range(1, 9):
+            expect(page.get_by_role("button", name="Good")).to_be_enabled()
             page.keyboard.press("1")
             expect(page.locator("#reviewed")).to_have_text(f"{count} of 8 reviewed")
         page.get_by_role("link", name="See the disagreements").click()
@@ -378,6 +379,7 @@ def test_a_row_that_changes_under_review_is_shown_anew(browser, studio):
         page.keyboard.press("1")
         expect(page.locator(".texts")).to_contain_text("Rewritten.")
         expect(page.locator("#reviewed")).to_have_text("0 of 1 reviewed")
+        expect(page.get_by_role("button", name="Bad")).to_be_enabled()
         page.keyboard.press("0")
         expect(page.get_by_text("You have reviewed every row")).to_be_visible()
 

@@ -160,7 +160,7 @@ def test_only_traces_with_an_answer_or_a_failure_count_in_the_rate(api, server):
 
     def ids(verdict):
         return sorted(
-            cell["text"] for cell in table.cells(table.column("id"), filter=f"{judge}:{verdict}")
+            cell["value"] for cell in table.cells(table.column("id"), filter=f"{judge}:{verdict}")
         )
 
     assert ids("pass") == ["a1", "a2", "a3"]
