@@ -8,9 +8,11 @@ import inspect
 import io
 import json
 import os
+import re
 import shutil
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from functools import cache
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -77,7 +79,15 @@ def _members(kind):
     if dataclasses.is_dataclass(kind):
         names += [field.name for field in dataclasses.fields(kind)]
     names += getattr(kind, "model_fields", ())
-    return [name for name in names if not name.startswith(("_", "model_"))]
+    return [name for name in names if name in _manual_words() and not name.startswith("_")]
+
+
+@cache
+def _manual_words():
+    """A member of a class is public if the manual's code or inline code names it."""
+    pages = Path(evalign.__file__).parents[2].glob("docs/*.md")
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    return set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`.*?`", text, re.DOTALL))))
 
 
 def _studio():
