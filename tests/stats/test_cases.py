@@ -210,6 +210,7 @@ def test_samples_of_one_case_keep_their_interval_in_a_score(server):
         ("compare a.csv b.csv --lower-is-better --higher-is-better", "--lower-is-better/--higher"),
         ("score a.csv -e regex --out a.json --out b.json", "--out"),
         ("test cases --repeats 2 --repeats 3", "--repeats"),
+        ("user add ann --password-env A --password-env B", "--password-env"),
     ],
 )
 def test_an_option_that_takes_one_value_is_refused_twice(cli, command, option):

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from evalign.evaluators.binding import RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of, threshold_of
 from evalign.evaluators.specs import parse_spec
-from evalign.runs.grading import GRADING_SUFFIXES, grading_cells
+from evalign.runs.grading import grading_cells
 from evalign.runs.scoring.summaries import NOT_RUN
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
@@ -79,10 +80,7 @@ def _evaluator_part(column: StoredColumn) -> Part:
         return shown, threshold.passes(value), result.status, result.reason, None, *grading
 
     return Part(
-        [
-            column.name + end
-            for end in ("", ".passed", ".status", ".reason", ".error", *GRADING_SUFFIXES)
-        ],
+        [column.name + end for end in RESULT_SUFFIXES],
         lambda connection, rows: list(map(cells, _current(connection, column, rows))),
     )
 
