@@ -6,9 +6,10 @@ before digits, and digits before letters. The rules of single languages are not 
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import compress, pairwise
+
+import numpy as np
 
 _GROWTH = 16
 _LAST = "\U0010ffff"
@@ -52,30 +53,32 @@ def alphabetical_order(
     gives that for some rows and a greater width.
     """
     rows, texts = list(starts), list(starts.values())
-    keys, widths = list(map(_letters, texts)), [width] * len(rows)
+    keys = list(map(_letters, texts))
+    is_cut = np.fromiter(map(len, texts), int) >= width
     order = list(range(len(rows)))
     while True:
         order.sort(key=keys.__getitem__)
-        ranked = [keys[at] for at in order]
-        close = list(compress(pairwise(order), map(bytes.startswith, ranked[1:], ranked)))
-        unsettled = {at for pair in close for at in pair if len(texts[at]) >= widths[at]}
-        if not unsettled:
+        ranked, places = [keys[at] for at in order], np.array(order, int)
+        # A cut text is in its place once its key neither starts a neighbour's nor starts with it.
+        close = np.flatnonzero(np.fromiter(map(bytes.startswith, ranked[1:], ranked), bool))
+        is_close = np.zeros(len(rows), bool)
+        is_close[places[close]] = is_close[places[close + 1]] = True
+        if not (unsettled := np.flatnonzero(is_close & is_cut).tolist()):
             break
         width *= _GROWTH
         longer = read([rows[at] for at in unsettled], width)
         for at in unsettled:
-            texts[at], widths[at] = longer[rows[at]], width
+            texts[at] = longer[rows[at]]
             keys[at] = _letters(texts[at])
-    if _only_accents_or_case_differ(close, keys, texts):
+        is_cut[unsettled] = [len(texts[at]) >= width for at in unsettled]
+    # Texts of the same letters differ in their accents or case, if at all.
+    if any(
+        ranked[n] == ranked[n + 1] and texts[order[n]] != texts[order[n + 1]]
+        for n in close.tolist()
+    ):
         full_key = cache(sort_key)
         order.sort(key=lambda at: full_key(texts[at]))
     return [rows[at] for at in order]
-
-
-def _only_accents_or_case_differ(
-    pairs: Iterable[tuple[int, int]], keys: Sequence[bytes], texts: Sequence[str]
-) -> bool:
-    return any(keys[one] == keys[other] and texts[one] != texts[other] for one, other in pairs)
 
 
 def _letters(text: str) -> bytes:

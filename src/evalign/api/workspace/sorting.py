@@ -1,6 +1,7 @@
 """The numbers in a column of data or generated text, and the order of its rows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from evalign.store.grid import RowNumbers
 
 _FIRST_WIDTH = 40
 _MAY_BE_NUMBER = re.compile(r"[\W\deE]+")
+_MAY_BE_THOUSANDS = re.compile(r"[.,]\d{3}")
 _EXACT_FLOATS = 2**53
 
 
@@ -45,7 +47,7 @@ def rows_in_order(connection: Connection, column: StoredColumn) -> tuple[RowNumb
 
     def read(rows: Sequence[int], width: int) -> dict[int, str]:
         # A cell that was emptied meanwhile is not returned.
-        return dict.fromkeys(rows, "") | grid.read_starts(connection, column, width, rows)
+        return defaultdict(str, grid.read_starts(connection, column, width, rows))
 
     starts = grid.read_starts(connection, column, _FIRST_WIDTH)
     numbers = _numbers(connection, column, starts)
@@ -58,7 +60,7 @@ def rows_in_order(connection: Connection, column: StoredColumn) -> tuple[RowNumb
 
 def read_bound(column: StoredColumn, written: str, numbers: Numbers | None = None) -> float:
     """Read a filter's number as if it were a cell of the column."""
-    cells = [*(numbers.written if numbers else ()), written]
+    cells = [*(numbers.written if numbers and _MAY_BE_THOUSANDS.search(written) else ()), written]
     values, doubtful = read_numbers(cells)
     if len(cells) - 1 in doubtful:
         raise InputError(
