@@ -126,10 +126,13 @@ def in_pages(rows: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def holds_words(value: object, words: str) -> bool:
     """The search of `rows_containing`, on one value."""
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return any(holds_words(item, words) for item in items)
-    return _folded(words) in _folded(as_text(value))
+    wanted, parts = _folded(words), [value]
+    for part in parts:
+        if isinstance(part, dict | list):
+            parts += part.values() if isinstance(part, dict) else part
+        elif wanted in _folded(as_text(part)):
+            return True
+    return False
 
 
 def _folded(text: str) -> str:
