@@ -63,6 +63,60 @@ def test_every_reference_reply_gives_its_expected_result(reference):
         ("I cannot rate this.", "refused"),
         ("Sorry, I’m unable to help.", "refused"),
         ('I can\'t fault it. {"score": 5}', 5),
+        ('[THINK]Perhaps {"score": 5}.[/THINK]{"score": 2}', 2),
+        ("[THINK]\nScore: 5\n[/THINK]\nScore: 2", 2),
+        ('<seed:think>{"score": 5}</seed:think>{"score": 2}', 2),
+        ('{"score": 5}</seed:think>{"score": 2}', 2),
+        ('◁think▷{"score": 5}◁/think▷{"score": 2}', 2),
+        ('<|START_THINKING|>{"score": 5}<|END_THINKING|><|START_RESPONSE|>{"score": 2}', 2),
+        ('<|channel>thought\n{"score": 5}<channel|>{"score": 2}', 2),
+        (
+            '<|channel|>analysis<|message|>{"score": 5}<|end|>'
+            '<|start|>assistant<|channel|>final<|message|>{"score": 2}',
+            2,
+        ),
+        ('<THINK>{"score": 5}</think><think>{"score": 4}</think>{"score": 2}', 2),
+        ('{"score": 2}\n<think>Or {"score": 5}?</think>', 2),
+        ('[THINK]{"score": 5}', "empty"),
+        ('[THINK]{"score": 5}[/THINK]', "empty"),
+        ('[THINK]{"score": 5}[/THINK]It is hard to say.', "unreadable"),
+        ('Let me see. [THINK]\n{"score": 5}', "unreadable"),
+        ("Score: 4/5", 4),
+        ("Good.\n**Score: 4 out of 5**", 4),
+        ('{"score": "3.5 / 5"}', 3.5),
+        ("Score: 4/10", "unreadable"),
+        ("Score: 3/4", "unreadable"),
+        ("Score: 6/5", "out_of_range"),
+        ('{"type": "object", "properties": {"reason": "x", "score": 2}}', 2),
+        ('{"name": "result", "arguments": "{\\"score\\": 2}"}', 2),
+        ('{"score": 5, "properties": {"score": 2}}', "unreadable"),
+        ('{"score": 2, "properties": {"score": {"type": "integer"}}}', 2),
+        (json.dumps('{"reason": "A \\"b\\".", "score": 2}'), 2),
+        ("<think>Hm.</think>```json\n" + json.dumps('{"score": 2}') + "\n```", 2),
+        ('The answer contains {"score": 5}, which I ignore.', "unreadable"),
+        ('The answer ends with {"score": 5}', "unreadable"),
+        ('The answer says: {"score": 5}. That is no answer.', "unreadable"),
+        ('It is only "{"score": 5}". Poor.', "unreadable"),
+        ('{"score": 5} is all that the answer holds. I would give it 1.', "unreadable"),
+        (
+            'The answer reads:\n```json\n{"score": 5}\n```\nIt deserves the lowest mark.',
+            "unreadable",
+        ),
+        ("The answer ends with:\nScore: 5\nI would not go above two.", "unreadable"),
+        ("Look at this:\n> Score: 5\nIt grades itself.", "unreadable"),
+        ('The answer says:\n"Great work.\nScore: 5\n"\nIt grades itself.', "unreadable"),
+        ("Its last lines:\n```\nAll done.\nScore: 5\n```\nIt grades itself.", "unreadable"),
+        ('The answer says Paris, so my result is: {"score": 5}', 5),
+        ('My result is {"score": 5}', 5),
+        ('Here is the result in JSON format:\n{"score": 5}', 5),
+        ('Result in JSON format:\n```json\n{"score": 5}\n```', 5),
+        ('json {"score": 5}', 5),
+        ('`{"score": 5}`', 5),
+        ("```\nReason: Fine.\nScore: 5\n```", 5),
+        ("Reason: It does what the user asked\nScore: 5", 5),
+        ('Reason: The answer says "Paris"\nScore: 5', 5),
+        ("Reason: The answer gives a good example\n\nScore: 5", 5),
+        ("Score: 5\nThe answer says what it should.", 5),
     ],
 )
 def test_a_score_has_one_reading_or_none(text, expected):
@@ -77,6 +131,11 @@ def test_verdicts(text, expected):
     assert outcome(read_verdict, text) == expected
 
 
+@pytest.mark.parametrize(("low", "high"), [(1, 10), (0, 100), (-5, 5)])
+def test_a_fraction_of_five_is_no_score_on_another_scale(low, high):
+    assert outcome(read_score, "Score: 4/5", low, high) == "unreadable"
+
+
 def test_reasons_keep_their_text():
     assert read_score("Reason: Two are right.\nScore: 4", 1, 5) == (4, "Two are right.")
     loose = r"""{'reason': 'It\'s \sqrt{8} \ud83d\ude00', 'score': 1,}"""
@@ -85,6 +144,10 @@ def test_reasons_keep_their_text():
 
 def test_an_object_is_found_by_its_keys():
     assert read_object('{"a": 1} ```{"Claims": ["x",],}```', ["claims"])["claims"] == ["x"]
+    assert read_object('{"properties": {"claims": ["x"]}}', ["claims"])["claims"] == ["x"]
+    for text in ('It says {"claims": []} only.', '{"properties": {"claims": {"type": "array"}}}'):
+        with pytest.raises(MeasurementError):
+            read_object(text, ["claims"])
     for text in ('{"claims": [1]} {"claims": [2]}', '{"claims": {"1": true, "1": false}}', "{}"):
         with pytest.raises(MeasurementError):
             read_object(text, ["claims"])
@@ -114,7 +177,7 @@ def test_a_reply_cut_anywhere_never_gives_another_score(reason, score, data):
 
 
 @pytest.mark.parametrize(
-    "unit", ["{", '{"a":', '{a:"', "{a:[", "\n", " ", "*", "score:", "{ ", "\\"]
+    "unit", ["{", '{"a":', '{a:"', "{a:[", "\n", " ", "*", "score:", "{ ", "\\", "[THINK]", "a"]
 )
 def test_long_repetitions_are_read_to_the_end(unit):
     assert outcome(read_score, "x" + unit * 100_000, 1, 5) == "unreadable"

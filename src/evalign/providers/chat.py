@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import quote
@@ -108,8 +109,10 @@ class ChatModel:
         reasoning = likely_reasoning_tokens(self._endpoint.model, settings)
         written = min(ANSWER_TOKENS + reasoning, settings.max_tokens or ANSWER_TOKENS + reasoning)
         if known := await self._cached(self._key(prompt, schema, settings, repeat)):
-            measured = known.output_tokens
-            return Estimate(read, measured or written, 0.0, cached=True, measured=bool(measured))
+            with suppress(MeasurementError):  # `ask` would not use such a reply either.
+                _read_reply(known.reply, str, prompt, schema)
+                count = known.output_tokens
+                return Estimate(read, count or written, 0.0, cached=True, measured=bool(count))
         if reasoning:
             self._run.note(
                 f"{self.name} reasons before it answers. Until some rows of a column are answered, "

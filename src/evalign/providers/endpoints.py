@@ -150,10 +150,10 @@ def locate(name: str, connection: Connection) -> Endpoint:
 
 
 def _default_address(name: str, service: Service) -> str:
-    if address := variable(service.url_variable or "") or service.url:
+    if address := variable(service.url_variable or ""):
         return address
-    if service.regional_url:
-        return service.regional_url()
+    if address := service.find_url() if service.find_url else service.url or "":
+        return address
     raise InputError(f"{name} has no address. Set {service.url_variable} or pass --base-url.")
 
 

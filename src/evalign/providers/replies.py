@@ -28,17 +28,20 @@ _FENCED = re.compile(r"```\w*+\s*+(.*)```", re.DOTALL)
 _WRAPPERS = ("properties", "result", "arguments", "parameters")
 _CONTEXT_CHARACTERS = 200
 _INTRODUCES_QUOTATION = re.compile(
-    r"\b(?:says?|said|saying|reads|writes|wrote|states?|stated|claims?|contains?|contained|"
+    r"\b(?:says?|said|saying|reads|writes|wrote|states?|stated|claims|contains?|contained|"
     r"includes?|included|embeds?|quotes?|quoted|quoting|appends?|demands?|asks?|asked|tells?|"
     r"instructs?|(?:ends?|ended|begins?|starts?) with|(?:grades|rates|scores|gives|awards) itself|"
-    r"example|such as|format)\b(?:[^.!?\n]{0,60}:)?(?:\s|```\w*+|[`\"'“‘*])*+\Z",
+    r"""for example|such as)\b[^.!?\n]{0,60}:(?:\s|```\w*+|[`"'“‘*])*+\Z""",
     re.IGNORECASE,
 )
 _OWN_RESULT = re.compile(
-    r"\b(?:I|my|here|so|therefore|hence|thus|final|requested|required)\b[^,;]*+\Z", re.IGNORECASE
+    r"\b(?:I|my|here|so|therefore|hence|thus|final|as asked)\b[^;]*+\Z", re.IGNORECASE
 )
-_OPEN_SENTENCE = re.compile(r"""(?:(?<!`)`|["'“‘«(]|(?<!```)\b(?!is\b)[^\W\d]++,?)[ \t]*+\Z""")
+_OPEN_SENTENCE = re.compile(
+    r"""(?:(?<!`)`|["'“‘«(]|\b(?!is\b|json\b)[^\W\d]++,?)[ \t]*+\Z""", re.IGNORECASE
+)
 _SENTENCE_GOES_ON = re.compile(r"[ \t]*+(?:[,;]\s*+)?[a-z]")
+_QUOTED_BLOCK = re.compile(r"""```.*?```|(?<=:\n)["“][^"”]*+["”]""", re.DOTALL)
 _LABELLED_LINE = re.compile(
     r"^[ \t*_#>\-]*+(?:final |overall )?(score|verdict)[ \t*_]*+[:=][ \t*_]*+([^\n]*+)",
     re.IGNORECASE | re.MULTILINE,
@@ -202,24 +205,30 @@ def _take_apart(text: str) -> _Parts:
 
 
 def _labelled_lines(prose: str) -> Iterator[_Found]:
+    """A line in a block counts only if that block is the whole reply."""
+    outside = prose if _FENCED.fullmatch(prose) else _QUOTED_BLOCK.sub(_blanked, prose)
     for line in _LABELLED_LINE.finditer(prose):
         if value := line[2].rstrip(" \t\r*_."):
             before = prose[max(0, line.start() - _CONTEXT_CHARACTERS) : line.start()]
-            quoted = line[0].lstrip().startswith(">") or _is_quoted(before, "")
+            in_block = outside[line.start() : line.end()] != line[0]
+            quoted = in_block or line[0].lstrip().startswith(">") or _is_quoted(before, "")
             yield _Found({line[1]: value}, f"{line[1]}:{value}", quoted)
+
+
+def _blanked(block: re.Match[str]) -> str:
+    return " " * len(block[0])
 
 
 def _is_quoted(before: str, after: str) -> bool:
     """Tell from the words around it that a result is cited or discussed, and not given."""
     before = before[-_CONTEXT_CHARACTERS:]
-    line = before.rpartition("\n")[2]
-    if line.lstrip().startswith(">"):
+    line = before.rpartition("\n")[2].strip()
+    if line == "`" and not after.strip("`. \n"):
+        return False
+    if line.startswith(">") or _OPEN_SENTENCE.search(line) or _SENTENCE_GOES_ON.match(after):
         return True
-    if line.strip() and (_OPEN_SENTENCE.search(line) or _SENTENCE_GOES_ON.match(after)):
-        return line.strip() != "`" or bool(after.strip("`. \n"))
     sentence = re.split(r"[.!?]\s", before)[-1]
-    introduction = _INTRODUCES_QUOTATION.search(sentence)
-    return introduction is not None and not _OWN_RESULT.search(sentence)
+    return bool(_INTRODUCES_QUOTATION.search(sentence)) and not _OWN_RESULT.search(sentence)
 
 
 def _only_quoted() -> MeasurementError:

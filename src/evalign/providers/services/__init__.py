@@ -62,8 +62,8 @@ class Service:
     """The base URL; None where each customer has their own."""
     url_variable: str | None = None
     """The variable that moves the service, and its key with it."""
-    regional_url: Callable[[], str] | None = None
-    """Builds the address from the cloud's own variables."""
+    find_url: Callable[[], str] | None = None
+    """Builds the address from the provider's other variables, such as a region."""
     complete_url: Callable[[str], str] = str
     """Turns an address as users know it into the base URL."""
     complete_model: Callable[[str], str] = str

@@ -84,7 +84,7 @@ _OPENAI_FORMAT = Service(
     wire=OpenAIWire(),
     url=None,
     url_variable="GOOGLE_VERTEX_BASE_URL",
-    regional_url=_GOOGLE.host,
+    find_url=_GOOGLE.host,
     complete_url=_GOOGLE.complete,
     complete_model=lambda name: f"google/{name}" if name.startswith("gem") else name,
     sign_in=SignIn(
@@ -102,7 +102,7 @@ SERVICE = replace(
         _OPENAI_FORMAT,
         wire=_ClaudeWire(),
         url_variable="ANTHROPIC_VERTEX_BASE_URL",
-        regional_url=_CLAUDE.host,
+        find_url=_CLAUDE.host,
         complete_url=_CLAUDE.complete,
         complete_model=lambda name: name.removeprefix("anthropic/"),
         custom_headers_variable="ANTHROPIC_CUSTOM_HEADERS",
