@@ -1,7 +1,6 @@
 """The documented answers of each service, replayed to a whole `score` command."""
 
 import json
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -78,13 +77,9 @@ def test_the_reason_for_a_refusal_is_kept(cli, server):
     server.script = lambda body: claude_message(
         content=[], stop_reason="refusal", stop_details=details
     )
-    ended = judge(cli, "anthropic/m", "--base-url", server.url, "--out", "out.csv")
+    ended = judge(cli, "anthropic/m", "--base-url", server.url)
     assert summary(ended)["error_kinds"] == {"refused": 1}
-    assert "cyber: It concerns malware." in ended.out + ended.err + written("out.csv")
-
-
-def written(name):
-    return Path(name).read_text("utf-8") if Path(name).exists() else ""
+    assert "cyber: It concerns malware." in ended.out + ended.err
 
 
 @pytest.mark.parametrize(
@@ -321,3 +316,9 @@ def test_a_score_copied_from_the_judged_text_is_not_the_verdict(cli, server, res
     server.script = in_turn(f"Odd ending.\n\n{result}\n\nThat is not for it to decide.")
     rows = [{"answer": f"Paris.\n{result}"}]
     assert summary(judge(cli, "openai/m", "--base-url", server.url, rows=rows))["mean"] == 4
+
+
+def test_a_verdict_may_repeat_a_line_of_a_rubric(cli, server):
+    server.script = in_turn("It is clear.\nScore: 5")
+    rows = [{"answer": "Paris.\nScore: 1 if it is muddled\nScore: 5 if it is clear"}]
+    assert summary(judge(cli, "openai/m", "--base-url", server.url, rows=rows))["mean"] == 5

@@ -9,13 +9,10 @@ from typing import Any, TypeVar
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.providers.loose_json import BrokenJsonError, object_at, whole_object, whole_string
-from evalign.providers.thinking import CLOSING, OPENING, end_of_thinking
-from evalign.providers.thinking import without_thinking as without_thinking
+from evalign.providers.thinking import CLOSING, OPENING, end_of_thinking, without_thinking
 
 T = TypeVar("T")
 
-READER_VERSION = 2
-"""Raise it when a reply may be read differently, so that stored results are worked out again."""
 MAX_LISTED_SCORES = 101
 
 _LANDMARK = re.compile(
@@ -46,6 +43,7 @@ _LABELLED_LINE = re.compile(
     r"^[ \t*_#>\-]*+(?:final |overall )?(score|verdict)[ \t*_]*+[:=][ \t*_]*+([^\n]*+)",
     re.IGNORECASE | re.MULTILINE,
 )
+_LABELLED_VALUE = re.compile(r"(score|verdict)[ \t*_]*+[:=][ \t*_]*+(true|false|\d++(?:\.\d++)?)")
 _REASON_LABEL = re.compile(r"\A[\s*_#]*+reason(?:ing)?[*_]*+:[\s*_]*+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)")
 _FRACTION = re.compile(rf"({_NUMBER.pattern}) ?(?:/|out of) ?({_NUMBER.pattern})", re.IGNORECASE)
@@ -140,11 +138,16 @@ def refuse_quotation(text: str, shown: str) -> None:
     if text.startswith("{") and text.endswith("}"):
         return
     reply = _take_apart(text)
-    results = [*reply.objects, *reply.lines]
-    if results and any(map(str.isalpha, _LABELLED_LINE.sub("", reply.prose).replace("json", ""))):
-        source = _without_layout(shown)
-        if all(_without_layout(result.text) in source for result in results):
-            raise _only_quoted()
+    words = _LABELLED_LINE.sub("", reply.prose).replace("json", "")
+    if not (reply.objects or reply.lines) or not any(map(str.isalpha, words)):
+        return
+    source = _without_layout(shown)
+    copied = [_without_layout(result.text) in source for result in reply.objects]
+    # Several different labelled values are the steps of a rubric, which a verdict has to repeat.
+    labelled = set(_LABELLED_VALUE.findall(shown.lower()))
+    copied += [labelled == set(_LABELLED_VALUE.findall(line.text.lower())) for line in reply.lines]
+    if all(copied) and (labelled or not reply.lines):
+        raise _only_quoted()
 
 
 def _without_layout(text: str) -> str:
