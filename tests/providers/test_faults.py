@@ -113,16 +113,16 @@ async def test_passing_faults_are_retried(server, impatient):
 
 async def test_a_dropped_connection_and_a_hang_are_retried(server, impatient):
     async def script(body):
-        if len(server.bodies) == 2:
-            server.requests[1].transport.abort()
-        await asyncio.sleep(5 if len(server.bodies) == 3 else 0)
+        if len(server.bodies) == 1:
+            server.requests[0].transport.abort()
+        await asyncio.sleep(5 if len(server.bodies) == 2 else 0)
         return GOOD
 
     server.script = script
     brief = Connection(model="openai/m", base_url=server.url, limits={"timeout": 0.7})
     async with Models(default="brief", named={"brief": brief}) as models:
-        assert [await ask(models), await ask(models, "Later.")] == [4, 4]
-    assert len(server.bodies) == 4
+        assert await ask(models) == 4
+    assert len(server.bodies) == 3
 
 
 async def test_a_row_that_always_breaks_the_server_spoils_only_itself(server, impatient):

@@ -1,6 +1,7 @@
 """The documented answers of each service, replayed to a whole `score` command."""
 
 import json
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -74,12 +75,12 @@ def test_a_temperature_is_sent_in_the_api_version_that_takes_it(cli, server):
 
 def test_the_reason_for_a_refusal_is_kept(cli, server):
     details = {"type": "refusal", "category": "cyber", "explanation": "It concerns malware."}
-    server.script = lambda body: claude_message(
-        content=[], stop_reason="refusal", stop_details=details
+    server.script = in_turn(
+        claude_message(content=[], stop_reason="refusal", stop_details=details), claude_message()
     )
-    ended = judge(cli, "anthropic/m", "--base-url", server.url)
+    ended = judge(cli, "anthropic/m", "--base-url", server.url, "--out", "out.csv", rows=2)
     assert summary(ended)["error_kinds"] == {"refused": 1}
-    assert "cyber: It concerns malware." in ended.out + ended.err
+    assert "cyber: It concerns malware." in Path("out.csv").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

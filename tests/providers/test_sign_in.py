@@ -14,8 +14,9 @@ from aiohttp import web
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from evalign.providers.connections import Connection
 from evalign.providers.models import Models
-from tests.support.asking import error
+from tests.support.asking import ask, error
 from tests.support.judging import in_either_format, is_nowhere, judge, name_model, summary
 from tests.support.model_server import ModelServer
 
@@ -142,6 +143,12 @@ def test_another_address_is_signed_in_to_only_on_request(cli, server, azure):
     name_model(model="azure/other", base_url=server.url, sign_in=True)
     judge(cli, "judge")
     assert sent_tokens(server) == [None, "Bearer cloud-token-1"]
+
+
+async def test_a_teams_model_without_a_key_never_uses_the_servers_sign_in(server, tokens, azure):
+    async with Models(default="m", named={"m": Connection(model=azure, key="")}) as models:
+        await ask(models)
+    assert (sent_tokens(server), tokens.requests) == ([None], [])
 
 
 def test_vertex_serves_gemini_and_claude(cli, server, vertex):

@@ -56,12 +56,19 @@ def test_the_wait_is_told_on_a_piped_stderr(server, brief):
     assert ended.stderr.count(b"Waiting for judge, which has not answered") == 1
 
 
-@pytest.mark.parametrize(("slow", "concurrency"), [((0,), 8), ((1, 4), 8), ((2,), 1)])
+@pytest.mark.parametrize(("slow", "concurrency"), [((0,), 8), ((1, 4), 8), ((0,), 1)])
 def test_slow_rows_among_answered_ones_spoil_only_themselves(cli, server, brief, slow, concurrency):
     server.script = hanging_on(*slow)
     ended = judge(cli, "judge", "--concurrency", concurrency, rows=5)
     assert ended.json["stopped"] is None
     assert summary(ended)["error_kinds"] == {"timeout": len(slow)}
+
+
+def test_a_slow_row_with_two_evaluators_is_no_silent_judge(cli, server, brief):
+    server.script = hanging_on(1)
+    options = ["-e", "coherence", "-e", "fluency", "--concurrency", 2, "--json"]
+    ended = cli("score", write_csv(answers(3)), "--model", "judge", *options)
+    assert (ended.json["stopped"], summary(ended)["scored"]) == (None, 2)
 
 
 def test_a_judge_that_falls_silent_stops_the_run_and_its_answers_are_kept(cli, server, brief):

@@ -88,7 +88,7 @@ class Channel:
         run.on_stop += [self.limiter.dismiss, self.wait_notice.close]
         self._headers = RequestHeaders(endpoint, timeout)
         self._proxy = proxy_for(endpoint.url)
-        self._outages = Outages(endpoint, self.limiter, timeout, proxied=bool(self._proxy))
+        self.outages = Outages(endpoint, self.limiter, timeout, proxied=bool(self._proxy))
         self._price_wanted = False
         self._recalls = 0
 
@@ -203,7 +203,7 @@ class Channel:
             headers = await self._headers.for_request(request.url, request.data, request.headers)
             if isinstance(headers, Failure):
                 return headers
-            seconds = self._outages.time_limit(attempts)
+            seconds = self.outages.time_limit(attempts)
             async with self._run.session.post(
                 request.url,
                 data=request.data,
@@ -234,7 +234,7 @@ class Channel:
 
     def _account(self, tokens: Tokens | None, reserved: float, ticket: Ticket) -> float | None:
         self.limiter.answered()
-        self._outages.answered(ticket)
+        self.outages.answered(ticket)
         self.wait_notice.answered()
         cost = self.price.cost(tokens) if tokens and self.price else None
         self._run.usage.add(tokens, cost)
@@ -262,10 +262,10 @@ class Channel:
             self.wait_notice.last_failure = printable(shorten(detail, 120))
             if failure.wait and run.gate:
                 run.gate.pause(endpoint.identity, failure.wait)
-            if verdict := self._outages.record(failure, ticket, attempts):
+            if verdict := self.outages.record(failure, ticket, attempts):
                 await run.stop(RunStoppedError(verdict.kind, f"{verdict}{said}"))
             may_repeat = kind == "unreachable" or times < _ATTEMPTS[kind]
-            if may_repeat and not self._outages.is_hopeless(ticket, attempts):
+            if may_repeat and not self.outages.is_hopeless(ticket, attempts):
                 if not failure.wait:
                     delay = FIRST_RETRY_DELAY * 2 ** min(times - 1, 10)
                     await run.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))

@@ -71,6 +71,7 @@ class ChatModel:
         Each `asker` has its own standings, so that one that succeeds hides none that fails.
         """
         standings = self.standings[asker]
+        self._channel.outages.askers.add(asker)
         key = self._key(prompt, schema, settings, repeat)
         known = await self._follow(key) if key in self._under_way else None
         leading = known is None

@@ -20,7 +20,7 @@ SLOW_FAILURE = 5.0
 DOWN_AFTER = 8
 """Different requests that must fail in a row: fewer may simply be rows that the server hates."""
 SHORT_TIME_LIMIT = 10.0
-"""The least time that a request gets once the full timeout has been waited for in vain."""
+"""What a request gets once the timeout has passed in vain; less if the timeout is short."""
 
 
 @dataclass(slots=True)
@@ -46,6 +46,8 @@ class Outages:
     ) -> None:
         self._endpoint, self._limiter, self._proxied = endpoint, limiter, proxied
         self._timeout = timeout
+        self.askers: set[str] = set()
+        """The columns that use this model."""
         self._last_answer = self._slowest_answer = 0.0
         self._failed_requests = self._unanswered_requests = 0
         self._since: dict[str, float] = {}
@@ -59,7 +61,8 @@ class Outages:
     def time_limit(self, attempts: Attempts) -> float:
         """A request's attempts share one timeout. After that, it gets what answers have needed."""
         left = 0.0 if self._unanswered_requests else self._timeout - attempts.seconds
-        return min(self._timeout, max(left, SHORT_TIME_LIMIT, 3 * self._slowest_answer))
+        short = min(SHORT_TIME_LIMIT, max(1.0, self._timeout / 10))
+        return min(self._timeout, max(left, short, 3 * self._slowest_answer))
 
     def is_hopeless(self, ticket: Ticket, attempts: Attempts) -> bool:
         """True for a request that ran out of time again while nothing else was answered."""
@@ -83,8 +86,8 @@ class Outages:
             )
         if failure.overdue and attempts.overdue == 1 and attempts.first_sent >= self._last_answer:
             self._unanswered_requests += 1
-            # After earlier answers, a single request may only be a slow row.
-            if self._unanswered_requests > 1 or not self._last_answer:
+            # One request from each column may only be a single slow row.
+            if self._unanswered_requests > max(1, len(self.askers)):
                 return self._silent()
         self._limiter.hold(failure.wait or 0)
         first = len(attempts.failures) == 1
