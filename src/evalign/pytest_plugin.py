@@ -101,9 +101,6 @@ class Cases:
                 self._finished |= {case.datapoint: (run, case) for case in run.cases}
             except EvalignError as error:
                 self._fault = str(error)
-            except KeyboardInterrupt:
-                self._was_stopped = True
-                raise
         if self._fault:
             pytest.fail(self._fault, pytrace=False)
         return self._finished[item.name]
@@ -142,12 +139,20 @@ class Cases:
         )
         agents = {"agent": self._agent()}
         suite = Suite(
-            source=self.folder, paths=paths, agents=agents, judging=judging, schedule=schedule
+            source=self.folder,
+            paths=paths,
+            agents=agents,
+            judging=judging,
+            schedule=schedule,
+            on_stop=self._note_stop,
         )
         if run_id := getattr(self._config, "workerinput", {}).get("testrunuid"):
             suite = dataclasses.replace(suite, run_id=run_id)
         with open_store() as store:
             return run_sync(suite.run(store))
+
+    def _note_stop(self) -> None:
+        self._was_stopped = True
 
     def _agent(self) -> "Agent":
         from evalign.traces.agents import Recorded, load_agent

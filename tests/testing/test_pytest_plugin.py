@@ -34,6 +34,15 @@ def test_cases_become_tests_even_outside_testpaths(project):
     assert project.take_calls() == [0]
 
 
+def test_a_version_is_reused_unless_forced(project):
+    project.cases(1)
+    agent = "evalign_agent = doublers.py:good#version=7"
+    project.write("pytest.ini", f"[pytest]\nevalign_cases = cases\n{agent}")
+    for flags, calls in (([], [0]), ([], []), (["--evalign-force"], [0])):
+        assert "1 passed" in run_pytest(*flags)
+        assert project.take_calls() == calls
+
+
 def test_unused_it_imports_nothing_else(project):
     project.cases(1)
     project.write(

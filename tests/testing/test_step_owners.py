@@ -158,6 +158,11 @@ AGENTS = {
         def ask(user):
             return pool.submit(serve, user).result()
     """,
+    "pool made on import": """
+        pool = multiprocessing.Pool(1)
+        def ask(user):
+            return pool.apply(serve, (user,))
+    """,
     "subprocess": """
         def ask(user):
             code = f"import owned; owned.serve({user})"
@@ -251,6 +256,21 @@ def test_cases_with_their_own_threads_and_tasks_run_once_and_together(users):
 
     assert statuses(agent) == ["failed", "passed", "passed"]
     assert sorted(calls) == [0, 1, 2]
+
+
+def test_a_process_pool_that_was_started_before_the_test(users):
+    users.write("early.py", HEADER)
+    script = """
+        import early, evalign, multiprocessing
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                pool.apply(early.serve, (1,))
+                agents = {"a": lambda user: pool.apply(early.serve, (user,))}
+                version = evalign.eval_sync("cases", "out", agents, silent=True).runs["a"]
+                print(version.failed, version.passed)
+    """
+    users.write("main.py", script)
+    assert subprocess.check_output([sys.executable, "main.py"], text=True, timeout=120) == "1 2\n"
 
 
 def interpreter_state():

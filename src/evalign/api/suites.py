@@ -1,5 +1,6 @@
 """Checks a suite of cases and runs it: what `eval`, `eval_single` and the pytest plugin share."""
 
+import asyncio
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from evalign.api.validation import EvalFuncs, known_functions
 from evalign.cases.checking import Checker
 from evalign.cases.functions import Functions
 from evalign.cases.loading import load_case
-from evalign.core.errors import InputError, did_you_mean
+from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.core.files import write_text
 from evalign.core.text import counted
 from evalign.providers.models import Models
@@ -73,6 +74,10 @@ class Suite:
     run_id: str = field(default_factory=lambda: os.urandom(16).hex())
     """The same for all the parts of a run that is split over processes."""
 
+    on_stop: Callable[[], None] = lambda: None
+    """Called if the run is stopped once it can be continued. Before that, reuse would take the
+    traces of the run before it."""
+
     def __post_init__(self) -> None:
         if self.base is not None and self.base not in self.agents:
             raise InputError(
@@ -99,7 +104,11 @@ class Suite:
             cases = self._load(functions, checker)
             engine = Engine(store, cache.writer, checker, self.schedule)
             series = await self._series(store)
-            await engine.run(cases, self.agents, series, progress)
+            try:
+                await engine.run(cases, self.agents, series, progress)
+            except (asyncio.CancelledError, KeyboardInterrupt, RunStoppedError):
+                self.on_stop()
+                raise
         name, usage = str(nearby(self.source)), models.usage.to_dict()
         notes = [*engine.notes, *models.notes]
         summary = summarize_run(name, cases, self.base, usage=usage, notes=notes)

@@ -1,8 +1,9 @@
 """`eval` and `eval_single`."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from evalign.evaluators.specs import ConfigSource
 
 _log = logging.getLogger("evalign")
+
+_STOPPED = "Stopped. Finished traces are kept. To continue, call it again with reuse=True."
 
 
 async def eval(  # noqa: A001
@@ -81,6 +84,7 @@ async def eval(  # noqa: A001
             out_dir=None if out_dir is None else Path(out_dir),
             judging=judging,
             schedule=schedule,
+            on_stop=(lambda: None) if silent else partial(_log.warning, _STOPPED),
             show_progress=not silent,
             verbose=verbose,
             formatter=formatter,
@@ -156,6 +160,7 @@ async def evaluate(
     judging: Judging,
     schedule: Schedule,
     reports: Sequence[Path] = (),
+    on_stop: Callable[[], None] = lambda: None,
     show_progress: bool = True,
     verbose: bool = True,
     formatter: Formatter = format_value,
@@ -170,6 +175,7 @@ async def evaluate(
         judging=judging,
         schedule=schedule,
         base=base,
+        on_stop=on_stop,
     )
     recordings = [agent.path for agent in agents.values() if isinstance(agent, Recorded)]
     inputs = [*paths.values(), *recordings]

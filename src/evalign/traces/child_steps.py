@@ -78,10 +78,12 @@ class _Outbox(Recording):
 
 def outbox() -> Recording | None:
     """Return where steps go if this process is the child of a test that is running."""
+    # A pool's process may have been started before the test.
+    parent = getattr(sys.modules.get("multiprocessing.process"), "_parent_process", None)
     is_forked = os.getpid() != _IMPORTED_IN
-    if not is_forked and _TESTER is None:
+    if not (parent or is_forked or _TESTER):
         return None
-    for process in (os.getppid(), _IMPORTED_IN, _TESTER) if is_forked else (_TESTER,):
+    for process in (parent and parent.pid, is_forked and _IMPORTED_IN, _TESTER):
         if process and os.access(file := _file_of(process), os.W_OK) and _is_ours(file):
             return _Outbox(file)
     return None

@@ -22,7 +22,7 @@ from evalign.cli.common import (
     note,
     print_json,
 )
-from evalign.core.errors import InputError, RunStoppedError
+from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
     from evalign.traces.agents import Agent
@@ -126,16 +126,10 @@ def run_tests(
             judging=judging,
             schedule=schedule,
             reports=[path for path in (junit, html, markdown) if path],
+            on_stop=_say_how_to_continue,
             verbose=not summary_only,
         )
-        try:
-            result = run_sync(work)
-        except KeyboardInterrupt:
-            note(f"Interrupted. Finished traces are kept. {_continuing()}")
-            raise
-        except RunStoppedError:
-            note(_continuing())
-            raise
+        result = run_sync(work)
     for path, render in (
         (junit, result.to_junit),
         (html, result.to_html),
@@ -156,8 +150,8 @@ def run_tests(
     raise typer.Exit(result.exit_code)
 
 
-def _continuing() -> str:
-    return how_to_continue(reuse=True, without=["--force"])
+def _say_how_to_continue() -> None:
+    note(f"Stopped. Finished traces are kept. {how_to_continue(reuse=True, without=['--force'])}")
 
 
 def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "Agent"]:

@@ -20,6 +20,7 @@ from evalign.traces.agents.in_process import InProcess
 from evalign.traces.agents.patches import Patches
 from evalign.traces.agents.recorded import Recorded
 from evalign.traces.child_steps import PARENT_VARIABLE
+from evalign.traces.secrets import Secrets, environment_secrets
 from evalign.traces.values import describe_error
 
 
@@ -83,7 +84,8 @@ def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
             raise InputError(
                 f"No module '{name}' in {Path.cwd()} or among the installed packages.{hint}"
             ) from None
-        raise InputError(f"{name}: importing it failed{_place_of(error)}") from None
+        cause = Secrets(environment_secrets()).hide(_place_of(error))
+        raise InputError(f"{name}: importing it failed{cause}") from None
 
 
 def _place_of(error: BaseException) -> str:
