@@ -111,7 +111,8 @@ def test_min_pass_rate_needs_half_of_the_rows(cli, scored, code):
 def test_bad_input_gives_one_message_and_loses_nothing(cli, arguments, words):
     data = write_csv(answers(2))
     Path("kept.csv").write_text("earlier results")
-    ran = cli("score", data, "--out", "kept.csv", *arguments)
+    out = [] if "--out" in arguments else ["--out", "kept.csv"]
+    ran = cli("score", data, *out, *arguments)
     assert (ran.code, ran.out) == (2, "")
     assert words in ran.err
     assert read_csv(data) == answers(2)

@@ -197,7 +197,7 @@ def test_ctrl_c_stops_the_run_and_the_same_command_resumes(trio, server, cli):
     submitter = trio.submit(*fluency(server, 600))
     wait_until(lambda: len(server.bodies) > 30)
     submitter.send_signal(signal.SIGINT)
-    assert "the same command resumes" in submitter.communicate(timeout=30)[1]
+    assert "To continue, run:\n  evalign score" in submitter.communicate(timeout=30)[1]
     judge.seconds = 0
 
     resumed = cli("score", *fluency(server, 600), "--queue", "--json").json
@@ -315,10 +315,10 @@ import evalign.runs.queue.exchange
 from evalign.evaluators.columns import Column
 evalign.runs.queue.exchange.RETRY_SPREAD_SECONDS = 0
 compute = Column.compute
-def crash(self, row):
+def crash(self, row, *more):
     if row["answer"] == "Answer 9.":
         raise MemoryError("no room")
-    return compute(self, row)
+    return compute(self, row, *more)
 Column.compute = crash
 """
 
