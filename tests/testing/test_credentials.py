@@ -118,6 +118,14 @@ def test_recorded_traces_are_shown_drafted_and_tested_without_credentials(cli, v
     assert leaks(*printed, tested.out) == []
 
 
+def test_a_new_token_at_every_step_is_hidden_wherever_it_is_repeated(cli):
+    tokens = [f"t{number:04}-0123456789" for number in range(300)]
+    steps = [{"name": "renew", "input": f"use {t}", "output": {"token": t}} for t in tokens]
+    Path("t.json").write_text(json.dumps(steps))
+    shown = cli("trace", "t.json", "--json").json[0]["steps"]
+    assert {step["input"] for step in shown} == {"use <hidden>"}
+
+
 @pytest.mark.parametrize(
     ("value", "shown"),
     [

@@ -61,6 +61,7 @@ _VALUE_IN_TEXT = re.compile(
 _CUT = "…"
 _LEAST_CUT_LENGTH = 4
 _LONG = 12
+_MANY = 100
 
 
 def hide_secrets(trace: Trace) -> Trace:
@@ -103,7 +104,7 @@ class Secrets:
 
     def __init__(self, known: Iterable[str] = ()) -> None:
         self._known: set[str] = set()
-        self._pattern: re.Pattern[str] | None = None
+        self._lengths: set[int] = set()
         self.found = False
         """Whether anything has been hidden."""
         for secret in known:
@@ -111,14 +112,14 @@ class Secrets:
 
     def copy(self) -> "Secrets":
         copied = Secrets()
-        copied._known, copied._pattern = set(self._known), self._known_pattern()
+        copied._known, copied._lengths = set(self._known), set(self._lengths)
         return copied
 
     def may_be_in(self, json_text: str) -> bool:
         """A quick test that spares most data a closer look."""
         lower = json_text.lower()
         words = (*_TELLING_WORDS, "login", "log_in", "signin", "sign_in")
-        return any(word in lower for word in words) or any(s in json_text for s in self._known)
+        return any(word in lower for word in words) or bool(self._known_in(json_text))
 
     def hide(self, value: T, name: str = "") -> T:
         """Return a copy of plain data without credentials. `name` is what it is kept under."""
@@ -197,11 +198,11 @@ class Secrets:
         return hidden
 
     def _text(self, text: str) -> str:
-        if pattern := self._known_pattern():
-            text, count = pattern.subn(HIDDEN, text)
-            self.found = self.found or count > 0
-            if _CUT in text:
-                text = _CUT.join(map(self._without_cut_secret, text.split(_CUT)))
+        for secret in self._known_in(text):
+            text, self.found = text.replace(secret, HIDDEN), True
+        if _CUT in text:
+            *cut, rest = text.split(_CUT)
+            text = _CUT.join([*map(self._without_cut_secret, cut), rest])
         if len(text) < 8:
             return text
         lower = text.lower()
@@ -239,14 +240,18 @@ class Secrets:
         for part in filter(_is_distinctive, (secret, unquote(secret), *parts)):
             if part not in self._known and HIDDEN not in part:
                 escaped = (json.dumps(part, ensure_ascii=only)[1:-1] for only in (True, False))
-                self._known |= {part, quote(part, safe="", errors="replace"), *escaped}
-                self._pattern = None
+                spellings = {part, quote(part, safe="", errors="replace"), *escaped}
+                self._known |= spellings
+                self._lengths.update(map(len, spellings))
 
-    def _known_pattern(self) -> re.Pattern[str] | None:
-        if self._pattern is None and self._known:
-            longest_first = sorted(self._known, key=len, reverse=True)
-            self._pattern = re.compile("|".join(map(re.escape, longest_first)))
-        return self._pattern
+    def _known_in(self, text: str) -> list[str]:
+        """Return the longest first, since one credential may contain another."""
+        if len(self._known) < _MANY * len(self._lengths):
+            found = {secret for secret in self._known if secret in text}
+        else:  # a long run may get a new token at every step
+            pieces = (text[at : at + n] for n in self._lengths for at in range(len(text) - n + 1))
+            found = self._known.intersection(pieces)
+        return sorted(found, key=len, reverse=True)
 
 
 @functools.lru_cache(maxsize=4096)
