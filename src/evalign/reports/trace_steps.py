@@ -17,11 +17,7 @@ _MAX_DETAILED_TRACES = 3
 
 
 def traces_document(traces: Sequence[Trace]) -> list[dict[str, Any]]:
-    documents = [asdict(trace) for trace in traces]
-    for document in documents:
-        if document["turns"] is None:
-            del document["turns"]
-    return documents
+    return [asdict(trace) for trace in traces]
 
 
 def print_traces(console: Console, traces: Sequence[Trace], *, all_keys: bool = False) -> None:
