@@ -214,7 +214,7 @@ def test_an_ended_session_asks_for_a_login_and_loses_nothing(page, team):
     page.keyboard.press("Enter")
     asking = page.get_by_role("dialog", name="Log in")
     expect(asking.get_by_label("Name")).to_have_value("ann")
-    page.keyboard.press("Escape")
+    press(page, "Back to the page")
     expect(page.get_by_text("You are no longer logged in")).to_be_visible()
     expect(page.locator(".editor textarea")).to_have_value("It ships tomorrow.")
     page.locator(".editor textarea").press("Enter")
@@ -375,4 +375,9 @@ def test_every_page_fits_a_phone_and_offers_to_log_out(world, page):
         expect(menu).to_be_in_viewport(ratio=1)
         menu.click()
         expect(page.get_by_role("button", name="Log out")).to_be_in_viewport(ratio=1)
+    page.goto(f"{world.address}/evaluations/{ids['evaluation_id']}")
+    press(page, "Add a column")
+    page.locator(".option").first.click()
+    form = page.locator("dialog form .body")
+    too_wide["a column's form"] = form.evaluate("body => body.scrollWidth - body.clientWidth")
     assert {path: pixels for path, pixels in too_wide.items() if pixels > 0} == {}

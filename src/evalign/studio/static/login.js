@@ -24,7 +24,7 @@ async function askInDialog() {
   if (!form) return; // Another tab has logged in meanwhile.
   const dialog = Object.assign(document.createElement("dialog"), { className: "small", ariaLabel: "Log in" });
   delete form.dataset.then;
-  one("[data-ended]", form).hidden = false;
+  for (const part of all("[data-ended]", form)) part.hidden = false;
   dialog.append(form);
   document.body.append(dialog);
   dialog.showModal();
