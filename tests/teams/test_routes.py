@@ -114,6 +114,7 @@ ROUTES = {
         (f"PUT /api{E}/columns/{{column_id=data_id}}/cells/{{row}}", {"text": "a", "revision": 0}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/labels/{{row}}", {"value": 1}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/review/{{position}}", {"value": 1}),
+        (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/rated", {"column": None}),
         f"GET {E}/review?human={{thumbs_id}}",
         f"GET /api{E}/review?human={{thumbs_id}}",
         f"POST /api{E}/review",
