@@ -87,7 +87,9 @@ class Cases:
             from evalign.reports.testing.wording import reuse
 
             run, _ = next(iter(self._finished.values()))
-            if said := reuse(run.summary, "--evalign-reuse", "--evalign-force"):
+            with worded_by(_PytestOptions()):
+                said = reuse(run.summary)
+            if said:
                 terminalreporter.write_line(f"Evalign: {said}")
 
     def outcome(self, item: "CaseItem") -> tuple["TestRun", "CaseRecord"]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.remedies import option
 from evalign.core.sync import sync_twin
 from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
 from evalign.evaluators.config_models import config_models
@@ -287,14 +288,14 @@ def _check_options(options: ScoreOptions) -> None:
     for name in options.keys() - known:
         raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
     if (limit := options.get("limit")) is not None and limit < 1:
-        raise InputError(f"--limit is {limit}. Give 1 or more, or leave it out.")
+        raise InputError(f"{option('limit')} is {limit}. Give 1 or more, or leave it out.")
 
 
 def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
     """The workers make the calls, so only they need the secrets."""
     from evalign.runs.queue.orders import secret_names
 
-    require_postgres(store, "--queue")
+    require_postgres(store, option("queue"))
     return ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names(specs), "on the workers"))
 
 
@@ -314,7 +315,8 @@ def _chosen_specs(
             configured.add(fold(entry))
     if not specs:
         raise InputError(
-            "No evaluator was chosen. Name one with -e (`evalign evaluators` lists them), "
-            "or give --config."
+            f"No evaluator was chosen. Name one with {option('evaluators')} "
+            "(`evalign evaluators` lists them), "
+            f"or give {option('config')}."
         )
     return specs

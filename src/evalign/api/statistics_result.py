@@ -25,7 +25,7 @@ class StatisticsResult(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """What --json prints."""
+        """Return the result as plain data, as the command prints it in JSON."""
 
     def show(self) -> None:
         """Print the report."""

@@ -1,10 +1,11 @@
-"""The models of `score --queue` in a store with accounts, whose workers lend no variables."""
+"""The models of a queued run in a store with accounts, whose workers lend no variables."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.specs import ApiSpec, ColumnSpec
 from evalign.providers.connections import Connection
@@ -32,7 +33,8 @@ def team_connections(
     if used - {"", LOCAL, *named} or options.get("base_url") or options.get("api_key_env"):
         raise InputError(
             "This store has accounts, so its workers use only the models of the studio's Models "
-            f"page ({', '.join([*named, LOCAL])}). Name one with --model, and leave out --base-url "
-            "and --api-key-env."
+            f"page ({', '.join([*named, LOCAL])}). Name one with {option('model')}, and leave "
+            f"out {option('base_url')} "
+            f"and {option('api_key_env')}."
         )
     return named

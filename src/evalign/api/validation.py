@@ -67,7 +67,7 @@ def faults_by_path(paths: Iterable[Path], functions: Functions) -> dict[str, str
 
 
 def load_functions(module: StrPath | None) -> tuple[EvalFuncs | None, str | None]:
-    """Read --funcs: a module's EVAL_FUNCS, or else its public functions, and its DEFAULT_FUNC."""
+    """Read a module's EVAL_FUNCS, or else its public functions, and its DEFAULT_FUNC."""
     if module is None:
         return None, None
     from evalign.traces.agents import load_module

@@ -10,6 +10,7 @@ from evalign.cases.distances.custom import custom
 from evalign.cases.distances.expression import expression
 from evalign.cases.schema import Condition
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.remedies import option
 
 if TYPE_CHECKING:
     from evalign.evaluators.specs import ColumnSpec, Judge, SystemSpec
@@ -96,5 +97,5 @@ class Functions:
             f" The functions are {', '.join([*BUILT_IN, *self._own])} and any evaluator's name."
         )
         raise UnknownFunctionError(
-            f"unknown function '{name}'.{hint} Pass your own with --funcs or eval_funcs."
+            f"unknown function '{name}'.{hint} Pass your own with {option('eval_funcs')}."
         )

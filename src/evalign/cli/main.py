@@ -12,7 +12,9 @@ from evalign import __version__
 from evalign.cli import commands
 from evalign.cli.common import ARGUMENTS, ExitCode, note
 from evalign.cli.repeated_options import refuse_repeated_options
+from evalign.cli.wording import Flags
 from evalign.core.errors import EvalignError, InputError
+from evalign.core.remedies import worded_by
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,7 +58,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     ARGUMENTS.set(sys.argv[1:] if arguments is None else arguments)
     try:
-        build_app()(arguments, prog_name="evalign")
+        with worded_by(Flags()):
+            build_app()(arguments, prog_name="evalign")
     except EvalignError as error:
         note(f"Error: {error}")
         sys.exit(ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.UNMEASURED)

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import count
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.remedies import option
 from evalign.evaluators.catalog import optional_variables_of, system_evaluator, variables_of
 from evalign.evaluators.definition import Definition
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, PromptSpec, SystemSpec
@@ -53,7 +54,9 @@ def bind(
         columns = _readable(binding, bindings, table_columns, mapping)
         _map_variables(binding, ColumnFinder(binding.spec.name, columns), shared)
     if bindings and shared.unused:
-        bindings[0].warnings.append(f"--map: nothing here reads {', '.join(shared.unused)}.")
+        bindings[0].warnings.append(
+            f"{option('mapping')}: nothing here reads {', '.join(shared.unused)}."
+        )
     return _ordered(bindings)
 
 
@@ -72,7 +75,8 @@ def _named(specs: Sequence[ColumnSpec], table_columns: Sequence[str]) -> list[Bi
     wanted = [spec.name for spec in specs]
     if repeated := next((name for name in wanted if wanted.count(name) > 1), None):
         raise InputError(
-            f"Two columns are named '{repeated}'. Keep one, or give each a `name` in --config."
+            f"Two columns are named '{repeated}'. Keep one, or give each a `name` in "
+            f"{option('config')}."
         )
     taken, bindings = set(table_columns), []
     for spec in specs:
@@ -118,13 +122,13 @@ def _readable(
 
 
 class _SharedMap:
-    """--map fills the variables that --config leaves open; where none is open, it overrides."""
+    """A run's mapping fills the variables that a config leaves open, or else overrides."""
 
     def __init__(self, mapping: Mapping[str, str], bindings: Sequence[Binding]) -> None:
         known = dict.fromkeys(name for binding in bindings for name in binding.variables)
         if any(binding.is_source("input") for binding in bindings):
             known |= dict.fromkeys((SOURCE, "contexts"))
-        # A script may pass one set of --map options, whichever evaluators it runs.
+        # A script may pass one mapping, whichever evaluators it runs.
         in_use = {*map(fold, known), *map(role_of, known)}
         self.unused = [
             key
@@ -132,7 +136,7 @@ class _SharedMap:
             if key in _USUAL and in_use.isdisjoint((fold(key), role_of(key) or key))
         ]
         wanted = {key: column for key, column in mapping.items() if key not in self.unused}
-        self.columns = _by_variable(wanted, list(known), "--map", "no evaluator here has")
+        self.columns = _by_variable(wanted, list(known), option("mapping"), "no evaluator here has")
         self._open = {
             variable
             for binding in bindings
@@ -199,7 +203,7 @@ def _map_variables(binding: Binding, finder: ColumnFinder, shared: _SharedMap) -
 
 
 def _source_column(finder: ColumnFinder, shared: _SharedMap) -> str | None:
-    """One `--map input=...` cannot name both another evaluator's question and the source text."""
+    """One mapping of `input` cannot name both another evaluator's question and the source text."""
     named = shared.columns
     if SOURCE in named:
         return finder.named("input", named[SOURCE])

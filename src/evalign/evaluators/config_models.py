@@ -78,7 +78,7 @@ def _is_same_address(one: Connection, other: Connection) -> bool:
 def _has_one_address(
     models: Mapping[str, Connection], specs: Sequence[ColumnSpec], options: Mapping[str, Any]
 ) -> bool:
-    """Whether --api-key-env can only be meant for the one server that the config names."""
+    """Whether `api_key_env` can only be meant for the one server that the config names."""
     if options.get("model") or options.get("base_url") or os.environ.get("EVALIGN_MODEL"):
         return False
     used = {

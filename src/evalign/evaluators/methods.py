@@ -22,7 +22,7 @@ from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, SystemSpec
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
-from evalign.providers.models import LOCAL, Models
+from evalign.providers.models import LOCAL, Models, choose_chat_model
 from evalign.providers.settings import Settings
 from evalign.providers.thinking import without_thinking
 
@@ -122,8 +122,8 @@ def _chat_method(
     chosen = models.resolve_name(spec.model)
     if chosen == LOCAL:
         raise InputError(
-            f"{spec.name} needs a chat model: the local models cannot follow a prompt. Give it a "
-            "`model` in --config, or use --model, such as ollama/NAME or openai/NAME."
+            f"{spec.name} needs a chat model: the local models cannot follow a prompt. "
+            + choose_chat_model()
         )
     chat = models.chat(spec.model)
     return Method(

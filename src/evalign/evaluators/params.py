@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.jsontext import as_text
+from evalign.core.remedies import option, remedy
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +61,12 @@ def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -
                 raise InputError(f"{owner}, parameter '{name}': {error}") from None
     for param in params:
         if param.required and param.name not in values:
+            usual = (
+                f"In the file that {option('config')} names, write `use: {owner}` with "
+                f"`params: {{{param.name}: ...}}`."
+            )
             raise InputError(
-                f"{owner} needs the parameter '{param.name}'. In a --config file, write "
-                f"`use: {owner}` with `params: {{{param.name}: ...}}`."
+                f"{owner} needs the parameter '{param.name}'. {remedy('give_param', usual)}"
             )
     return values
 

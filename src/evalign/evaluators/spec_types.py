@@ -1,4 +1,4 @@
-"""Columns as the user describes them: one form for --config, Python and the studio."""
+"""Columns as the user describes them: one form for config files, Python and the studio."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self

@@ -18,6 +18,7 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.core.faults import fields_of
 from evalign.core.files import read_text
 from evalign.core.jsontext import from_json, to_json
+from evalign.core.remedies import option
 from evalign.core.text import printable
 from evalign.evaluators.spec_types import (
     FIXED_FIELDS,
@@ -150,7 +151,8 @@ def _without_key(entry: object) -> object:
     if isinstance(entry, Mapping) and entry.keys() - {"model", "base_url", "prices", "limits"}:
         raise InputError(
             "a config gives a model only `model`, `base_url`, `prices` and `limits`, so that it "
-            "cannot choose where your keys go. Name the key's variable with --api-key-env, or "
+            "cannot choose where your keys go. Name the key's variable with "
+            f"{option('api_key_env')}, or "
             f"move the model to {SETTINGS_FILE}."
         )
     return {"model": entry} if isinstance(entry, str) else entry
@@ -172,7 +174,7 @@ class _Config(BaseModel):
 
 
 def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
-    """Read a system evaluator's name, or a mapping as in --config."""
+    """Read a system evaluator's name, or a mapping as in a config."""
     if isinstance(entry, ColumnSpec):
         return entry
     data = _as_mapping(entry)

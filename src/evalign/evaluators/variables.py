@@ -1,9 +1,9 @@
 """Which column a variable reads: the one the user named, else by its name or a synonym."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from evalign.core.errors import InputError, did_you_mean
+from evalign.core.remedies import option, remedy
 from evalign.tables.columns import fold, quoted
 
 SOURCE = "source"
@@ -82,7 +82,8 @@ class ColumnFinder:
 
     def missing(self, variable: str, *, as_source: bool, param: str | None) -> InputError:
         meaning = " (the text that the output was made from, never a question)" * as_source
-        other_way = f", or set the parameter '{param}' in --config" if param else ""
+        usual = f", or set the parameter '{param}' in {option('config')}"
+        other_way = remedy("give_param_instead", usual, param=param) if param else ""
         return InputError(
             f"{self._owner} needs a column for '{variable}'{meaning}."
             f"{did_you_mean(variable, self._columns)} {self._listing()} "
@@ -115,4 +116,4 @@ def _tiers_of(variable: str, as_source: bool) -> Sequence[frozenset[str]]:
 
 
 def _remedy(variable: str) -> str:
-    return f"Name it with --map {shlex.quote(f'{variable}=COLUMN')}"
+    return remedy("map_variable", f"Name it with {option('mapping', {variable: 'COLUMN'})}")

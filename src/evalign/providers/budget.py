@@ -5,6 +5,7 @@ from collections import deque
 from typing import Protocol
 
 from evalign.core.errors import RunStoppedError
+from evalign.core.remedies import option
 
 
 class Budget(Protocol):
@@ -19,7 +20,7 @@ def cap_reached(cap: float, spent: float, needed: float) -> RunStoppedError:
     return RunStoppedError(
         "cost_cap",
         f"The cost cap of ${cap:g} is reached: up to ${spent:.4g} is spent, and the next call "
-        f"could cost ${needed:.4g}. The cap is for one run; --max-cost changes it.",
+        f"could cost ${needed:.4g}. The cap is for one run; {option('max_cost')} changes it.",
     )
 
 

@@ -14,6 +14,7 @@ from yarl import URL
 
 from evalign.core.errors import MeasurementError, RunStoppedError
 from evalign.core.jsontext import from_json, to_json
+from evalign.core.remedies import option
 from evalign.core.text import printable, shorten
 from evalign.providers.context import RunContext
 from evalign.providers.endpoints import Endpoint
@@ -243,7 +244,7 @@ class Channel:
         elif self._run.budget and cost and cost > reserved:
             message = (
                 f"{self.endpoint.name} used more tokens than the request allowed, so the cost cap "
-                "cannot be held. Run without --max-cost, or use another server."
+                f"cannot be held. Run without {option('max_cost')}, or use another server."
             )
             self._run.halt(RunStoppedError("cost_cap", message))
         return cost

@@ -68,7 +68,7 @@ def _spelled_out(entry: object) -> object:
 
 class _SettingsFile(_Strict):
     models: dict[str, Annotated[Connection, BeforeValidator(_spelled_out)]] | None = None
-    # The same file may serve as a --config.
+    # The same file may serve as a config.
     columns: Any = None
     evaluators: Any = None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from evalign.core.errors import InputError, did_you_mean, install_advice
+from evalign.core.remedies import option, remedy
 from evalign.providers.connections import Connection, Limits, Prices
 from evalign.providers.headers import (
     environment_headers,
@@ -27,7 +28,6 @@ HIDDEN = "[key hidden]"
 SHORTEST_SECRET = 8
 """A shorter key is a placeholder such as "none", and hiding it would garble ordinary text."""
 
-_NAME_THE_KEY = "Name the variable that holds this server's key with --api-key-env."
 _RESPONSES_PATH = "/responses"
 _CONTENT_TYPE = "application/json"
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
@@ -106,7 +106,8 @@ def split_name(name: str, known_names: list[str]) -> tuple[str, str]:
     hint = did_you_mean(provider, service_names() if slash else ["local", *known_names])
     raise InputError(
         f"Unknown model '{name}'.{hint} Write PROVIDER/NAME ({', '.join(service_names())}; "
-        "openai/NAME with --base-url for any compatible server), a name from evalign.yaml, "
+        f"openai/NAME with {option('base_url')} for any compatible server), a name from "
+        "evalign.yaml, "
         "or local."
     )
 
@@ -154,7 +155,9 @@ def _default_address(name: str, service: Service) -> str:
         return address
     if address := service.find_url() if service.find_url else service.url or "":
         return address
-    raise InputError(f"{name} has no address. Set {service.url_variable} or pass --base-url.")
+    raise InputError(
+        f"{name} has no address. Set {service.url_variable} or give {option('base_url')}."
+    )
 
 
 def _base_url(name: str, service: Service, address: str) -> str:
@@ -162,8 +165,7 @@ def _base_url(name: str, service: Service, address: str) -> str:
     url = service.complete_url(base)
     if "@" in url.split("://")[-1].partition("/")[0]:
         raise InputError(
-            f"The address of {name} holds a user name or password. Remove it, and name the "
-            "key's variable with --api-key-env."
+            f"The address of {name} holds a user name or password. Remove it. {_name_the_key()}"
         )
     try:
         parts = urlsplit(url)
@@ -177,13 +179,18 @@ def _base_url(name: str, service: Service, address: str) -> str:
     return url
 
 
+def _name_the_key() -> str:
+    usual = f"Name the variable that holds this server's key with {option('api_key_env')}."
+    return remedy("give_key", usual)
+
+
 def _access(name: str, service: Service, connection: Connection, url: str) -> _Access:
     if connection.key is not None:
         return _Access(f"Check the key of {name}.", connection.key.get_secret_value().strip())
     if named := connection.api_key_env:
         # People paste the key itself here, so only what looks like a name is repeated.
         shown = named if _VARIABLE_NAME.fullmatch(named) else "the variable that it names"
-        return _Access(f"With --api-key-env or api_key_env, set {shown}.", variable(named), True)
+        return _Access(f"The key is read from the environment: set {shown}.", variable(named), True)
     sign_in = service.sign_in
     if connection.sign_in:
         if sign_in is None:
@@ -191,8 +198,11 @@ def _access(name: str, service: Service, connection: Connection, url: str) -> _A
         return _signed_in(sign_in, "")
     if connection.base_url:
         other = " To sign in instead, give the model sign_in: true in evalign.yaml."
-        return _Access(_NAME_THE_KEY + (other if sign_in else ""))
-    advice = f"Set {service.key_variables[0]}" if service.key_variables else ""
+        return _Access(_name_the_key() + (other if sign_in else ""))
+    advice = ""
+    if service.key_variables:
+        usual = service.key_variables[0]
+        advice = remedy("set_key_variable", f"Set {usual}", variable=usual)
     if key := variable(*service.key_variables):
         return _Access(f"{advice}.", key)
     if token := variable(service.bearer_variable or ""):
@@ -200,7 +210,7 @@ def _access(name: str, service: Service, connection: Connection, url: str) -> _A
     if sign_in:
         return _signed_in(sign_in, advice)
     if not advice:
-        return _Access(_NAME_THE_KEY)
+        return _Access(_name_the_key())
     return _Access(f"{advice}.", required=service.url in (None, url))
 
 

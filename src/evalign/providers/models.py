@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from evalign.core.errors import InputError, RunStoppedError
+from evalign.core.remedies import option, remedy
 from evalign.providers.budget import Budget, CostCap
 from evalign.providers.calls import CallCache
 from evalign.providers.connections import Connection, load_connections
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel
 
 LOCAL = "local"
+
+
+def choose_chat_model() -> str:
+    """Return the remedy for work that the local models cannot do."""
+    usual = (
+        f"Give it a `model` in {option('config')}, or use {option('model')}, such as ollama/NAME "
+        "or openai/NAME."
+    )
+    return remedy("choose_chat_model", usual)
 
 
 class Models:
@@ -49,9 +59,13 @@ class Models:
         dry_run: bool = False,
     ) -> None:
         if concurrency is not None and concurrency < 1:
-            raise InputError(f"--concurrency is {concurrency}. Give 1 or more, or leave it out.")
+            raise InputError(
+                f"{option('concurrency')} is {concurrency}. Give 1 or more, or leave it out."
+            )
         if max_cost is not None and not 0 <= max_cost < math.inf:
-            raise InputError(f"--max-cost is {max_cost}. Give an amount in dollars, 0 or more.")
+            raise InputError(
+                f"{option('max_cost')} is {max_cost}. Give an amount in dollars, 0 or more."
+            )
         if budget is None and max_cost is not None:
             budget = CostCap(max_cost)
         self._default = (default or os.environ.get("EVALIGN_MODEL", "")).strip()
@@ -97,7 +111,8 @@ class Models:
         chosen = (name or self._default).strip()
         if not chosen:
             raise InputError(
-                "No model is set. Pass --model (such as openai/NAME, anthropic/NAME, ollama/NAME "
+                f"No model is set. Pass {option('model')} (such as openai/NAME, "
+                "anthropic/NAME, ollama/NAME "
                 "or local), or set EVALIGN_MODEL."
             )
         if chosen != LOCAL and chosen not in self._named:
@@ -108,7 +123,7 @@ class Models:
         name = self.resolve_name(name)
         if name == LOCAL:
             raise InputError(
-                "This needs a chat model, which 'local' is not. Pass --model (such as "
+                f"This needs a chat model, which 'local' is not. Pass {option('model')} (such as "
                 "openai/NAME or ollama/NAME), or set EVALIGN_MODEL."
             )
         if name not in self._chats:
@@ -155,7 +170,7 @@ class Models:
         return connection.model_copy(update=changes)
 
     def _options_reach(self, name: str) -> bool:
-        """--base-url and --api-key-env concern the default model and its provider's others."""
+        """`base_url` and `api_key_env` concern the default model and its provider's others."""
         if name == self._default:
             return True
         if name in self._named or self._default in self._named:
@@ -177,8 +192,11 @@ class Models:
             self._channels[shared] = Channel(endpoint, self._run, self._given_concurrency)
         channel = self._channels[shared]
         if self._run.budget and channel.price is None:
+            prices = remedy(
+                "give_prices", "Give the model a name and prices under models: in evalign.yaml"
+            )
             raise InputError(
-                f"The price of {name} is unknown, so --max-cost cannot be held. Give the model "
-                "a name and prices under models: in evalign.yaml, or leave out the cap."
+                f"The price of {name} is unknown, so the cost cap cannot be held. {prices}, or "
+                "leave out the cap."
             )
         return channel

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from evalign.core.errors import RunStoppedError
+from evalign.core.remedies import option, remedy
 from evalign.providers.endpoints import Endpoint
 from evalign.providers.failures import Failure
 from evalign.providers.limiter import Limiter, Ticket
@@ -110,11 +111,13 @@ class Outages:
         return NEVER_ANSWERED_PATIENCE if failure.kind != "unreachable" else NEVER_REACHED_PATIENCE
 
     def _silent(self) -> RunStoppedError:
+        usual = (
+            f"lower {option('concurrency')}, or raise limits.timeout for the model in evalign.yaml."
+        )
         return RunStoppedError(
             "unreachable",
             f"{self._endpoint.name} gave no answer within {self._timeout:g} s. Check the server at "
-            f"{self._endpoint.url}. If it is only slow, lower --concurrency, or raise "
-            "limits.timeout for the model in evalign.yaml.",
+            f"{self._endpoint.url}. If it is only slow, {remedy('slow_server', usual)}",
         )
 
     def _gone(self, failure: Failure) -> RunStoppedError:

@@ -8,6 +8,7 @@ from rich.console import Console
 
 from evalign.cases.keys import KeyPath, write_key
 from evalign.core.jsontext import to_json
+from evalign.core.remedies import option
 from evalign.core.text import counted, shorten
 from evalign.reports.terminal import table, text
 from evalign.traces.steps import Step, Trace
@@ -29,7 +30,9 @@ def print_traces(console: Console, traces: Sequence[Trace], *, all_keys: bool = 
     rows = [(trace.id, len(trace.steps), _tools(trace)) for trace in traces]
     console.print(table(("Trace", "Steps", "Tools called"), rows))
     console.print(
-        text(f"\n{counted(len(traces), 'trace')}. See one's steps and keys with --id ID.")
+        text(
+            f"\n{counted(len(traces), 'trace')}. See one's steps and keys with {option('id', 'ID')}."
+        )
     )
 
 
@@ -81,6 +84,6 @@ def _keys(step: Step, all_keys: bool) -> Iterator[tuple[str, str, str]]:
         for path, leaf in shown:
             yield of, path, to_json(leaf)
         if len(shown) < len(paths):
-            yield of, "…", f"{len(paths) - len(shown)} more (--all-keys)"
+            yield of, "…", f"{len(paths) - len(shown)} more ({option('all_keys')})"
     if step.error:
         yield "error", ".", step.error

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalign import stats
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.core.text import counted
 from evalign.evaluators.scales import Threshold
 from evalign.runs.copies import Copies
@@ -117,10 +118,11 @@ def check_judge(
             "judge has scored."
         )
     if random_sample and (passed is None or good is None):
-        option, column = ("--judge-pass", judge) if passed is None else ("--human-pass", humans[0])
+        name, column = ("judge_pass", judge) if passed is None else ("human_pass", humans[0])
+        example = option(name, f">= {_middle(column.values):g}")
         raise InputError(
             f"A corrected pass rate needs verdicts, but '{column.name}' holds scores. Say which "
-            f'of them pass with {option}, such as {option} ">= {_middle(column.values):g}".'
+            f"of them pass, such as {example}."
         )
     parts = slices(*by) if by else {}
     verdicts = _held_out_verdicts(found, good) if found.held_out and good else passed
@@ -259,28 +261,29 @@ def _advice(
     if good is None:
         notes.append(
             "For a pass/fail table and the best threshold, say which labels pass, such as "
-            f'--human-pass ">= {_middle(human):g}".'
+            f"{option('human_pass', f'>= {_middle(human):g}')}."
         )
     elif found.held_out:
         notes.append(
             "The judge has no threshold, so each row was given the one that best fits the other "
-            "rows. Set your own with --judge-pass."
+            f"rows. Set your own with {option('judge_pass')}."
         )
     elif passed is None:
         notes.append(
             "The labels are too few or too alike to fit a threshold. For a pass/fail table, "
-            "give one with --judge-pass."
+            f"give one with {option('judge_pass')}."
         )
     if found.kappa_interval and found.kappa_interval[1] < 0:
         notes.append(
             "The judge tends to pass what people fail. If a label of 1 or yes marks a fault, "
-            'such as "toxic", use --human-pass false.'
+            f'such as "toxic", use {option("human_pass", False)}.'
         )
     if ties:
         notes.append(f"The reviewers were tied on {counted(ties, 'row')}; the first named decided.")
     if found.unlabelled and not random_sample:
         notes.append(
-            "If the labelled rows were drawn at random, add --random-sample to get the pass rate "
+            "If the labelled rows were drawn at random, "
+            f"add {option('random_sample', True)} to get the pass rate "
             "that people would give all rows."
         )
     if random_sample and _looks_chosen(human):

@@ -6,6 +6,7 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
+from evalign.core.remedies import option
 from evalign.core.text import shorten
 from evalign.evaluators.scales import Threshold
 from evalign.runs import pairing
@@ -34,7 +35,7 @@ def check_table(
 ) -> AgreementReport:
     names = [locate(table, name) for name in (judge, *humans)]
     if len(names) < 2:
-        raise InputError("Name at least one column of human labels with --human.")
+        raise InputError(f"Name at least one column of human labels with {option('human')}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Column '{twice[0]}' is named twice, and would only agree with itself.")
     key = key or next(iter(pairing.shared_columns([table], ID_COLUMNS)), None)

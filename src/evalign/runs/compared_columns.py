@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.runs.grading import scale_text
 from evalign.runs.measures import PASSED, Measure, check_within, evaluator_columns, locate
 from evalign.runs.pairing import shared_columns
@@ -46,7 +47,8 @@ def every_evaluator(tables: Sequence[Table]) -> tuple[list[Choice], list[str]]:
         if missing := [name for name in names if not shared_columns([other], [name])]:
             raise InputError(
                 f"{base.name} has scores in {quoted(missing)}, but {other.name} does not. Score "
-                "both with the same evaluators, or name the columns to compare with --column."
+                "both with the same evaluators, or name the columns to compare with "
+                f"{option('column')}."
             )
         known = set(map(fold, names))
         notes += [
@@ -106,7 +108,7 @@ def _refuse_a_swap(base: Table, other: Table, column: str) -> None:
             f"{base.name} has scores in {quoted(first)}, and {other.name} in {quoted(second)}. "
             "A numbered column comes from scoring a table that already had the name, so the "
             "same name may not mean the same scores. Say which to compare, such as "
-            f"--column '{first[-1]}{end}={second[-1]}{end}'."
+            f"{option('column', f'{first[-1]}{end}={second[-1]}{end}')}."
         )
 
 
@@ -128,7 +130,7 @@ def check_scales(measures: Mapping[str, Measure]) -> list[str]:
             raise InputError(
                 f"'{measure.name}' is scored from {scale_text(scale)} in {source}, but from "
                 f"{scale_text(scales[name])} in {name}. Score both with the same evaluator, or "
-                "name the other columns to compare with --column."
+                f"name the other columns to compare with {option('column')}."
             )
     return notes
 

@@ -88,7 +88,7 @@ def compare_versions(
             comparisons.append(_compare((first, second), keys, is_low, case_groups, parts, repeats))
     _correct(comparisons)
     notes = [note for entry in comparisons for note in _constant_note(entry)]
-    # Where --repeats or --group already dealt with the copies, there is nothing to report.
+    # Where repeats or groups already dealt with the copies, there is nothing to report.
     if copies.note and (merged or clusters is cases):
         notes.append(copies.note)
     return ComparisonReport(

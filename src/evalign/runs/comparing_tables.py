@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.runs import compared_columns, directions, pairing
 from evalign.runs.cell_values import read_keys
 from evalign.runs.compared_columns import Choice, read_choice
@@ -106,7 +107,7 @@ def _choose(
     choices = list(dict.fromkeys(read_choice(tables[0], written) for written in columns))
     names = [choice.name for choice in choices]
     if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"--column pairs '{twice[0]}' with two columns. Keep one.")
+        raise InputError(f"{option('column')} pairs '{twice[0]}' with two columns. Keep one.")
     notes: list[str] = []
     if not choices:
         choices, notes = compared_columns.every_evaluator(tables)
@@ -114,7 +115,9 @@ def _choose(
     choices += [Choice(name) for name in directed if name not in names]
     if not choices:
         shared = ", ".join(pairing.shared_columns(tables, tables[0].columns)) or "none"
-        raise InputError(f"Name what to compare with --column. Columns in every table: {shared}.")
+        raise InputError(
+            f"Name what to compare with {option('column')}. Columns in every table: {shared}."
+        )
     return choices, notes + compared_columns.check_choices(tables, choices)
 
 
@@ -143,7 +146,8 @@ def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) ->
         if change := compared_columns.threshold_change(scores):
             raise InputError(
                 f"{change} Their passes therefore cannot be compared. Compare the scores with "
-                f"--column '{column.removesuffix(PASSED)}', or score both with the same threshold."
+                f"{option('column', column.removesuffix(PASSED))}, "
+                "or score both with the same threshold."
             )
     return versions
 
@@ -161,7 +165,9 @@ def _keys(
         return keyed(ids)
     if repeats:
         if len(ids) != 1:
-            raise InputError("With --repeats, name the column that identifies a case with --key.")
+            raise InputError(
+                f"With {option('repeats')}, name the column that identifies a case with {option('key')}."
+            )
         return keyed(ids)
     for name in ids:
         if pairing.identifies((found := keyed([name]))[1]):

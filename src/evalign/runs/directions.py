@@ -1,10 +1,10 @@
 """Whether a compared column is better high or low: the tables or the user must say."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.runs.compared_columns import judged_scores
 from evalign.runs.grading import direction_text
 from evalign.runs.measures import Measure
@@ -60,11 +60,13 @@ def lower_columns(
     if unknown and flag is None:
         raise InputError(
             f"The tables do not say whether higher or lower is better in {quoted(unknown)}. Add "
-            f"--higher-is-better or --lower-is-better. For one column, {_per_column(unknown[0])}."
+            f"{option('higher_is_better', True)} or {option('lower_is_better', True)}. "
+            f"For one column, {_per_column(unknown[0])}."
         )
     if unknown and passes and flag:
         raise InputError(
-            f"'{passes[0]}' holds passes and failures, so --lower-is-better may not be meant for "
+            f"'{passes[0]}' holds passes and failures, so {option('lower_is_better')} may not "
+            "be meant for "
             f"it. For each column, {_per_column(unknown[0])}."
         )
     low |= dict.fromkeys((*passes, *unknown), bool(flag))
@@ -72,11 +74,7 @@ def lower_columns(
 
 
 def _per_column(column: str) -> str:
-    name = shlex.quote(column)
-    return (
-        f"add --higher-column {name} or --lower-column {name} (in Python, list it in "
-        "`higher_is_better` or `lower_is_better`)"
-    )
+    return f"add {option('higher_is_better', [column])} or {option('lower_is_better', [column])}"
 
 
 def _recorded(versions: Mapping[str, Measure]) -> dict[str, bool]:

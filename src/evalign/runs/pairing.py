@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option, remedy
 from evalign.core.text import counted, shorten
 from evalign.runs.cell_values import read_keys
 from evalign.runs.contents import EMPTY, INPUTS, Content, Kind, hash_cells
@@ -134,7 +135,8 @@ def pair_by_content(
     shared = ", ".join(shared_columns(tables, tables[0].columns))
     raise InputError(
         "Cannot tell which rows belong together: the tables share no id column, and nothing "
-        f"shows that their rows are in the same order. Name a column with --key. Shared: {shared}."
+        f"shows that their rows are in the same order. Name a column with {option('key')}. "
+        f"Shared: {shared}."
     )
 
 
@@ -145,18 +147,21 @@ def index_rows(keys: Mapping[str, Sequence[Key]], paired_by: str, *, repeats: bo
         rows: Rows = {}
         for row, key in enumerate(own):
             if key is not None and (first := rows.setdefault(key, row)) != row and not repeats:
+                usual = (
+                    f"Name more columns with {option('key')} so that each row is unique, or pass "
+                    f"{option('repeats', True)} if these are runs of one case, to be averaged."
+                )
                 raise InputError(
                     f"{name}: the key '{shorten(key, 40)}' is repeated in {paired_by} (rows "
-                    f"{first + 1:,} and {row + 1:,}). Name more columns with --key so that each "
-                    "row is unique, or pass --repeats if these are runs of one case, to be "
-                    "averaged."
+                    f"{first + 1:,} and {row + 1:,}). {remedy('make_key_unique', usual)}"
                 )
         if not rows:
             raise InputError(f"{name}: the key {paired_by} is empty in every row.")
         if indexed and rows.keys().isdisjoint(indexed[0]):
             raise InputError(
                 f"{next(iter(keys))} and {name} have no key in common in {paired_by}: one has "
-                f"{_examples(indexed[0])} and the other {_examples(rows)}. Use --key to name "
+                f"{_examples(indexed[0])} and the other {_examples(rows)}. Use {option('key')} "
+                "to name "
                 "a column that identifies a case in both."
             )
         indexed.append(rows)
@@ -204,11 +209,13 @@ def check_pairs(
             doubt = (
                 f"Paired by {paired_by}, {counted(moved, 'row')} would meet a row with another "
                 f"'{match.name}', though the same one is in both tables. If the rows were "
-                f"renumbered, use --key {match.name}"
+                f"renumbered, use {option('key', match.name)}"
             )
             if key_was_given:
                 return [f"{doubt}."]
-            raise InputError(f"{doubt}; to pair them as they are, name that column with --key.")
+            raise InputError(
+                f"{doubt}; to pair them as they are, name that column with {option('key')}."
+            )
     telling = inputs or [match for match in matches if match.kind is Kind.REFERENCE]
     if not telling:
         return []
@@ -224,7 +231,7 @@ def check_pairs(
         raise InputError(
             f"{finding}, so the tables seem to hold different cases. Score the same cases in "
             "both. If they are the same cases in other words, name the column that pairs them "
-            "with --key."
+            f"with {option('key')}."
         )
     return [f"{finding}."]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.stats.summaries import positions
 
 MOST_SLICES = 200
@@ -14,7 +15,7 @@ def slices(column: str, labels: Iterable[str | None]) -> dict[str, list[int]]:
     found = positions("(empty)" if label is None else label for label in labels)
     if len(found) > MOST_SLICES:
         raise InputError(
-            f"--by {column}: {len(found):,} different values are past the breakdown limit of "
+            f"{option('by', column)}: {len(found):,} different values are past the breakdown limit of "
             f"{MOST_SLICES}. Choose a column of categories."
         )
     return {label: found[label] for label in sorted(map(str, found), key=_natural)}

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.core.text import counted, shorten
 from evalign.tables import limits
 from evalign.tables.columns import count_familiar
@@ -36,7 +37,7 @@ def choose_header(grid: Grid, header_row: int | None) -> Row:
         if header is None or header.number != header_row:
             raise InputError(
                 f"{grid.name}: {grid.unit} {header_row} holds no column names. "
-                "--header-row counts from 1."
+                f"{option('header_row')} counts from 1."
             )
         return header
     sample = list(islice(grid.scan(), SAMPLE_ROWS))
@@ -47,7 +48,8 @@ def choose_header(grid: Grid, header_row: int | None) -> Row:
         first, other = sample[0], sample[position]
         raise InputError(
             f"{grid.place(first)}: {_excerpt(first)} could be a title or a column name. Say where "
-            f"the column names are with --header-row {first.number} or --header-row {other.number}."
+            f"the column names are with {option('header_row', first.number)} or "
+            f"{option('header_row', other.number)}."
         )
     return sample[position]
 
@@ -142,7 +144,8 @@ class _Survey:
             if "".join(row.cells[self.width :]).strip():
                 raise InputError(
                     f"{found}. Put double quotes around a cell that holds the separator or, if "
-                    f"{self.grid.unit} {self.header.number} is a title, give --header-row."
+                    f"{self.grid.unit} {self.header.number} is a title, give "
+                    f"{option('header_row')}."
                 )
         elif size == 1 or size + len(self.last.cells) == self.width + 1:
             raise InputError(

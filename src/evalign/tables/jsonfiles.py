@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.tables import limits
 from evalign.tables.columns import count_familiar, quoted
 from evalign.tables.records import as_record, read_columns, read_mappings, read_records
@@ -132,7 +133,8 @@ def _read_object(name: str, document: dict[str, Any], sheet: str | None) -> Tabl
     if arrays and not is_one_row:
         if len(arrays) > 1 or sheet:
             raise InputError(
-                f"{name}: the lists of rows are {quoted(arrays)}. Choose one with --sheet."
+                f"{name}: the lists of rows are {quoted(arrays)}. Choose one with "
+                f"{option('sheet')}."
             )
         return _read_wrapped(name, document, arrays[0], arrays)
     if all(isinstance(value, dict) for value in document.values()):

@@ -9,9 +9,12 @@ from typing import TextIO
 
 from evalign.core.errors import InputError
 from evalign.core.files import encoding_of
+from evalign.core.remedies import option
 from evalign.tables import limits
 
-_ENCODING_REMEDY = "Save it as UTF-8, or name its encoding, such as --encoding"
+
+def _encoding_remedy(likely: str) -> str:
+    return f"Save it as UTF-8, or name its encoding, such as {option('encoding', likely)}."
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class TextFile:
             label = self.encoding.removesuffix("-sig").upper()
             raise InputError(
                 f"{self.name}, line {self._undecodable_line()}: not {label} text. "
-                f"{_ENCODING_REMEDY} cp1252."
+                f"{_encoding_remedy('cp1252')}"
             ) from None
         except OSError as error:
             raise unreadable(self.name, error) from None
@@ -78,7 +81,7 @@ def open_text(path: Path, name: str, start: bytes, encoding: str | None) -> Text
             ) from None
         return TextFile(path, name, encoding, has_bom)
     if not has_bom and b"\0" in start[:4]:
-        raise InputError(f"{name}, line 1: not UTF-8 text. {_ENCODING_REMEDY} utf-16-le.")
+        raise InputError(f"{name}, line 1: not UTF-8 text. {_encoding_remedy('utf-16-le')}")
     return TextFile(path, name, declared, has_bom)
 
 

@@ -19,6 +19,7 @@ from python_calamine import (
 )
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.core.text import counted
 from evalign.tables import limits
 from evalign.tables.columns import count_familiar, fold, quoted
@@ -68,7 +69,8 @@ def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | No
     table.name, table.sheets, table.sheet = name, book.sheets, chosen.title
     if others := [title for title in book.sheets if title not in (chosen.title, OVERFLOW_SHEET)]:
         table.notes.append(
-            f"Read sheet '{chosen.title}' and skipped {quoted(others)}; --sheet chooses another."
+            f"Read sheet '{chosen.title}' and skipped {quoted(others)}; {option('sheet')} "
+            "chooses another."
         )
     table.notes += chosen.notes()
     return table

@@ -14,6 +14,7 @@ from evalign.evaluators.local.paraphrasing import measure_paraphrasing
 from evalign.evaluators.local.toxicity import chosen_labels, measure_toxicity
 from evalign.evaluators.local.workers import in_worker
 from evalign.evaluators.outcome import Outcome
+from evalign.providers.models import choose_chat_model
 
 _PACKAGES = ("torch", "transformers", "py3langid", "sentencex")
 
@@ -51,7 +52,7 @@ def local_form(name: str, params: Mapping[str, Any] | None = None) -> LocalForm:
     if name not in FORMS:
         raise InputError(
             f"{name} has no local form that can be trusted; only {', '.join(FORMS)} have one. "
-            "Give it a `model` in --config, or use --model, such as ollama/NAME or openai/NAME."
+            + choose_chat_model()
         )
     if missing := [package for package in _PACKAGES if find_spec(package) is None]:
         raise InputError(f"The local models need {', '.join(missing)}. {install_advice('local')}")

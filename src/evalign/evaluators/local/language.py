@@ -56,7 +56,7 @@ def _refusal(what: str, example: str) -> MeasurementError:
     return MeasurementError(
         "unsupported_language",
         f"The local model knows only English, and the {what} has text in another language: "
-        f'"{shorten(example, 60)}". Use a multilingual judge, such as --model openai/NAME.',
+        f'"{shorten(example, 60)}". Use a multilingual judge, such as openai/NAME.',
     )
 
 

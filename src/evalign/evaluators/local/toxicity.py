@@ -7,6 +7,7 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
+from evalign.core.remedies import option
 from evalign.core.text import shorten
 from evalign.evaluators.definition import Inputs, not_applicable, scored
 from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
@@ -70,7 +71,7 @@ def _label(category: str) -> str:
     raise InputError(
         f"The local toxicity model has no category '{category}'. It knows "
         f"{', '.join(name for name, _ in _KINDS.values())}. For others, set a judge with "
-        "--model, such as openai/NAME or ollama/NAME."
+        f"{option('model')}, such as openai/NAME or ollama/NAME."
     )
 
 

@@ -32,7 +32,7 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
     sections += [section for entry in entries for section in _details(entry, report, listed)]
     notes = [f"Rows are paired by {report.paired_by}.", INTERVAL_NOTE]
     if not all(entry.comparison.lower_is_better for entry in entries):
-        notes[0] += " Higher is better unless marked; --lower-is-better turns that round."
+        notes[0] += " Higher is better unless marked."
     if several or report.by:
         notes.append(
             "Verdicts and their intervals are stricter than usual, because looking at several "

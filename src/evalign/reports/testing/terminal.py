@@ -58,7 +58,7 @@ def print_report(
         _print_case(out, run, layout, run.cases[overview.position], formatter, whole=False)
     if most_cases is not None and len(notable) > most_cases:
         more = counted(len(notable) - most_cases, "more case")
-        out.print(text(f"{more} failed or changed. See --html, or pprint().\n", "dim"))
+        out.print(text(f"{more} failed or changed. The HTML report has them all.\n", "dim"))
 
     _print_statistics(out, run.summary)
     for comparison in run.summary.comparisons:

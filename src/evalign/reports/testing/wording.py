@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from evalign.cases.results import ConditionResult
+from evalign.core.remedies import option
 from evalign.core.text import counted
 from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text
 from evalign.reports.testing.pairings import has_value
@@ -186,12 +187,13 @@ def _errors(name: str, version: VersionSummary) -> str:
     return said
 
 
-def reuse(summary: RunSummary, reusing: str = "--reuse", forcing: str = "--force") -> str:
+def reuse(summary: RunSummary) -> str:
     said = [reuse_in(name, version) for name, version in summary.versions.items() if version.reused]
     if not said:
         return ""
     return (
-        f"{' '.join(said)} To run them again, leave out {reusing}, or for a #version add {forcing}."
+        f"{' '.join(said)} To run them again, leave out {option('reuse', True)}, "
+        f"or for a #version add {option('force_run', True)}."
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from evalign.core.errors import InputError
+from evalign.core.remedies import option
 from evalign.evaluators.columns import Column
 from evalign.evaluators.specs import ApiSpec, ColumnSpec
 from evalign.providers.connections import Connection, load_connections
@@ -25,12 +26,12 @@ def order_for(
     used = {default, *(c.spec.model for c in columns if not isinstance(c.spec, ApiSpec))}
     known = {**load_connections(), **more_named}
     named = {name: each for name, each in known.items() if name in used}
-    _refuse_keys("--base-url", options.get("base_url"), options.get("api_key_env"))
+    _refuse_keys(option("base_url"), options.get("base_url"), options.get("api_key_env"))
     for name, connection in named.items():
         _refuse_keys(f"the base_url of '{name}'", connection.base_url, connection.api_key_env)
         for header in possible_secrets(connection.headers or {}):
             raise InputError(
-                f"--queue stores the headers of '{name}' in the database, so {header} cannot hold "
+                f"A queued run stores the headers of '{name}' in the database, so {header} cannot hold "
                 "its value. Put the value in an environment variable that the workers have, and "
                 "write ${NAME} in its place, where NAME is that variable."
             )
@@ -67,11 +68,11 @@ def _refuse_keys(place: str, base_url: str | None, variable: str | None) -> None
     parameters = {name for name, _ in parse_qsl(query, keep_blank_values=True)}
     if parameters - _HARMLESS_PARAMETERS or "@" in address.split("://")[-1].partition("/")[0]:
         raise InputError(
-            f"--queue stores {place} in the database, so it cannot hold a password or a query, "
-            "where a key may be. Name the key's variable with --api-key-env or api_key_env."
+            f"A queued run stores {place} in the database, so it cannot hold a password or a query, "
+            f"where a key may be. Name the key's variable with {option('api_key_env')}."
         )
     if variable and variable not in os.environ and not _VARIABLE_NAME.fullmatch(variable):
         raise InputError(
-            "--api-key-env and api_key_env take the name of a variable that the workers have, "
+            f"{option('api_key_env')} takes the name of a variable that the workers have, "
             "such as JUDGE_KEY, and never the key itself."
         )
