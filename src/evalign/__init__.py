@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from evalign.cases.schema import Condition, TestCase, TestNode
     from evalign.core.errors import EvalignError, InputError
     from evalign.evaluators.specs import Judge
-    from evalign.traces.agents import Endpoint, Recorded
+    from evalign.targets.agents import Endpoint, Recorded
+    from evalign.targets.recording.recorder import step
+    from evalign.targets.recording.semaphores import semaphore_decorator
     from evalign.traces.reading import read_traces
-    from evalign.traces.recorder import step
-    from evalign.traces.semaphores import semaphore_decorator
 
 __version__ = "0.1.0"
 
@@ -36,10 +36,10 @@ _HOMES = {
     "core.errors": ("EvalignError", "InputError"),
     "evaluators.specs": ("Judge",),
     "stats": (),
-    "traces.agents": ("Endpoint", "Recorded"),
+    "targets.agents": ("Endpoint", "Recorded"),
     "traces.reading": ("read_traces",),
-    "traces.recorder": ("step",),
-    "traces.semaphores": ("semaphore_decorator",),
+    "targets.recording.recorder": ("step",),
+    "targets.recording.semaphores": ("semaphore_decorator",),
 }
 
 __all__ = [

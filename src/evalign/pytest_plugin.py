@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from evalign.core.remedies import Wording, worded_by
+
 if TYPE_CHECKING:
     from evalign.runs.testing.records import Attempts, CaseRecord
     from evalign.runs.testing.stored import TestRun
-    from evalign.traces.agents import Agent
+    from evalign.targets.agents import Agent
 
 _SETTINGS = {
     "cases": "the folder of YAML cases to collect",
@@ -29,6 +31,14 @@ _SETTINGS = {
     "concurrency": "most agent runs at once",
     "timeout": "the seconds that one run may take",
 }
+
+
+class _PytestOptions(Wording):
+    def option(self, name: str, value: object) -> str:
+        name = {"eval_funcs": "funcs", "force_run": "force"}.get(name, name)
+        if name in ("reuse", "force"):
+            return f"--evalign-{name}"
+        return f"evalign_{name}" if name in _SETTINGS else super().option(name, value)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -99,7 +109,8 @@ class Cases:
             # Under xdist, a worker cannot know which of the other cases will be its own.
             together = [item] if hasattr(self._config, "workerinput") else item.session.items
             try:
-                run = self._run({i.name: i.path for i in together if isinstance(i, CaseItem)})
+                with worded_by(_PytestOptions()):
+                    run = self._run({i.name: i.path for i in together if isinstance(i, CaseItem)})
                 self._finished |= {case.datapoint: (run, case) for case in run.cases}
             except EvalignError as error:
                 self._fault = str(error)
@@ -123,7 +134,7 @@ class Cases:
         from evalign.core.sync import run_sync
         from evalign.runs.testing.schedule import Schedule
         from evalign.store.database import open_store
-        from evalign.traces.agents.folders import enter
+        from evalign.targets.agents.folders import enter
 
         enter(self._config.rootpath)  # pytest may have been started in a folder below it
         config = self._setting("config")
@@ -157,7 +168,7 @@ class Cases:
         self._was_stopped = True
 
     def _agent(self) -> "Agent":
-        from evalign.traces.agents import Recorded, load_agent
+        from evalign.targets.agents import Recorded, load_agent
 
         if traces := self._setting("traces"):
             return Recorded(self._config.rootpath / traces)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import evalign
-from evalign.traces.agents import as_agent
+from evalign.targets.agents import as_agent
 
 CASE = """
 inputs: [Oslo]

@@ -11,7 +11,7 @@ from stringdale import Define, E, V
 from stringdale.eval import parse_trace_log
 
 import evalign
-from evalign.traces.agents import as_agent
+from evalign.targets.agents import as_agent
 
 
 def greeter(greeting):

@@ -1,7 +1,7 @@
 import pytest
 
 from evalign import InputError
-from evalign.runs.cell_values import read_keys, read_numbers, read_values
+from evalign.tables.cell_values import read_keys, read_numbers, read_values
 
 
 @pytest.mark.parametrize(

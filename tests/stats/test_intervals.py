@@ -114,7 +114,7 @@ def test_bad_values_are_named(values, message):
 
 def test_summaries_need_no_numpy():
     program = (
-        "import sys, evalign.api.statistics_result, evalign.runs.cell_values\n"
+        "import sys, evalign.api.statistics_result, evalign.tables.cell_values\n"
         "from evalign import stats\n"
         "stats.summarize([1, 2, 4], low=1, high=5, groups='aab'); stats.pass_at_k([[1], [0]], 1)\n"
         "assert not {'numpy', 'scipy'} & set(sys.modules)"

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from evalign.api.workspace.keys import unseal
+from evalign.accounts.keys import unseal
 from evalign.store.database import open_store
 from evalign.store.engines import home_folder, make_home
 from evalign.store.schema.connections import connections

@@ -13,9 +13,9 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 import evalign
-from evalign.api.workspace.run_process import work_on
 from evalign.store.database import open_store
 from evalign.store.versions import known_versions
+from evalign.studio.services.run_process import work_on
 from tests.support.model_server import ModelServer
 from tests.support.studio import MODEL, POLITE, Api, Evaluation, fail_the_rude, rude_every_fourth
 from tests.support.team import TRACE_ID, Team, agent_spans, export, ok

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalign.api.workspace.labels import LabelForm, set_label
+from evalign.studio.services.labels import LabelForm, set_label
 from tests.support.spreadsheets import resaved
 from tests.support.studio import POLITE, rude_every_fourth
 

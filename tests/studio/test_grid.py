@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 
 import evalign
-from evalign.api.workspace.views import passing
 from evalign.evaluators.scales import Threshold
+from evalign.studio.services.views import passing
 from tests.support.studio import MODEL, POLITE, Evaluation, fail_the_rude, rude_every_fourth
 
 

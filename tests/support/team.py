@@ -3,8 +3,8 @@
 from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
 
-from evalign.api.workspace import passwords
-from evalign.api.workspace.users import add_user
+from evalign.accounts import passwords
+from evalign.accounts.users import add_user
 from evalign.studio.app import create_app
 from tests.support.studio import token_header
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from evalign.api.workspace.run_process import work_on
 from evalign.store.runs import end_run
 from evalign.store.schema import whole_schema
+from evalign.studio.services.run_process import work_on
 from tests.support.team import (
     Team,
     agent_spans,

@@ -8,14 +8,14 @@ import httpx
 import pytest
 from sqlalchemy import select
 
-from evalign.api.workspace import logins
-from evalign.api.workspace.passwords import LONGEST_PASSWORD
-from evalign.api.workspace.users import add_user
+from evalign.accounts import logins
+from evalign.accounts.passwords import LONGEST_PASSWORD
+from evalign.accounts.users import add_user
 from evalign.store.database import open_store
 from evalign.store.schema import whole_schema
 from evalign.store.schema.accounts import users
+from evalign.studio.address import ServerAddress, read_public_url
 from evalign.studio.local_token import LocalToken
-from evalign.studio.reach import Reach, read_public_url
 from tests.support.studio import running_studio
 from tests.support.team import PASSWORD, Team, new_project, ok, use_quick_hashes
 
@@ -123,7 +123,7 @@ def test_behind_a_named_proxy_each_client_has_its_own_attempts(embedded):
 
 
 def test_a_stranger_gets_no_body_parsed_but_a_small_login(embedded):
-    stranger = Team(embedded, Reach("0.0.0.0")).visitor()
+    stranger = Team(embedded, ServerAddress("0.0.0.0")).visitor()
     typed = {"Content-Type": "application/json"}
     assert stranger.post("/api/projects", content="{", headers=typed).status_code == 401
     assert "not valid JSON" in stranger.post("/api/session", content="{", headers=typed).text
@@ -135,12 +135,16 @@ def test_a_stranger_gets_no_body_parsed_but_a_small_login(embedded):
 
 
 def test_a_shared_studio_stays_closed_even_without_users(embedded):
-    assert Team(embedded, Reach("0.0.0.0")).visitor().get("/api/projects").status_code == 401
+    assert (
+        Team(embedded, ServerAddress("0.0.0.0")).visitor().get("/api/projects").status_code == 401
+    )
 
 
 def test_behind_tls_the_cookie_is_secure_and_only_the_public_name_is_served(embedded):
     team = Team(
-        embedded, Reach(public_url=read_public_url("https://Team.test/")), "https://team.test"
+        embedded,
+        ServerAddress(public_url=read_public_url("https://Team.test/")),
+        "https://team.test",
     )
     add_user(team.workspace, "root", PASSWORD)
     answer = attempt(team, " Root ", PASSWORD)

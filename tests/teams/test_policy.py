@@ -10,8 +10,8 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select
 
-from evalign.api.workers import open_tools
 from evalign.core.errors import InputError
+from evalign.runs.queue.serving import open_tools
 from evalign.runs.queue.shifts import Sharing
 from evalign.store.database import open_store
 from evalign.store.evaluations import columns_of

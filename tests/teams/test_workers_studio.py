@@ -3,15 +3,15 @@
 import pytest
 from sqlalchemy import text
 
-from evalign.api.workspace import runs
-from evalign.api.workspace.base import Workspace
-from evalign.api.workspace.columns import ComputedColumn, save_computed
-from evalign.api.workspace.connections import ConnectionForm, save_connection
 from evalign.runs.queue.handing import hand_over
 from evalign.runs.scoring.importing import Rows, import_rows
 from evalign.store.database import open_store
 from evalign.store.projects import default_project
 from evalign.store.runs import get_run
+from evalign.studio.services import runs
+from evalign.studio.services.columns import ComputedColumn, save_computed
+from evalign.studio.services.connections import ConnectionForm, save_connection
+from evalign.studio.services.workspace import Workspace
 from evalign.tables.reading import open_table
 from tests.support.rows import answers
 from tests.support.waiting import wait_until

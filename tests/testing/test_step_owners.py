@@ -19,7 +19,7 @@ from opentelemetry import trace
 from opentelemetry.sdk.trace import Span
 
 import evalign
-from evalign.traces import owners
+from evalign.targets.recording import owners
 
 HEADER = """
 import asyncio, contextvars, multiprocessing, queue, subprocess, sys, threading, time

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from evalign.traces.agents import as_agent
+from evalign.targets.agents import as_agent
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import aiohttp
 import pytest
 
 from evalign import InputError, step
+from evalign.targets.agents import as_agent, load_agent
 from evalign.traces import values
-from evalign.traces.agents import as_agent, load_agent
 
 
 @step
@@ -173,7 +173,7 @@ def test_hung_threads_and_prints_affect_neither_exit_nor_output():
     script = """
 import asyncio, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor
-from evalign.traces.agents import as_agent
+from evalign.targets.agents import as_agent
 
 def pooled(_):
     print("noise")

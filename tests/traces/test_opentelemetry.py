@@ -79,7 +79,7 @@ def test_a_tool_that_is_both_a_span_and_a_step_appears_once(run, tracer):
 def test_spans_need_no_provider_even_when_first_imported_during_the_run():
     script = """
 import asyncio
-from evalign.traces.agents import as_agent
+from evalign.targets.agents import as_agent
 
 def agent(_):
     from opentelemetry import trace

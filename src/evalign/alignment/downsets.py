@@ -5,7 +5,7 @@ A chain of n nodes has n + 1 of them, so it takes O(nodes x steps).
 
 import numpy as np
 
-from evalign.alignment.board import Board, Floats
+from evalign.alignment.cost_matrix import CostMatrix, Floats
 from evalign.alignment.order import Order
 from evalign.alignment.slots import Deadline, tolerance
 
@@ -30,7 +30,7 @@ def moves_of(order: Order, most: int) -> Moves | None:
     return moves
 
 
-def solve_by_downsets(board: Board, moves: Moves, deadline: Deadline) -> list[int] | None:
+def solve_by_downsets(board: CostMatrix, moves: Moves, deadline: Deadline) -> list[int] | None:
     costs = board.costs.copy()
     totals = _best_totals(board, costs, moves)
     least = float(totals[0].min())
@@ -49,7 +49,7 @@ def solve_by_downsets(board: Board, moves: Moves, deadline: Deadline) -> list[in
         totals = _best_totals(board, costs, moves)
 
 
-def _best_totals(board: Board, costs: Floats, moves: Moves) -> Floats:
+def _best_totals(board: CostMatrix, costs: Floats, moves: Moves) -> Floats:
     """For each node and column, the least total of the alignments that put it there."""
     width = costs.shape[1]
     # The least cost of the nodes outside a down-set, if they may start at each column.

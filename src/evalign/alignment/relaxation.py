@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from evalign.alignment.board import Board, Floats, Mask
+from evalign.alignment.cost_matrix import CostMatrix, Floats, Mask
 from evalign.alignment.slots import Deadline
 from evalign.core.errors import MeasurementError
 
@@ -51,7 +51,7 @@ class Prices:
 
 
 class Relaxation:
-    def __init__(self, board: Board, allowed: Mask, deadline: Deadline) -> None:
+    def __init__(self, board: CostMatrix, allowed: Mask, deadline: Deadline) -> None:
         self._board, self._deadline = board, deadline
         self._cells = allowed
         count = int(allowed.sum())
@@ -146,7 +146,7 @@ class Relaxation:
             self._highs.addRows(len(rows), lower, upper, len(entries), starts, entries, ones)
 
 
-def _nudges(board: Board) -> Floats:
+def _nudges(board: CostMatrix) -> Floats:
     """Tiny costs that draw the nodes to evenly spaced columns, in an order that is allowed."""
     nodes, columns = board.costs.shape
     wanted = np.argsort(board.order.sequence) / nodes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalign.alignment.board import Board, Floats, Mask
+from evalign.alignment.cost_matrix import CostMatrix, Floats, Mask
 from evalign.alignment.relaxation import Relaxation
 from evalign.alignment.slots import Deadline, tolerance
 from evalign.alignment.sweep import can_sweep, sweep
@@ -15,7 +15,7 @@ _SWEEP_ROOMS = (200, 2_000, 15_000, 100_000)
 _SLOW_SWEEP_SECONDS = 1.0
 
 
-def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list[int] | None:
+def solve_by_search(board: CostMatrix, deadline: Deadline, *, earliest: bool) -> list[int] | None:
     """Find a cheapest alignment and, if asked, the earliest of those."""
     search = _Search(board, deadline)
     allowed = np.isfinite(board.costs)
@@ -30,7 +30,7 @@ def solve_by_search(board: Board, deadline: Deadline, *, earliest: bool) -> list
 
 
 class _Search:
-    def __init__(self, board: Board, deadline: Deadline) -> None:
+    def __init__(self, board: CostMatrix, deadline: Deadline) -> None:
         self.board, self.deadline = board, deadline
         self.relaxation: Relaxation | None = None
         self.floor = 0.0

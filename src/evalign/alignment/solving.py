@@ -132,7 +132,7 @@ def _each_at_its_best(costs: Costs, slots: list[list[int]], order: Order) -> lis
 def _solve_entangled(
     costs: Costs, order: Order, deadline: Deadline, *, earliest: bool
 ) -> list[int] | None:
-    from evalign.alignment.board import Board
+    from evalign.alignment.cost_matrix import CostMatrix
     from evalign.alignment.downsets import moves_of, solve_by_downsets
 
     # The others cannot take all of the n best slots of a node that no order binds.
@@ -142,7 +142,7 @@ def _solve_entangled(
         else dict(nsmallest(len(costs), row.items(), lambda pair: round(pair[1], 11)))
         for node, row in enumerate(costs)
     ]
-    board = Board(costs, order)
+    board = CostMatrix(costs, order)
     width = len(board.slots)
     # Long, narrow orders are where down-sets are few and the relaxation is slow.
     few = _FEW_DOWNSETS + width // 2 + min(2 * len(costs) ** 2, _MANY_DOWNSETS)

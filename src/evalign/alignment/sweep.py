@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalign.alignment.board import Board, Floats, Mask
+from evalign.alignment.cost_matrix import CostMatrix, Floats, Mask
 from evalign.alignment.relaxation import Prices
 from evalign.alignment.slots import ABSOLUTE_TIE, RELATIVE_TIE, Deadline
 
@@ -27,13 +27,13 @@ class Swept:
     """Every alignment that was dropped for lack of room costs this much at least."""
 
 
-def can_sweep(board: Board) -> bool:
+def can_sweep(board: CostMatrix) -> bool:
     """A down-set has to fit 64 bits, and a column 16."""
     nodes, columns = board.costs.shape
     return nodes <= 64 and columns < _WAITING and bool(board.exclusive.all())
 
 
-def sweep(board: Board, prices: Prices, limit: float, room: int, deadline: Deadline) -> Swept:
+def sweep(board: CostMatrix, prices: Prices, limit: float, room: int, deadline: Deadline) -> Swept:
     """Follow the alignments that may cost `limit` or less, `room` down-sets at a time."""
     count, width = board.costs.shape
     bits = np.uint64(1) << np.arange(count, dtype=np.uint64)

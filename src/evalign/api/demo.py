@@ -14,7 +14,7 @@ from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.evaluators.specs import load_config
 from evalign.providers.models import Models
 from evalign.runs.testing.schedule import Schedule
-from evalign.traces.agents import load_agent
+from evalign.targets.agents import load_agent
 
 EXAMPLE = Path(__file__).parent.with_name("demo_example")
 FOLDER = Path("evalign-demo")

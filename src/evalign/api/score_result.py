@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL
 
+from evalign.analysis.exporting import flat_table, part_of
+from evalign.analysis.summaries import ColumnSummary
 from evalign.api.statistics_result import StatisticsResult, frame
 from evalign.core.errors import InputError, did_you_mean
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.reports.scores import (
     estimate_page,
     estimate_text,
@@ -23,8 +25,6 @@ from evalign.reports.scores import (
 from evalign.reports.statistics.page import Page
 from evalign.reports.statistics.wording import mean_text
 from evalign.runs.scoring.estimates import RunEstimate
-from evalign.runs.scoring.exporting import flat_table, part_of
-from evalign.runs.scoring.summaries import ColumnSummary
 from evalign.store.database import Store, open_store
 from evalign.store.evaluations import StoredColumn, get_evaluation
 from evalign.store.results import Origin, read_outcome
@@ -135,7 +135,7 @@ class ScoreResult(StatisticsResult):
             parts = list(map(part_of, self._columns))
             write_table(Path(path), *flat_table(store, parts, range(self.row_count)))
 
-    def cell(self, row: int, name: str) -> Outcome | None:
+    def cell(self, row: int, name: str) -> Score | None:
         """One result with its exact prompts, replies, tokens and cost. Rows count from 0."""
         ids = {column.name: column.id for column in self._columns}
         computed = {n: ids[column.name] for n, column in (self.generated | self.evaluators).items()}

@@ -10,6 +10,8 @@ from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import Connection
 
+from evalign.analysis.stored_copies import stored_copies
+from evalign.analysis.summaries import summarize_column
 from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
@@ -19,15 +21,12 @@ from evalign.evaluators.config_models import config_models
 from evalign.evaluators.earlier_results import without_earlier_results
 from evalign.evaluators.specs import ColumnSpec, Config, ConfigSource, parse_spec, read_config
 from evalign.providers.models import Models
-from evalign.runs.cell_values import read_keys
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.estimates import estimate_table
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run
 from evalign.runs.scoring.reusing import api_columns
-from evalign.runs.scoring.summaries import summarize_column
-from evalign.runs.stored_copies import stored_copies
 from evalign.store.cache import StoredCalls
 from evalign.store.connections import named_models
 from evalign.store.database import Store, open_store, require_postgres
@@ -36,6 +35,7 @@ from evalign.store.evaluations import columns_of
 from evalign.store.results import earlier_origins
 from evalign.store.runs import Run, get_run
 from evalign.store.saved_evaluators import saved_specs
+from evalign.tables.cell_values import read_keys
 from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
 
@@ -220,7 +220,7 @@ async def scoring(
             in_studio = named_models(connection)
         cache, policy, named = StoredCalls(store), None, None
         if queue := options.get("queue", False):
-            from evalign.api.team_queue import team_connections
+            from evalign.runs.queue.team_models import team_connections
 
             policy = _policy_for_queue(store, specs)
             named = team_connections(store, specs, options)

@@ -25,7 +25,7 @@ from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
 from evalign.store.engines import home_folder, private_folder
-from evalign.traces.agents import Agent, Recorded
+from evalign.targets.agents import Agent, Recorded
 from evalign.traces.logs import dump_log
 
 if TYPE_CHECKING:

@@ -23,8 +23,8 @@ from evalign.reports.testing.layout import Layout
 from evalign.reports.testing.terminal import Formatter, format_value
 from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
 from evalign.store.database import open_store
-from evalign.traces.agents import Agent, Recorded, as_agent
-from evalign.traces.agents.folders import import_path_restored
+from evalign.targets.agents import Agent, Recorded, as_agent
+from evalign.targets.agents.folders import import_path_restored
 
 if TYPE_CHECKING:
     import pandas as pd

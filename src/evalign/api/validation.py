@@ -70,7 +70,7 @@ def load_functions(module: StrPath | None) -> tuple[EvalFuncs | None, str | None
     """Read a module's EVAL_FUNCS, or else its public functions, and its DEFAULT_FUNC."""
     if module is None:
         return None, None
-    from evalign.traces.agents import load_module
+    from evalign.targets.agents import load_module
 
     names = vars(load_module(module))
     public = {

@@ -15,8 +15,8 @@ from evalign.cases.distances.base import Distance, Meter, Price
 from evalign.cases.explaining import explain, partial_costs, step_title, title, unmeasured
 from evalign.cases.functions import Functions
 from evalign.cases.keys import parse_key
+from evalign.cases.memoize import remembering
 from evalign.cases.probes import Probe, exceeds
-from evalign.cases.remembering import remembering
 from evalign.cases.results import CaseResult, Problem
 from evalign.cases.schema import TestCase, TestNode
 from evalign.core.errors import MeasurementError

@@ -1,6 +1,9 @@
 """The three ways in which work goes wrong, each with its own reach."""
 
 from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class EvalignError(Exception):
@@ -9,6 +12,19 @@ class EvalignError(Exception):
 
 class InputError(EvalignError, ValueError):
     """Bad usage or input. The message names the place and the remedy."""
+
+
+class NotFoundError(InputError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"There is no such {what}. It may have been deleted.")
+
+
+class ConflictError(InputError):
+    """Someone else got there first. `current` is what they left, so that nothing is lost."""
+
+    def __init__(self, message: str, current: object = None) -> None:
+        super().__init__(message)
+        self.current = current
 
 
 class MeasurementError(EvalignError):
@@ -25,6 +41,12 @@ class RunStoppedError(EvalignError):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
+
+
+def found(value: T | None, what: str) -> T:
+    if value is None:
+        raise NotFoundError(what)
+    return value
 
 
 def install_advice(extra: str) -> str:

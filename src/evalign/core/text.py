@@ -2,6 +2,8 @@
 
 import re
 
+MAX_NAME_LENGTH = 200
+
 NO_ANSWER = "(no answer recorded)"
 """The output of a trace that neither failed nor recorded an answer. It is not applicable.
 

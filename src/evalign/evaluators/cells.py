@@ -17,7 +17,7 @@ from evalign.evaluators.definition import (
     scored,
 )
 from evalign.evaluators.fences import Passages
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.evaluators.variables import role_of
 from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages
@@ -71,7 +71,7 @@ class CellRules:
             inputs[variable] = Passages(read(inputs[variable]))
         return inputs
 
-    def settle(self, inputs: Inputs) -> Outcome | None:
+    def settle(self, inputs: Inputs) -> Score | None:
         """Return the outcome of a row without a reference or without an output.
 
         The reference comes first, so that every version is scored on the same rows.

@@ -6,9 +6,9 @@ from typing import Any
 
 from evalign.core.jsontext import as_text
 from evalign.evaluators.definition import Ask, Definition, Inputs, Measure, Setup, scored
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_flag
 from evalign.evaluators.scales import BOOLEAN
+from evalign.evaluators.score import Score
 
 Check = Callable[[Any, Any, Mapping[str, Any]], tuple[bool, str]]
 """Takes the output, what is expected and the parameters; returns the verdict and its reason."""
@@ -31,7 +31,7 @@ def code_check(
     def build(setup: Setup) -> Measure:
         fixed = setup.params[params[0].name]
 
-        async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+        async def measure(inputs: Inputs, ask: Ask) -> Score:
             return scored(*check(inputs["output"], inputs.get("ground_truth", fixed), setup.params))
 
         return measure

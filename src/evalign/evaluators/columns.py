@@ -10,11 +10,11 @@ from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.core.jsontext import digest
 from evalign.evaluators.binding import Binding, bind
 from evalign.evaluators.catalog import scale_of, threshold_of, warnings_of
-from evalign.evaluators.definition import Question, T, nothing_in
+from evalign.evaluators.definition import ModelRequest, T, nothing_in
 from evalign.evaluators.generated.policy import OPEN_POLICY, ApiPolicy
 from evalign.evaluators.methods import Method, method_for
-from evalign.evaluators.outcome import NOT_APPLICABLE, Outcome
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.score import NOT_APPLICABLE, Score
 from evalign.evaluators.specs import ColumnSpec, parse_spec
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.models import Models
@@ -68,7 +68,7 @@ class Column:
         """Return a generated column that this one reads and that is not applicable to the row."""
         return next((name for name in self.upstream if row.get(name) is NOT_APPLICABLE), None)
 
-    async def compute(self, row: Mapping[str, Any], sample: int = 0) -> Outcome:
+    async def compute(self, row: Mapping[str, Any], sample: int = 0) -> Score:
         """Raise only RunStoppedError: any other failure is this cell's outcome.
 
         Equal requests share one reply if their `sample` numbers are equal too.
@@ -77,7 +77,7 @@ class Column:
             return nothing_in(lacking)
         calls: list[Call] = []
 
-        def ask(question: Question[T], /) -> Awaitable[T]:
+        def ask(question: ModelRequest[T], /) -> Awaitable[T]:
             return _ask(self._method, calls, question, sample)
 
         try:
@@ -85,12 +85,12 @@ class Column:
         except RunStoppedError:
             raise
         except MeasurementError as error:
-            outcome = Outcome(status="error", error=error.kind, reason=str(error))
+            outcome = Score(status="error", error=error.kind, reason=str(error))
         except InputError as error:
-            outcome = Outcome(status="error", error="bad_input", reason=str(error))
+            outcome = Score(status="error", error="bad_input", reason=str(error))
         except Exception as error:
             reason = f"{type(error).__name__}: {error}"
-            outcome = Outcome(status="error", error="internal", reason=reason)
+            outcome = Score(status="error", error="internal", reason=reason)
         if calls:
             outcome.calls = calls
         outcome.model = outcome.model or self.model
@@ -108,7 +108,7 @@ class Column:
         if chat is None or self.lacks(row):
             return estimates
 
-        async def rehearse(question: Question[T], /) -> T:
+        async def rehearse(question: ModelRequest[T], /) -> T:
             estimate = await chat.estimate(
                 question.prompt, question.schema, method.settings, sample
             )
@@ -116,7 +116,7 @@ class Column:
             if not estimate.cached:
                 return question.guess()
             # Taken as plain text, a cached reply cannot be rejected and so asked for again.
-            unread = Question(question.prompt, question.schema, str, str)
+            unread = ModelRequest(question.prompt, question.schema, str, str)
             return question.read(await _ask(method, [], unread, sample))
 
         pending = {name: _NOT_YET_GENERATED for name in self.upstream if row.get(name) is None}
@@ -139,7 +139,7 @@ class Copies:
         return self._seen[key] - 1
 
 
-def _ask(method: Method, calls: list[Call], question: Question[T], sample: int) -> Awaitable[T]:
+def _ask(method: Method, calls: list[Call], question: ModelRequest[T], sample: int) -> Awaitable[T]:
     assert method.chat is not None
     return method.chat.ask(
         question.prompt,

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.score import Score
 from evalign.providers.calls import Prompt
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ Inputs = Mapping[str, Any]
 
 
 @dataclass(slots=True)
-class Question(Generic[T]):
+class ModelRequest(Generic[T]):
     """One request to a chat model."""
 
     prompt: Prompt
@@ -31,10 +31,10 @@ class Question(Generic[T]):
 
 
 class Ask(Protocol):
-    def __call__(self, question: Question[T], /) -> Awaitable[T]: ...
+    def __call__(self, question: ModelRequest[T], /) -> Awaitable[T]: ...
 
 
-Measure = Callable[[Inputs, Ask], Awaitable[Outcome]]
+Measure = Callable[[Inputs, Ask], Awaitable[Score]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,15 +72,15 @@ class Definition:
         return self.scale.default_threshold
 
 
-def scored(value: float, reason: str, details: dict[str, Any] | None = None) -> Outcome:
-    return Outcome(status="scored", value=float(value), reason=reason, details=details)
+def scored(value: float, reason: str, details: dict[str, Any] | None = None) -> Score:
+    return Score(status="scored", value=float(value), reason=reason, details=details)
 
 
-def not_applicable(reason: str, details: dict[str, Any] | None = None) -> Outcome:
-    return Outcome(status="not_applicable", reason=reason, details=details)
+def not_applicable(reason: str, details: dict[str, Any] | None = None) -> Score:
+    return Score(status="not_applicable", reason=reason, details=details)
 
 
-def nothing_in(column: str) -> Outcome:
+def nothing_in(column: str) -> Score:
     return not_applicable(f"This row has nothing in '{column}'.")
 
 

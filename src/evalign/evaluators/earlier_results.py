@@ -10,7 +10,7 @@ from typing import Any, get_args
 from evalign.evaluators.binding import GENERATED_SUFFIXES, RESULT_SUFFIXES
 from evalign.evaluators.catalog import scale_of, variables_of
 from evalign.evaluators.definition import is_blank
-from evalign.evaluators.outcome import Status
+from evalign.evaluators.score import Status
 from evalign.evaluators.specs import ColumnSpec
 from evalign.tables.columns import fold
 from evalign.tables.table import Table

@@ -9,14 +9,14 @@ from evalign.evaluators.definition import (
     Definition,
     Inputs,
     Measure,
-    Question,
+    ModelRequest,
     Setup,
     scored,
 )
 from evalign.evaluators.fences import FENCE_RULE, fence_each
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param
 from evalign.evaluators.scales import ONE_TO_FIVE, Scale
+from evalign.evaluators.score import Score
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
 from evalign.providers.replies import VERDICT_SCHEMA, read_score, read_verdict, score_schema
@@ -103,8 +103,8 @@ def _judge(system: str, user: Template, scale: Scale) -> Measure:
     def guess() -> tuple[float, str]:
         return scale.high, ""
 
-    async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+    async def measure(inputs: Inputs, ask: Ask) -> Score:
         prompt = Prompt(system, user.fill(fence_each(inputs)))
-        return scored(*await ask(Question(prompt, schema, read, guess)))
+        return scored(*await ask(ModelRequest(prompt, schema, read, guess)))
 
     return measure

@@ -12,13 +12,13 @@ from evalign.evaluators.definition import (
     Ask,
     Inputs,
     Measure,
-    Question,
+    ModelRequest,
     Setup,
     is_blank,
     nothing_in,
 )
 from evalign.evaluators.generated.policy import ApiPolicy
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.evaluators.specs import ApiSpec, ColumnSpec, Judge, PromptSpec, SystemSpec
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
@@ -68,7 +68,7 @@ def _evaluator_method(
     facts = (kind, definition.version, definition.prompt, astuple(definition.scale), params)
 
     def on_rows(measure: Measure) -> Measure:
-        async def run(row: Inputs, ask: Ask) -> Outcome:
+        async def run(row: Inputs, ask: Ask) -> Score:
             if column := rules.missing(row):
                 return nothing_in(column)
             inputs = rules.read(row)
@@ -88,7 +88,7 @@ def _evaluator_method(
 
         form = local_form(definition.name, params)
 
-        async def measure_locally(inputs: Inputs, ask: Ask) -> Outcome:
+        async def measure_locally(inputs: Inputs, ask: Ask) -> Score:
             return await form.evaluate(inputs, params)
 
         identity = (facts, form.model, form.version)
@@ -104,12 +104,12 @@ def _prompt_method(spec: PromptSpec, mapping: Mapping[str, str], models: Models)
         texts = {variable: as_text(row.get(column)) for variable, column in mapping.items()}
         return Prompt(system.fill(texts), user.fill(texts))
 
-    async def run(row: Inputs, ask: Ask) -> Outcome:
+    async def run(row: Inputs, ask: Ask) -> Score:
         for column in mapping.values():
             if is_blank(row.get(column)):
                 return nothing_in(column)
-        reply = await ask(Question(fill(row), None, without_thinking, str))
-        return Outcome(status="scored", content=reply)
+        reply = await ask(ModelRequest(fill(row), None, without_thinking, str))
+        return Score(status="scored", content=reply)
 
     method = _chat_method(spec, run, (spec.type, spec.system, spec.prompt), models)
     # At temperature 0 the user asks for the one likeliest reply, so equal rows share it.
@@ -144,7 +144,7 @@ def _api_method(
 
     caller = ApiCaller(spec, policy, models)
 
-    async def run(row: Inputs, ask: Ask) -> Outcome:
+    async def run(row: Inputs, ask: Ask) -> Score:
         values: dict[str, Any] = {name: row.get(column) for name, column in mapping.items()}
         return await caller.call(values)
 

@@ -15,14 +15,12 @@ from pydantic import (
 
 from evalign.core.errors import InputError
 from evalign.core.faults import describe_faults, faults_of
-from evalign.core.text import printable
+from evalign.core.text import MAX_NAME_LENGTH, printable
 from evalign.evaluators.params import read_params
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.system import system_evaluator
 from evalign.evaluators.templates import Template
 from evalign.providers.settings import Settings
-
-MAX_NAME_LENGTH = 200
 
 FIXED_FIELDS = {"prompt", "type", "max_score"}
 STRICT = ConfigDict(

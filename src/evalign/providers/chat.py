@@ -14,12 +14,12 @@ from evalign.core.jsontext import digest, to_json
 from evalign.core.text import shorten
 from evalign.providers.calls import Call, Prompt
 from evalign.providers.channel import Answer, Channel
+from evalign.providers.circuit_breaker import CircuitBreaker
 from evalign.providers.context import RunContext
 from evalign.providers.lengths import ContextWatch, fewest_tokens, likely_tokens
 from evalign.providers.output_limits import ANSWER_TOKENS, OutputLimit, likely_reasoning_tokens
 from evalign.providers.replies import refuse_quotation
 from evalign.providers.settings import Settings
-from evalign.providers.standings import Standings
 from evalign.providers.thinking import without_thinking
 from evalign.providers.usage import Estimate
 from evalign.providers.wire import Dialect, Json, Reply, Tokens, Wire, responses, sampling
@@ -52,7 +52,7 @@ class ChatModel:
             self._use_responses_api()
         self._limits: dict[Settings, OutputLimit] = {}
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
-        self.standings: dict[str, Standings] = defaultdict(Standings)
+        self.standings: dict[str, CircuitBreaker] = defaultdict(CircuitBreaker)
         self._context = ContextWatch(endpoint.limits.context_tokens if endpoint.limits else None)
 
     async def ask(

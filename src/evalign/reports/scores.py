@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from evalign.analysis.summaries import NOT_RUN, ColumnSummary
 from evalign.core.text import counted, shorten
-from evalign.reports.statistics.page import Cell, Page, Plotted, Section, Toned
+from evalign.reports.statistics.page import Cell, Page, Plotted, Section, StyledText
 from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
 from evalign.runs.scoring.estimates import RunEstimate
-from evalign.runs.scoring.summaries import NOT_RUN, ColumnSummary
 from evalign.stats import Summary
 from evalign.store.results import Origin
 
@@ -122,12 +122,14 @@ def estimate_text(estimate: RunEstimate) -> str:
     return f"{counted(estimate.cells, 'cell')}, about {counted(totals['calls'], 'call')}; {cost}."
 
 
-def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | Toned:
+def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | StyledText:
     if stopped:
-        return Toned(f"Stopped early: {stopped}", "worse")
+        return StyledText(f"Stopped early: {stopped}", "worse")
     rows = counted(columns[0].total, "row")
     if errors := sum(column.errors for column in columns):
-        return Toned(f"{rows}; {counted(errors, 'cell')} could not be measured.", "cannot_tell")
+        return StyledText(
+            f"{rows}; {counted(errors, 'cell')} could not be measured.", "cannot_tell"
+        )
     return f"{rows}, no errors."
 
 

@@ -29,11 +29,8 @@ def print_traces(console: Console, traces: Sequence[Trace], *, all_keys: bool = 
         return
     rows = [(trace.id, len(trace.steps), _tools(trace)) for trace in traces]
     console.print(table(("Trace", "Steps", "Tools called"), rows))
-    console.print(
-        text(
-            f"\n{counted(len(traces), 'trace')}. See one's steps and keys with {option('id', 'ID')}."
-        )
-    )
+    advice = f"See one's steps and keys with {option('id', 'ID')}."
+    console.print(text(f"\n{counted(len(traces), 'trace')}. {advice}"))
 
 
 def _key_paths(value: Any) -> dict[str, Any]:

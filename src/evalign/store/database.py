@@ -10,9 +10,15 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import URL, Connection
-from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import (
+    DatabaseError,
+    DBAPIError,
+    IntegrityError,
+    InterfaceError,
+    OperationalError,
+)
 
-from evalign.core.errors import InputError, RunStoppedError
+from evalign.core.errors import ConflictError, InputError, RunStoppedError
 from evalign.store.engines import connect, database_url, home_folder, protect_home
 from evalign.store.versions import bring_up_to_date
 
@@ -158,3 +164,11 @@ def require_postgres(store: Store, feature: str) -> None:
             "EVALIGN_DATABASE_URL=postgresql://USER:PASSWORD@HOST/DATABASE here and for the "
             "workers; `evalign copy-store` takes what you have along."
         )
+
+
+@contextmanager
+def unique_name(what: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise ConflictError(f"There is already {what} named '{name}'. Choose another.") from None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, true
 
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.store.bulk import upsert_tuples
 from evalign.store.entries import among
 from evalign.store.schema.evaluations import failed_reruns, results
@@ -28,7 +28,7 @@ class RunFailures(NamedTuple):
 
 
 def save_failed_reruns(
-    connection: Connection, run_id: int, column_id: int, outcomes: Mapping[int, Outcome]
+    connection: Connection, run_id: int, column_id: int, outcomes: Mapping[int, Score]
 ) -> set[int]:
     """Record the errors, by row, that would replace a good result. Return their rows."""
     errors = [row for row, outcome in outcomes.items() if outcome.status == "error"]

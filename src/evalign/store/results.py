@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.providers.usage import known_total
 from evalign.store.bulk import upsert_tuples
 from evalign.store.calls import referenced_calls, references_to
@@ -53,7 +53,7 @@ class Tally:
 
 
 def save_results(
-    connection: Connection, run_id: int, cells: Iterable[tuple[int, int, bool, Outcome]]
+    connection: Connection, run_id: int, cells: Iterable[tuple[int, int, bool, Score]]
 ) -> None:
     """Store outcomes, each given with its column, its row and whether it is already stale."""
     rows = [
@@ -117,13 +117,13 @@ def read_results(connection: Connection, column_id: int, rows: Sequence[int]) ->
     }
 
 
-def read_outcome(connection: Connection, column_id: int, row: int) -> Outcome | None:
+def read_outcome(connection: Connection, column_id: int, row: int) -> Score | None:
     """One cell with all that lies behind it."""
     query = select(results).where(results.c.column_id == column_id, results.c.row == row)
     cell = connection.execute(query).first()
     if cell is None:
         return None
-    return Outcome(
+    return Score(
         status=cell.status,
         value=cell.value,
         content=decode(cell.is_json, cell.text),
@@ -162,7 +162,7 @@ def first_error(connection: Connection, column_id: int, kind: str) -> tuple[int,
     return row, reason
 
 
-def _spending(outcome: Outcome) -> tuple[float | None, float | None, float | None]:
+def _spending(outcome: Score) -> tuple[float | None, float | None, float | None]:
     calls = outcome.calls
     if len(calls) == 1:
         return calls[0].input_tokens, calls[0].output_tokens, calls[0].cost

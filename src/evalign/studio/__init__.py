@@ -1,1 +1,1 @@
-"""The studio: pages and a JSON API over the operations in `api.workspace`."""
+"""The studio: pages and a JSON API over the operations in `services`."""

@@ -11,9 +11,9 @@ from typing import Literal
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from evalign.api.workspace import logins
-from evalign.api.workspace.logins import Identity, NotLoggedInError
-from evalign.api.workspace.users import has_accounts
+from evalign.accounts import logins
+from evalign.accounts.logins import Identity, NotLoggedInError
+from evalign.accounts.users import has_accounts
 from evalign.studio.local_token import LocalToken
 
 

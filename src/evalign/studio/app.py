@@ -12,20 +12,20 @@ from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 
 from evalign import __version__
-from evalign.api.workspace.base import Workspace
 from evalign.store.database import Store
 from evalign.studio import api, pages
 from evalign.studio.access import rule_of
+from evalign.studio.address import ServerAddress
 from evalign.studio.failures import handle_failures
 from evalign.studio.guards import Guards
-from evalign.studio.reach import Reach
+from evalign.studio.services.workspace import Workspace
 
 # The registry of Windows may give other types, and a browser runs no script sent as plain text.
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def create_app(store: Store, reach: Reach | None = None) -> FastAPI:
-    reach = reach or Reach()
+def create_app(store: Store, reach: ServerAddress | None = None) -> FastAPI:
+    reach = reach or ServerAddress()
     workspace = Workspace(store)
 
     @asynccontextmanager

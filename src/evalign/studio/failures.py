@@ -12,16 +12,14 @@ from sqlalchemy.exc import IntegrityError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from evalign.api.workspace.base import ConflictError, NotFoundError
-from evalign.api.workspace.logins import NotLoggedInError, ThrottledError
-from evalign.core.errors import EvalignError
+from evalign.accounts.logins import NotLoggedInError, ThrottledError
+from evalign.core.errors import ConflictError, EvalignError, NotFoundError
 from evalign.store.database import StoreError
 from evalign.studio.access import ForbiddenError
 from evalign.studio.actors import has_local_token
 from evalign.studio.otlp_http import TRACES_PATH, refusal
 from evalign.studio.rendering import render
 from evalign.studio.routing import Json, Problem
-from evalign.studio.wording import in_studio_words
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409}
 
@@ -58,7 +56,7 @@ def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[st
         return 422, _faults(error), None
     if isinstance(error, IntegrityError):
         return 409, "Something that this needs has just been changed or deleted. Try again.", None
-    message = in_studio_words(str(error))
+    message = str(error)
     if isinstance(error, NotLoggedInError):
         return 401, message, {"WWW-Authenticate": "Bearer"}
     if isinstance(error, ThrottledError):

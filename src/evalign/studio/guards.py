@@ -6,9 +6,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evalign.core.remedies import worded_by
+from evalign.studio.address import ServerAddress
 from evalign.studio.otlp_http import EXPORT, TRACES_PATH, refusal
-from evalign.studio.reach import Reach
 from evalign.studio.routing import Json
+from evalign.studio.wording import FormFields
 from evalign.tables.limits import Limit
 
 HEALTH_PATH = "/health"
@@ -45,7 +47,7 @@ _HEADERS = {
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, reach: Reach) -> None:
+    def __init__(self, app: ASGIApp, reach: ServerAddress) -> None:
         self._app = app
         self._reach = reach
 
@@ -82,7 +84,8 @@ class Guards:
                 app = refusal(headers, status, message)
             else:
                 app = Json({"detail": message}, status)
-        await app(scope, receive_within_limit, send_with_headers)
+        with worded_by(FormFields()):
+            await app(scope, receive_within_limit, send_with_headers)
 
     def _refusal(self, scope: Scope, headers: Headers, limit: Limit) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalign.api.workspace.keys import SHORTEST_SECRET, secret_in
+from evalign.accounts.keys import SHORTEST_SECRET, secret_in
 from evalign.core.errors import InputError
 
 TOKEN_FILE = "studio.token"

@@ -13,8 +13,6 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
-from evalign.api.workspace.drafts import local_evaluators
-from evalign.api.workspace.views import grading
 from evalign.core.errors import EvalignError, MeasurementError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
@@ -24,7 +22,8 @@ from evalign.reports import statistics
 from evalign.reports.statistics.wording import unscored_text
 from evalign.reports.templating import html_environment
 from evalign.stats import words
-from evalign.studio.wording import in_studio_words
+from evalign.studio.services.drafts import local_evaluators
+from evalign.studio.services.views import grading
 from evalign.tables.lists import read_passages
 
 T = TypeVar("T")
@@ -107,7 +106,6 @@ def _environment() -> Environment:
         passages=_passages,
         reflowed=_reflowed,
         shorten=shorten,
-        studio_words=in_studio_words,
     )
     environment.tests.update(decimal=_DECIMAL.fullmatch)
     return environment

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from evalign.api.workspace.base import Workspace
 from evalign.studio.access import CheckedRoute
+from evalign.studio.services.workspace import Workspace
 
 
 async def _workspace(request: Request) -> Workspace:

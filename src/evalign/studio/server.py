@@ -12,13 +12,12 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from evalign.api.workspace.base import Workspace
-from evalign.api.workspace.users import FIRST_ADMIN, has_accounts
+from evalign.accounts.users import FIRST_ADMIN, has_accounts
 from evalign.core.errors import InputError
 from evalign.store.database import open_store
+from evalign.studio.address import ServerAddress, read_public_url
 from evalign.studio.app import create_app
 from evalign.studio.local_token import LocalToken
-from evalign.studio.reach import Reach, read_public_url
 
 USUAL_PORT = 8420
 _PORTS_TRIED = 20
@@ -40,9 +39,9 @@ def serve(
     browser: bool,
     tell: Callable[[str], None],
 ) -> None:
-    reach = Reach(host, read_public_url(public_url) if public_url else None)
+    reach = ServerAddress(host, read_public_url(public_url) if public_url else None)
     with open_store() as store, ExitStack() as stack:
-        has_users = has_accounts(Workspace(store))
+        has_users = has_accounts(store)
         if reach.is_shared and not has_users:
             raise InputError(
                 f"Others can reach the studio at {reach.public_url or host or 'any address'}, so "

@@ -1,7 +1,7 @@
 """What an agent did, whatever recorded it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(slots=True)
@@ -30,3 +30,10 @@ class Trace:
     """Why the run ended early: the agent raised or timed out."""
     turns: list[Any] | None = None
     """Each input in order, where the run had several."""
+
+
+class TimedStep(NamedTuple):
+    start: int
+    end: int
+    """Nanoseconds since the epoch, as in OpenTelemetry."""
+    step: Step

@@ -25,7 +25,7 @@ from evalign.cli.common import (
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evalign.traces.agents import Agent
+    from evalign.targets.agents import Agent
 
 
 def register(app: typer.Typer) -> None:
@@ -98,7 +98,7 @@ def run_tests(
     from evalign.core.files import write_text
     from evalign.core.sync import run_sync
     from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
-    from evalign.traces.agents.hooks import prints_routed
+    from evalign.targets.agents.hooks import prints_routed
 
     schedule = Schedule(
         repeats=repeats,
@@ -155,7 +155,7 @@ def _say_how_to_continue() -> None:
 
 
 def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "Agent"]:
-    from evalign.traces.agents import Recorded, load_agent
+    from evalign.targets.agents import Recorded, load_agent
 
     live = named_values("--agent", "NAME=MODULE:ATTR", agents)
     recorded = named_values("--traces", "NAME=DIR", traces)

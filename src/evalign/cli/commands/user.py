@@ -2,17 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from evalign.cli.common import AsJson, note, print_json
 from evalign.core.errors import InputError
-
-if TYPE_CHECKING:
-    from evalign.api.workspace.base import Workspace
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The user's name.")]
 FromStdin = Annotated[
@@ -41,15 +36,16 @@ def add(
     variable: FromVariable = None,
 ) -> None:
     """Add a user. The first is an instance admin, and from then on the studio needs a login."""
-    from evalign.api.workspace.passwords import checked_name
-    from evalign.api.workspace.users import add_user, has_accounts
+    from evalign.accounts.passwords import checked_name
+    from evalign.accounts.users import add_user, has_accounts
+    from evalign.store.database import open_store
 
     name = checked_name(name)
-    with _workspace() as workspace:
-        is_first = not has_accounts(workspace)
-        user = add_user(workspace, name, _password(from_stdin, variable), is_admin=admin)
+    with open_store() as store:
+        is_first = not has_accounts(store)
+        user = add_user(store, name, _password(from_stdin, variable), is_admin=admin)
         kind = "instance admin" if user.is_admin else "user"
-        note(f"Added the {kind} '{user.name}' to {workspace.store.location}.")
+        note(f"Added the {kind} '{user.name}' to {store.location}.")
     if is_first:
         note(
             "The studio now needs a login. Its columns use only the keys stored on its Models "
@@ -61,23 +57,25 @@ def reset(name: Name, from_stdin: FromStdin = False, variable: FromVariable = No
     """Set a user's password, end their sessions and lift any wait after failed logins."""
     from pydantic import SecretStr
 
-    from evalign.api.workspace.users import UserChange, change_user, user_named
+    from evalign.accounts.users import UserChange, change_user, user_named
+    from evalign.store.database import open_store
 
-    with _workspace() as workspace:
-        user = user_named(workspace, name)
+    with open_store() as store:
+        user = user_named(store, name)
         password = SecretStr(_password(from_stdin, variable))
-        change_user(workspace, user.id, UserChange(password=password))
+        change_user(store, user.id, UserChange(password=password))
     note(f"Set the password of '{user.name}' and ended their sessions. Their API tokens stay.")
 
 
 def token(name: Name) -> None:
     """Print a new API token that acts as the user. "My account" in the studio revokes it."""
-    from evalign.api.workspace.tokens import NewToken, issue_token
-    from evalign.api.workspace.users import user_named
+    from evalign.accounts.tokens import NewToken, issue_token
+    from evalign.accounts.users import user_named
+    from evalign.store.database import open_store
 
-    with _workspace() as workspace:
-        user = user_named(workspace, name)
-        print(issue_token(workspace, user.id, NewToken(name="Command line")).secret)
+    with open_store() as store:
+        user = user_named(store, name)
+        print(issue_token(store, user.id, NewToken(name="Command line")).secret)
 
 
 def remove(
@@ -88,12 +86,13 @@ def remove(
     ] = None,
 ) -> None:
     """Remove a user with their sessions, tokens and roles. Their labels stay."""
-    from evalign.api.workspace.users import LastProjectAdminError, remove_user, user_named
+    from evalign.accounts.users import LastProjectAdminError, remove_user, user_named
+    from evalign.store.database import open_store
 
-    with _workspace() as workspace:
-        user = user_named(workspace, name)
+    with open_store() as store:
+        user = user_named(store, name)
         try:
-            remove_user(workspace, user.id, user_named(workspace, new_admin) if new_admin else None)
+            remove_user(store, user.id, user_named(store, new_admin) if new_admin else None)
         except LastProjectAdminError as error:
             raise InputError(f"{error} Or name another user with --new-admin NAME.") from None
     note(f"Removed '{user.name}'.")
@@ -101,25 +100,17 @@ def remove(
 
 def list_all(as_json: AsJson = False) -> None:
     """List the users."""
-    from evalign.api.workspace.users import FIRST_ADMIN, list_users
+    from evalign.accounts.users import FIRST_ADMIN, list_users
+    from evalign.store.database import open_store
 
-    with _workspace() as workspace:
-        users = list_users(workspace)
+    with open_store() as store:
+        users = list_users(store)
     if as_json:
         print_json(users)
     elif users:
         print("\n".join(user.name + " (instance admin)" * user.is_admin for user in users))
     else:
         note(f"There are no users. {FIRST_ADMIN}")
-
-
-@contextmanager
-def _workspace() -> Iterator["Workspace"]:
-    from evalign.api.workspace.base import Workspace
-    from evalign.store.database import open_store
-
-    with open_store() as store:
-        yield Workspace(store)
 
 
 def _password(from_stdin: bool, variable: str | None) -> str:

@@ -32,7 +32,7 @@ def worker(
     handler.setFormatter(PlainText("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     with open_store() as store:
         require_postgres(store, "`evalign worker`")
-        from evalign.api.workers import work
+        from evalign.runs.queue.serving import work
 
         logging.getLogger("evalign").addHandler(handler)
         logging.getLogger("evalign").setLevel(logging.INFO)

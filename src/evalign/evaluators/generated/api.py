@@ -15,7 +15,7 @@ from evalign.core.text import shorten
 from evalign.evaluators.generated.policy import ApiPolicy
 from evalign.evaluators.generated.reply_paths import follow, parse_path
 from evalign.evaluators.generated.requests import Request, RequestTemplate
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.evaluators.specs import ApiSpec
 from evalign.providers.models import Models
 from evalign.providers.proxies import proxy_for
@@ -60,7 +60,7 @@ class ApiCaller:
         self._proxy = proxy_for(str(origin))
         self._secrets()  # a missing one is refused before the run starts
 
-    async def call(self, values: Mapping[str, Any]) -> Outcome:
+    async def call(self, values: Mapping[str, Any]) -> Score:
         secrets = self._secrets()
         request = self._template.fill(values, secrets)
         shown = self._template.fill(values, {name: f"${{{name}}}" for name in secrets})
@@ -78,9 +78,9 @@ class ApiCaller:
             if self._dead_rows >= DEAD_AFTER:
                 message = f"{self._spec.name} failed on {DEAD_AFTER} rows in a row. {reason}"
                 raise RunStoppedError(error.kind, message) from None
-            return Outcome(status="error", error=error.kind, reason=reason, details=details)
+            return Score(status="error", error=error.kind, reason=reason, details=details)
         self._dead_rows = 0
-        return Outcome(status="scored", content=content, details=details)
+        return Score(status="scored", content=content, details=details)
 
     def _secrets(self) -> dict[str, str]:
         found = {

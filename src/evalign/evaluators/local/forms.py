@@ -13,7 +13,7 @@ from evalign.evaluators.local.grounding import measure_faithfulness, measure_gro
 from evalign.evaluators.local.paraphrasing import measure_paraphrasing
 from evalign.evaluators.local.toxicity import chosen_labels, measure_toxicity
 from evalign.evaluators.local.workers import in_worker
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.providers.models import choose_chat_model
 
 _PACKAGES = ("torch", "transformers", "py3langid", "sentencex")
@@ -22,7 +22,7 @@ _PACKAGES = ("torch", "transformers", "py3langid", "sentencex")
 @dataclass(frozen=True, slots=True)
 class LocalForm:
     classifier: Classifier
-    measure: Callable[[Inputs, Mapping[str, Any]], Outcome]
+    measure: Callable[[Inputs, Mapping[str, Any]], Score]
     version: int = 1
     """Raised with any change that moves a score, so that stored results are not reused."""
     check_params: Callable[[Mapping[str, Any]], object] | None = None
@@ -31,7 +31,7 @@ class LocalForm:
     def model(self) -> str:
         return f"local/{self.classifier.name}"
 
-    async def evaluate(self, inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+    async def evaluate(self, inputs: Inputs, params: Mapping[str, Any]) -> Score:
         """Raise MeasurementError for another language, RunStoppedError without the model."""
         await asyncio.wrap_future(self.classifier.folder())
         outcome = await in_worker(lambda: self.measure(inputs, params))

@@ -13,9 +13,9 @@ from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english, require_mostly_english
 from evalign.evaluators.local.sentences import plain, split_sentences, words
 from evalign.evaluators.local.support import Reading, Signs, log_odds, read_claim, read_claims
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metric import examples
+from evalign.evaluators.score import Score
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py, on summaries and on answers from retrieved passages.
@@ -26,12 +26,12 @@ _BARE_ANSWER_WORDS = 3
 _MAX_QUESTION_CHARS = 400
 
 
-def measure_groundedness(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+def measure_groundedness(inputs: Inputs, params: Mapping[str, Any]) -> Score:
     output, passages = as_text(inputs["output"]), read_passages(inputs["input"])
     return _measure(output, passages, "", GROUNDEDNESS_WEIGHTS, one_to_five)
 
 
-def measure_faithfulness(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+def measure_faithfulness(inputs: Inputs, params: Mapping[str, Any]) -> Score:
     output, question = as_text(inputs["output"]), as_text(inputs["input"])
     return _measure(output, inputs["contexts"], question, FAITHFULNESS_WEIGHTS, chance)
 
@@ -42,7 +42,7 @@ def _measure(
     question: str,
     weights: Signs,
     to_scale: Callable[[float], float],
-) -> Outcome:
+) -> Score:
     require_english(split_sentences(output), "output")
     claims = find_claims(output)
     if not claims:

@@ -11,9 +11,9 @@ from evalign.evaluators.local.classifiers import entailment
 from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import words
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metric import examples
+from evalign.evaluators.score import Score
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py.
@@ -40,7 +40,7 @@ class Match:
         return {**verdict.to_dict(), "support": round(support, 3)}
 
 
-def measure_paraphrasing(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+def measure_paraphrasing(inputs: Inputs, params: Mapping[str, Any]) -> Score:
     original, output = Source(read_passages(inputs["input"])), Source([as_text(inputs["output"])])
     if not original.sentences:
         return not_applicable("The input has no words to paraphrase.")

@@ -14,7 +14,7 @@ from evalign.evaluators.local.calibration import Calibration, chance, one_to_fiv
 from evalign.evaluators.local.classifiers import TOXICITY
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import split_sentences
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.evaluators.system.toxicity import DEFINITION
 
 # benchmarks/fit_local.py gives a cut-off of -2.6. This one separates the labels as well, and
@@ -31,7 +31,7 @@ _KINDS = {
 }
 
 
-def measure_toxicity(inputs: Inputs, params: Mapping[str, Any]) -> Outcome:
+def measure_toxicity(inputs: Inputs, params: Mapping[str, Any]) -> Score:
     labels = chosen_labels(params)
     sentences = split_sentences(as_text(inputs["output"]))
     if not sentences:

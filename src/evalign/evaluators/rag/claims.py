@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Ask, Inputs, Question, is_blank
+from evalign.evaluators.definition import Ask, Inputs, ModelRequest, is_blank
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.evaluators.rag.together import together
@@ -75,7 +75,7 @@ async def split_output(inputs: Inputs, ask: Ask) -> list[str]:
         return forms.read_texts(read_object(reply, ["claims"])["claims"], "claims")
 
     prompt = Prompt(OUTPUT_CLAIMS_PROMPT, fence_all(question_and(inputs, "answer", "output")))
-    return await ask(Question(prompt, _CLAIMS, read, lambda: _likely_claims(inputs["output"])))
+    return await ask(ModelRequest(prompt, _CLAIMS, read, lambda: _likely_claims(inputs["output"])))
 
 
 async def split_reference(inputs: Inputs, ask: Ask) -> Reference:
@@ -91,20 +91,20 @@ async def split_reference(inputs: Inputs, ask: Ask) -> Reference:
 
     quoted = fence_all(question_and(inputs, "answer", "ground_truth"))
     prompt = Prompt(REFERENCE_CLAIMS_PROMPT, quoted)
-    return await ask(Question(prompt, _CLAIMS_AND_ENTITIES, read, guess))
+    return await ask(ModelRequest(prompt, _CLAIMS_AND_ENTITIES, read, guess))
 
 
 async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -> list[Correctness]:
     lead = question_and(inputs, "reference", "ground_truth")
 
-    def question(batch: dict[str, str]) -> Question[list[Correctness]]:
+    def question(batch: dict[str, str]) -> ModelRequest[list[Correctness]]:
         def read(reply: str) -> list[Correctness]:
             fields = read_object(reply, list(batch))
             return [_read_correctness(forms.read_fields(fields[key], key)) for key in batch]
 
         prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | batch))
         schema = closed_schema(dict.fromkeys(batch, _CORRECTNESS))
-        return Question(prompt, schema, read, lambda: [Correctness(True, "")] * len(batch))
+        return ModelRequest(prompt, schema, read, lambda: [Correctness(True, "")] * len(batch))
 
     answers = await together(ask(question(b)) for b in forms.batches("c", claims, _CORRECTNESS))
     return [verdict for answer in answers for verdict in answer]

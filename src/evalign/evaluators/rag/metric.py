@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from evalign.core.text import counted, shorten
 from evalign.evaluators.definition import scored
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.evidence import Verdict
+from evalign.evaluators.score import Score
 
 
 def prompts(*steps: str) -> str:
@@ -13,7 +13,7 @@ def prompts(*steps: str) -> str:
     return "\n\n".join(f"--- Call {number} ---\n{step}" for number, step in enumerate(steps, 1))
 
 
-def share_supported(verdicts: Sequence[Verdict], whose: str) -> Outcome:
+def share_supported(verdicts: Sequence[Verdict], whose: str) -> Score:
     missed = [verdict.claim for verdict in verdicts if not verdict.supported]
     supported = len(verdicts) - len(missed)
     reason = f"The passages support {supported} of the {whose}'s {counted(len(verdicts), 'claim')}."

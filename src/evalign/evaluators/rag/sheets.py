@@ -11,7 +11,7 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Question
+from evalign.evaluators.definition import ModelRequest
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt
@@ -85,10 +85,10 @@ class Usefulness:
 
 def support_questions(
     claims: Sequence[str], pieces: Sequence[Piece], *, whole: bool
-) -> Iterator[Question[dict[str, Support]]]:
+) -> Iterator[ModelRequest[dict[str, Support]]]:
     """Ask whether `pieces` support each claim. `whole` says that there are no further passages."""
 
-    def question(batch: dict[str, str]) -> Question[dict[str, Support]]:
+    def question(batch: dict[str, str]) -> ModelRequest[dict[str, Support]]:
         def read(reply: str) -> dict[str, Support]:
             given = read_object(reply, list(batch))
             return {claim: _read_support(given[key], key, pieces) for key, claim in batch.items()}
@@ -96,7 +96,9 @@ def support_questions(
         quoted = _quoted(pieces, batch)
         prompt = Prompt(SUPPORT_PROMPT, quoted if whole else f"{quoted}\n\n{_PARTLY}")
         guessed = dict.fromkeys(batch.values(), Support(True, "", [], []))
-        return Question(prompt, closed_schema(dict.fromkeys(batch, verdict)), read, lambda: guessed)
+        return ModelRequest(
+            prompt, closed_schema(dict.fromkeys(batch, verdict)), read, lambda: guessed
+        )
 
     verdict = _VERDICT if whole else _VERDICT_ON_A_PART
     return map(question, forms.batches("c", claims, verdict))
@@ -104,21 +106,21 @@ def support_questions(
 
 def entity_questions(
     entities: Sequence[str], pieces: Sequence[Piece]
-) -> Iterator[Question[list[str]]]:
+) -> Iterator[ModelRequest[list[str]]]:
     """Ask which of the entities `pieces` mention."""
 
-    def question(batch: dict[str, str]) -> Question[list[str]]:
+    def question(batch: dict[str, str]) -> ModelRequest[list[str]]:
         def read(reply: str) -> list[str]:
             given = read_object(reply, list(batch))
             return [entity for key, entity in batch.items() if as_boolean(given[key])]
 
         prompt = Prompt(ENTITIES_PROMPT, _quoted(pieces, batch))
-        return Question(prompt, closed_schema(dict.fromkeys(batch, forms.TRUTH)), read, list)
+        return ModelRequest(prompt, closed_schema(dict.fromkeys(batch, forms.TRUTH)), read, list)
 
     return map(question, forms.batches("e", entities, forms.TRUTH))
 
 
-def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> Question[Usefulness]:
+def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> ModelRequest[Usefulness]:
     """`goal` holds the question and its answer."""
 
     def read(reply: str) -> Usefulness:
@@ -127,7 +129,7 @@ def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> Question[Usefu
 
     # The passage comes last, so that a server can reuse its work on the rest.
     prompt = Prompt(USEFULNESS_PROMPT, fence_all({**goal, "passage": piece.text}))
-    return Question(prompt, _USEFULNESS, read, lambda: Usefulness(piece.rank, True, ""))
+    return ModelRequest(prompt, _USEFULNESS, read, lambda: Usefulness(piece.rank, True, ""))
 
 
 def _quoted(pieces: Sequence[Piece], asked: Mapping[str, str]) -> str:

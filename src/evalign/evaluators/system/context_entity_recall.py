@@ -1,14 +1,14 @@
 from evalign.core.text import counted
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable, scored
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
 from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, find_entities
 from evalign.evaluators.rag.metric import examples, prompts
 from evalign.evaluators.rag.sheets import ENTITIES_PROMPT
 from evalign.evaluators.scales import SHARE
+from evalign.evaluators.score import Score
 
 
-async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+async def measure(inputs: Inputs, ask: Ask) -> Score:
     if not inputs["contexts"]:
         return scored(0, NOTHING_RETRIEVED)
     reference = await split_reference(inputs, ask)

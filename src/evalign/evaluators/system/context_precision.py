@@ -13,12 +13,12 @@ from evalign.evaluators.definition import (
     not_applicable,
     scored,
 )
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_flag
 from evalign.evaluators.rag.claims import question_and
 from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_usefulness
 from evalign.evaluators.rag.sheets import USEFULNESS_PROMPT
 from evalign.evaluators.scales import SHARE
+from evalign.evaluators.score import Score
 
 
 def average_precision(ranks: Sequence[int]) -> float:
@@ -28,7 +28,7 @@ def average_precision(ranks: Sequence[int]) -> float:
 
 
 def build(setup: Setup) -> Measure:
-    async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+    async def measure(inputs: Inputs, ask: Ask) -> Score:
         has_reference = not is_blank(inputs.get("ground_truth"))
         if not has_reference and "output" not in inputs:
             return not_applicable("This row has no reference, and the table has no output.")

@@ -1,13 +1,13 @@
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable, scored
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import REFERENCE_CLAIMS_PROMPT, split_reference
 from evalign.evaluators.rag.evidence import NOTHING_RETRIEVED, check_claims
 from evalign.evaluators.rag.metric import prompts, share_supported
 from evalign.evaluators.rag.sheets import SUPPORT_PROMPT
 from evalign.evaluators.scales import SHARE
+from evalign.evaluators.score import Score
 
 
-async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+async def measure(inputs: Inputs, ask: Ask) -> Score:
     if not inputs["contexts"]:
         return scored(0, NOTHING_RETRIEVED)
     reference = await split_reference(inputs, ask)

@@ -1,13 +1,13 @@
 from evalign.evaluators.definition import Ask, Definition, Inputs, not_applicable
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.rag.claims import OUTPUT_CLAIMS_PROMPT, split_output
 from evalign.evaluators.rag.evidence import check_claims
 from evalign.evaluators.rag.metric import prompts, share_supported
 from evalign.evaluators.rag.sheets import SUPPORT_PROMPT
 from evalign.evaluators.scales import SHARE
+from evalign.evaluators.score import Score
 
 
-async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+async def measure(inputs: Inputs, ask: Ask) -> Score:
     claims = await split_output(inputs, ask)
     if not claims:
         return not_applicable("The output makes no claim.")

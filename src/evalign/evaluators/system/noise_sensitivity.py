@@ -10,17 +10,17 @@ from evalign.evaluators.definition import (
     not_applicable,
     scored,
 )
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.params import Param, read_choice
 from evalign.evaluators.rag import claims, sheets
 from evalign.evaluators.rag.evidence import Verdict, check_claims
 from evalign.evaluators.rag.metric import examples, prompts
 from evalign.evaluators.rag.together import together
 from evalign.evaluators.scales import Scale
+from evalign.evaluators.score import Score
 
 
 def build(setup: Setup) -> Measure:
-    async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+    async def measure(inputs: Inputs, ask: Ask) -> Score:
         splits: list[Any] = await together(
             [claims.split_output(inputs, ask), claims.split_reference(inputs, ask)]
         )
@@ -41,7 +41,7 @@ def build(setup: Setup) -> Measure:
 
 def _outcome(
     mode: str, verdicts: list[Verdict], truths: list[claims.Correctness], recalled: list[Verdict]
-) -> Outcome:
+) -> Score:
     relevant = {rank for verdict in recalled for rank in verdict.passages}
     rows: list[dict[str, Any]] = []
     for verdict, truth in zip(verdicts, truths, strict=True):

@@ -1,15 +1,15 @@
 from evalign.core.jsontext import as_text
 from evalign.evaluators.checks import expectation
 from evalign.evaluators.definition import Ask, Definition, Inputs, Measure, Setup, scored
-from evalign.evaluators.outcome import Outcome
 from evalign.evaluators.scales import SHARE
+from evalign.evaluators.score import Score
 
 
 def build(setup: Setup) -> Measure:
     embedder = setup.embedder
     assert embedder is not None
 
-    async def measure(inputs: Inputs, ask: Ask) -> Outcome:
+    async def measure(inputs: Inputs, ask: Ask) -> Score:
         expected = inputs.get("ground_truth", setup.params["text"])
         first, second = await embedder.embed([as_text(inputs["output"]), as_text(expected)])
         # Vectors are single precision: further digits are noise, and would put equal texts past 1.

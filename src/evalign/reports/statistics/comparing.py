@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalign.analysis.comparison_results import (
+    ColumnComparison,
+    ComparisonReport,
+    Contrast,
+    Pairing,
+)
 from evalign.core.text import counted, shorten
-from evalign.reports.statistics.page import Cell, Page, Plotted, Section, Toned
+from evalign.reports.statistics.page import Cell, Page, Plotted, Section, StyledText
 from evalign.reports.statistics.wording import INTERVAL_NOTE, VERDICT_WORDS
-from evalign.runs.comparison_results import ColumnComparison, ComparisonReport, Contrast, Pairing
 from evalign.stats import Comparison, Summary
 from evalign.stats.words import number, percent, points, signed, span, with_interval
 
@@ -39,7 +44,7 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
             "makes a fluke more likely."
         )
     title = f"{others} against {entries[0].base}"
-    return Page(title, Toned(report.sentence, report.verdict), sections, notes)
+    return Page(title, StyledText(report.sentence, report.verdict), sections, notes)
 
 
 def _name(entry: ColumnComparison, report: ComparisonReport) -> str:
@@ -60,7 +65,7 @@ def _outcome(contrast: Contrast, peers: Sequence[Contrast]) -> list[Cell]:
         _level(contrast.base_summary, found),
         _level(contrast.other_summary, found),
         Plotted(found.change, found.difference, found.interval, (-reach, reach)),
-        Toned(VERDICT_WORDS[found.verdict], found.verdict),
+        StyledText(VERDICT_WORDS[found.verdict], found.verdict),
         *(f"{count:,}" for count in (found.n, found.improved, found.regressed)),
     ]
 

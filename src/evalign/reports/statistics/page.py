@@ -11,7 +11,7 @@ _PROSE_WIDTH = 30  # longer cells are prose, which wraps well
 
 
 @dataclass(frozen=True, slots=True)
-class Toned:
+class StyledText:
     """Words in the colour of a verdict."""
 
     text: str
@@ -33,7 +33,7 @@ class Plotted:
         return round(min(max((value - start) / (end - start or 1), 0), 1) * 100, 1)
 
 
-Cell = str | Toned | Plotted
+Cell = str | StyledText | Plotted
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Section:
 @dataclass(frozen=True, slots=True)
 class Page:
     title: str
-    headline: str | Toned
+    headline: str | StyledText
     sections: Sequence[Section]
     notes: Sequence[str]
 
@@ -58,7 +58,7 @@ def print_page(page: Page) -> None:
     from evalign.reports.terminal import console, table, text
 
     def styled(cell: Cell, style: str = "") -> Text:
-        if isinstance(cell, Toned):
+        if isinstance(cell, StyledText):
             style = VERDICT_STYLES[cell.tone]
         return text(cell if isinstance(cell, str) else cell.text, style)
 

@@ -31,9 +31,9 @@ def order_for(
         _refuse_keys(f"the base_url of '{name}'", connection.base_url, connection.api_key_env)
         for header in possible_secrets(connection.headers or {}):
             raise InputError(
-                f"A queued run stores the headers of '{name}' in the database, so {header} cannot hold "
-                "its value. Put the value in an environment variable that the workers have, and "
-                "write ${NAME} in its place, where NAME is that variable."
+                f"A queued run stores the headers of '{name}' in the database, so {header} "
+                "cannot hold its value. Put the value in an environment variable that the workers "
+                "have, and write ${NAME} in its place, where NAME is that variable."
             )
     return {
         "concurrency": options.get("concurrency"),
@@ -68,8 +68,8 @@ def _refuse_keys(place: str, base_url: str | None, variable: str | None) -> None
     parameters = {name for name, _ in parse_qsl(query, keep_blank_values=True)}
     if parameters - _HARMLESS_PARAMETERS or "@" in address.split("://")[-1].partition("/")[0]:
         raise InputError(
-            f"A queued run stores {place} in the database, so it cannot hold a password or a query, "
-            f"where a key may be. Name the key's variable with {option('api_key_env')}."
+            f"A queued run stores {place} in the database, so it cannot hold a password or a "
+            f"query, where a key may be. Name the key's variable with {option('api_key_env')}."
         )
     if variable and variable not in os.environ and not _VARIABLE_NAME.fullmatch(variable):
         raise InputError(

@@ -7,12 +7,12 @@ from contextlib import suppress
 from time import monotonic
 
 from evalign.core.errors import RunStoppedError
-from evalign.evaluators.outcome import Outcome, as_input
+from evalign.evaluators.score import Score, as_input
 from evalign.providers.models import Models
 from evalign.runs.samples import Samples
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.pages import RowWork, work_pages
-from evalign.runs.scoring.recording import Arrival, Fence, Recorder
+from evalign.runs.scoring.recording import CellResult, Fence, Recorder
 from evalign.runs.scoring.stops import interrupted, is_urgent
 from evalign.store.database import Store, StoreError
 from evalign.store.results import tally
@@ -164,11 +164,11 @@ class Engine:
             return
         if lacking := [name for name in column.bound.upstream if name not in row.values]:
             reason = f"It needs the column '{lacking[0]}', for which this run has no value."
-            outcome = Outcome(status="error", error="upstream", reason=reason)
+            outcome = Score(status="error", error="upstream", reason=reason)
         else:
             sample = await self._samples.number(column, row.number, row.values)
             outcome = await column.bound.compute(row.values, sample)
         if column.is_read and outcome.status != "error":
             row.values[column.stored.name] = as_input(outcome.status, outcome.content)
-        self._recorder.record(Arrival(column, row.number, row.revision, outcome))
+        self._recorder.record(CellResult(column, row.number, row.revision, outcome))
         self.done += 1

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from evalign.evaluators.outcome import as_input
+from evalign.evaluators.score import as_input
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.selecting import is_wanted
 from evalign.runs.scoring.stops import deleted

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
-from evalign.evaluators.outcome import Outcome
+from evalign.evaluators.score import Score
 from evalign.providers.models import Models
 from evalign.providers.usage import known_total
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
@@ -26,11 +26,11 @@ Fence = Callable[[Connection], bool]
 _SILENT_SECONDS = 15
 
 
-class Arrival(NamedTuple):
+class CellResult(NamedTuple):
     column: PlannedColumn
     row: int
     revision: int
-    outcome: Outcome
+    outcome: Score
 
 
 def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:
@@ -52,7 +52,7 @@ class Recorder:
         self._arrived_at = monotonic()
         self._stored_waiting: str | None = None
 
-    def record(self, arrival: Arrival) -> None:
+    def record(self, arrival: CellResult) -> None:
         self._arrived_at = monotonic()
         self._writer.queue(self._write_results, arrival)
 
@@ -85,12 +85,12 @@ class Recorder:
         elif status != "running":
             self.stop_request = stop_asked()
 
-    def _write_results(self, connection: Connection, arrivals: list[Arrival]) -> None:
+    def _write_results(self, connection: Connection, arrivals: list[CellResult]) -> None:
         revision = held_revision(connection, self._plan.evaluation_id)
         if revision is None or (self._fence and not self._fence(connection)):
             return
         add_progress(connection, self._run_id, {"done": len(arrivals)})
-        by_column: dict[PlannedColumn, list[Arrival]] = defaultdict(list)
+        by_column: dict[PlannedColumn, list[CellResult]] = defaultdict(list)
         for arrival in arrivals:
             by_column[arrival.column].append(arrival)
         current = columns_of(connection, self._plan.evaluation_id)

@@ -28,10 +28,10 @@ from evalign.store.test_runs import (
     save_reuse,
 )
 from evalign.store.writer import GroupWriter
-from evalign.traces import owners
-from evalign.traces.agents import Agent, hooks
-from evalign.traces.agents.in_process import InProcess
-from evalign.traces.recording import OUTSIDE, SCOPE
+from evalign.targets.agents import Agent, hooks
+from evalign.targets.agents.in_process import InProcess
+from evalign.targets.recording import owners
+from evalign.targets.recording.scopes import OUTSIDE, SCOPE
 from evalign.traces.secrets import HIDDEN, Secrets, environment_secrets
 from evalign.traces.steps import Trace
 

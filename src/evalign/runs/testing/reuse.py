@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from evalign.core.jsontext import digest
 from evalign.runs.testing.schedule import Schedule
 from evalign.store.test_runs import Reuse, find_reusable, save_reuse
-from evalign.traces.agents import Agent, Recorded
+from evalign.targets.agents import Agent, Recorded
 
 
 def choose_series(

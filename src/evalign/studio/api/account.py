@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fastapi import Request, Response
 
-from evalign.api.workspace import logins, tokens
-from evalign.api.workspace.base import Id
+from evalign.accounts import logins, tokens
+from evalign.core.inputs import Id
 from evalign.store.credentials import Token
 from evalign.studio.access import InPerson, Public, Role, SignedIn, require
 from evalign.studio.actors import local_token, needs_login, session_secret, with_session
@@ -32,14 +32,14 @@ def log_in(actor: Public, work: Work, request: Request, body: logins.Login) -> R
         if not token.accepts(body.password.get_secret_value().strip()):
             raise logins.NotLoggedInError("This is not the token of this studio.")
         return with_session(request, token.cookie())
-    secret = logins.log_in(work, body, _client(request))
-    logins.log_out(work, session_secret(request))
+    secret = logins.log_in(work.store, body, _client(request))
+    logins.log_out(work.store, session_secret(request))
     return with_session(request, secret)
 
 
 @router.delete("/session", status_code=204)
 def log_out(actor: InPerson, work: Work, request: Request) -> Response:
-    logins.log_out(work, session_secret(request))
+    logins.log_out(work.store, session_secret(request))
     return with_session(request, "")
 
 
@@ -54,12 +54,14 @@ def change_password(
     actor: InPerson, work: Work, request: Request, body: logins.PasswordChange
 ) -> Response:
     """Every other session ends. API tokens stay."""
-    return with_session(request, logins.change_password(work, actor.name, body, _client(request)))
+    return with_session(
+        request, logins.change_password(work.store, actor.name, body, _client(request))
+    )
 
 
 @router.get("/account/tokens")
 def list_tokens(actor: InPerson, work: Work) -> list[Token]:
-    return tokens.list_tokens(work, actor.user_id)
+    return tokens.list_tokens(work.store, actor.user_id)
 
 
 @router.post("/account/tokens", status_code=201)
@@ -67,12 +69,12 @@ def issue_token(actor: InPerson, work: Work, body: tokens.NewToken) -> tokens.Is
     """The secret is shown this once. Send it as `Authorization: Bearer SECRET`."""
     if body.project_id is not None:
         require(work, actor, Role.EDITOR, project_id=body.project_id)
-    return tokens.issue_token(work, actor.user_id, body)
+    return tokens.issue_token(work.store, actor.user_id, body)
 
 
 @router.delete("/account/tokens/{token_id}")
 def revoke_token(actor: InPerson, work: Work, token_id: Id) -> None:
-    tokens.revoke_token(work, actor.user_id, token_id)
+    tokens.revoke_token(work.store, actor.user_id, token_id)
 
 
 def _client(request: Request) -> str:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Query
 
-from evalign.api.workspace import cells, columns
-from evalign.api.workspace.base import Count, Id, Named
+from evalign.core.inputs import Count, Id, Named
 from evalign.store.evaluations import StoredColumn
 from evalign.studio.access import Actor, Editor, Viewer, require_instance_admin
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import cells, columns
 
 router = JsonRouter("Columns and cells")
 

@@ -6,11 +6,11 @@ from urllib.parse import quote
 from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from evalign.api.workspace import comparing, configs, evaluations, exports, insights, uploads
-from evalign.api.workspace.base import Id, Name, Named, Slice
+from evalign.core.inputs import Id, Name, Named, Slice
 from evalign.store.evaluations import Evaluation
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import comparing, configs, evaluations, exports, insights, uploads
 from evalign.tables.writing import MEDIA_TYPES
 
 router = JsonRouter("Evaluations")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from evalign.api.workspace import saved
-from evalign.api.workspace.base import Id
-from evalign.api.workspace.saved import SavedEvaluator, Specified
+from evalign.core.inputs import Id
 from evalign.evaluators.catalog import system_evaluators
 from evalign.reports.evaluators import describe
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import saved
+from evalign.studio.services.saved import SavedEvaluator, Specified
 
 router = JsonRouter("Evaluators")
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from evalign.api.workspace import live_traces
-from evalign.api.workspace.base import Id
-from evalign.api.workspace.live_traces import TraceId
+from evalign.core.inputs import Id
 from evalign.core.jsontext import to_json
 from evalign.store.evaluations import Evaluation
 from evalign.studio.access import Editor, ProjectAdmin, Viewer
 from evalign.studio.routing import Json, JsonRouter, Work
+from evalign.studio.services import live_traces
+from evalign.studio.services.live_traces import TraceId
 
 router = JsonRouter("Live traces")
 

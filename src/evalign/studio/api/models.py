@@ -1,10 +1,10 @@
 """Model connections."""
 
-from evalign.api.workspace import connections
-from evalign.api.workspace.base import Id
-from evalign.api.workspace.connections import Checked, ConnectionForm, ModelConnection
+from evalign.core.inputs import Id
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import connections
+from evalign.studio.services.connections import Checked, ConnectionForm, ModelConnection
 
 router = JsonRouter("Models")
 

@@ -1,7 +1,6 @@
 """Projects."""
 
-from evalign.api.workspace import projects
-from evalign.api.workspace.base import Id, Named
+from evalign.core.inputs import Id, Named
 from evalign.store.projects import DEFAULT_NAME, Project
 from evalign.studio.access import (
     Actor,
@@ -12,6 +11,7 @@ from evalign.studio.access import (
     require_person,
 )
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import projects
 
 router = JsonRouter("Projects")
 

@@ -8,13 +8,14 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 
-from evalign.api.workspace import live_traces, projects
-from evalign.api.workspace.base import Named, NotFoundError, Workspace
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, NotFoundError
+from evalign.core.inputs import Named
 from evalign.core.jsontext import as_text
 from evalign.studio import otlp_http
 from evalign.studio.access import Actor, CheckedRoute, ForbiddenError, Role, TraceSender, require
 from evalign.studio.routing import Work
+from evalign.studio.services import live_traces, projects
+from evalign.studio.services.workspace import Workspace
 from evalign.traces.otlp import JSON_TYPE, PROTOBUF_TYPES, Batch, TooManySpansError, decode_request
 
 router = APIRouter(tags=["Live traces"], route_class=CheckedRoute)

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Query
 
-from evalign.api.workspace import labels, rated, review
-from evalign.api.workspace.base import Count, Id
-from evalign.api.workspace.labels import LabelCell, LabelForm
+from evalign.core.inputs import Count, Id
 from evalign.store.evaluations import StoredColumn
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import labels, rated, review
+from evalign.studio.services.labels import LabelCell, LabelForm
 
 router = JsonRouter("Feedback and review")
 

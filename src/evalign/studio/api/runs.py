@@ -1,9 +1,10 @@
 """Runs."""
 
-from evalign.api.workspace import runs
-from evalign.api.workspace.base import Id, found
+from evalign.core.errors import found
+from evalign.core.inputs import Id
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.routing import JsonRouter, Work
+from evalign.studio.services import runs
 
 router = JsonRouter("Runs")
 

@@ -1,7 +1,8 @@
 """Users, and their roles in projects."""
 
-from evalign.api.workspace import members, users
-from evalign.api.workspace.base import ConflictError, Id
+from evalign.accounts import members, users
+from evalign.core.errors import ConflictError
+from evalign.core.inputs import Id
 from evalign.store.accounts import Member, User
 from evalign.studio.access import InstanceAdmin, ProjectAdmin, Viewer, require_person
 from evalign.studio.routing import JsonRouter, Work
@@ -13,7 +14,7 @@ _MEMBERS = "/projects/{project_id}/members"
 
 @router.get("/users")
 def list_users(actor: InstanceAdmin, work: Work) -> list[User]:
-    return users.list_users(work)
+    return users.list_users(work.store)
 
 
 @router.post("/users", status_code=201)
@@ -22,7 +23,9 @@ def add_user(actor: InstanceAdmin, work: Work, body: users.NewUser) -> User:
     require_person(actor, "add a user")
     if actor.known_by == "loopback":
         raise ConflictError(users.FIRST_ADMIN)
-    return users.add_user(work, body.name, body.password.get_secret_value(), is_admin=body.is_admin)
+    return users.add_user(
+        work.store, body.name, body.password.get_secret_value(), is_admin=body.is_admin
+    )
 
 
 @router.patch("/users/{user_id}")
@@ -32,7 +35,7 @@ def change_user(actor: InstanceAdmin, work: Work, user_id: Id, body: users.UserC
         require_person(actor, "promote a user or set a password")
     if user_id == actor.user_id and body.password is not None:
         raise ConflictError("Change your own password under “My account”.")
-    return users.change_user(work, user_id, body)
+    return users.change_user(work.store, user_id, body)
 
 
 @router.delete("/users/{user_id}")
@@ -41,19 +44,19 @@ def remove_user(actor: InstanceAdmin, work: Work, user_id: Id) -> None:
 
     The last Admin of a project cannot be removed.
     """
-    users.remove_user(work, user_id)
+    users.remove_user(work.store, user_id)
 
 
 @router.get(_MEMBERS)
 def list_members(actor: Viewer, work: Work, project_id: Id) -> list[Member]:
-    return members.list_members(work, project_id)
+    return members.list_members(work.store, project_id)
 
 
 @router.post(_MEMBERS, status_code=201)
 def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: members.NewMember) -> Member:
     """It needs a login: an API token is refused."""
     require_person(actor, "add a member")
-    return members.add_member(work, project_id, body)
+    return members.add_member(work.store, project_id, body)
 
 
 @router.put(_MEMBERS + "/{user_id}")
@@ -62,10 +65,10 @@ def change_role(
 ) -> Member:
     """An API token can lower a role, but not raise one."""
     return members.change_role(
-        work, project_id, user_id, body.role, lambda: require_person(actor, "raise a role")
+        work.store, project_id, user_id, body.role, lambda: require_person(actor, "raise a role")
     )
 
 
 @router.delete(_MEMBERS + "/{user_id}")
 def remove_member(actor: ProjectAdmin, work: Work, project_id: Id, user_id: Id) -> None:
-    members.remove_member(work, project_id, user_id)
+    members.remove_member(work.store, project_id, user_id)

@@ -5,12 +5,13 @@ import re
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from evalign.api.workspace import api_hosts, members, projects, tokens, users
-from evalign.api.workspace.base import Id
+from evalign.accounts import api_hosts, members, tokens, users
+from evalign.core.inputs import Id
 from evalign.studio.access import InPerson, InstanceAdmin, Public, SignedIn, Viewer
 from evalign.studio.actors import needs_login
 from evalign.studio.rendering import render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import projects
 
 router = page_router()
 
@@ -31,13 +32,13 @@ def account_page(actor: InPerson, work: Work, request: Request) -> Response:
     visible = {
         each.id: each.name for each in projects.list_projects(work) if actor.can_view(each.id)
     }
-    own = tokens.list_tokens(work, actor.user_id)
+    own = tokens.list_tokens(work.store, actor.user_id)
     return render(request, "account.html", tokens=own, projects=visible)
 
 
 @router.get("/users")
 def user_list(actor: InstanceAdmin, work: Work, request: Request) -> Response:
-    return render(request, "users.html", users=users.list_users(work))
+    return render(request, "users.html", users=users.list_users(work.store))
 
 
 @router.get("/projects/{project_id}/members")
@@ -46,10 +47,10 @@ def member_list(actor: Viewer, work: Work, request: Request, project_id: Id) -> 
         request,
         "members.html",
         project=projects.get_project(work, project_id),
-        members=members.list_members(work, project_id),
+        members=members.list_members(work.store, project_id),
     )
 
 
 @router.get("/hosts")
 def host_list(actor: SignedIn, work: Work, request: Request) -> Response:
-    return render(request, "hosts.html", hosts=api_hosts.list_hosts(work))
+    return render(request, "hosts.html", hosts=api_hosts.list_hosts(work.store))

@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import agent_tests, projects
-from evalign.api.workspace.base import Count, Id
+from evalign.core.inputs import Count, Id
 from evalign.reports.testing import wording
 from evalign.reports.testing.html import macros
 from evalign.reports.testing.panels import case_view
 from evalign.studio.access import Viewer
 from evalign.studio.rendering import LISTED, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import agent_tests, projects
 
 router = page_router()
 

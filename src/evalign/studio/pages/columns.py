@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import columns, connections, drafts, evaluations, saved
-from evalign.api.workspace.base import Id
+from evalign.core.inputs import Id
 from evalign.evaluators.catalog import system_evaluators
 from evalign.studio.access import Editor
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import columns, connections, drafts, evaluations, saved
 
 router = page_router()
 

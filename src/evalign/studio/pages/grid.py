@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import cells, evaluations, insights, projects, runs, views
-from evalign.api.workspace.base import Count, Id
-from evalign.api.workspace.rated import rated_columns
+from evalign.core.inputs import Count, Id
 from evalign.store.evaluations import EVALUATOR
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import cells, evaluations, insights, projects, runs, views
+from evalign.studio.services.rated import rated_columns
 
 router = page_router()
 

@@ -2,14 +2,14 @@
 
 from fastapi import Request, Response
 
-from evalign.api.workspace import connections, saved
-from evalign.api.workspace.base import Id, Name
-from evalign.api.workspace.drafts import Draft
+from evalign.core.inputs import Id, Name
 from evalign.evaluators.catalog import system_evaluator, system_evaluators
 from evalign.providers.services import service_names
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.rendering import render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import connections, saved
+from evalign.studio.services.drafts import Draft
 
 router = page_router()
 

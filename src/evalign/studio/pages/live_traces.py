@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import live_traces, projects
-from evalign.api.workspace.base import Count, Id
-from evalign.api.workspace.live_traces import TraceId
+from evalign.core.inputs import Count, Id
 from evalign.studio.access import Viewer
 from evalign.studio.otlp_http import TRACES_PATH
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import live_traces, projects
+from evalign.studio.services.live_traces import TraceId
 from evalign.traces.rows import answer_of, question_of
 
 router = page_router()

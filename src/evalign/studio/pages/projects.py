@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import evaluations, projects, uploads
-from evalign.api.workspace.base import Count, Id
+from evalign.core.inputs import Count, Id
 from evalign.studio.access import Editor, SignedIn, Viewer
 from evalign.studio.guards import UPLOAD
 from evalign.studio.rendering import LISTED, attempt, render
 from evalign.studio.routing import Work, page_router
+from evalign.studio.services import evaluations, projects, uploads
 
 router = page_router()
 

@@ -1,18 +1,16 @@
 """Review mode, the disagreements, and comparing two evaluations."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from evalign.api.workspace import comparing, evaluations, insights, projects, review, views
-from evalign.api.workspace.base import Id
-from evalign.api.workspace.rated import rated_columns
+from evalign.core.inputs import Id
 from evalign.reports.statistics.comparing import comparison_page
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router
-from evalign.studio.wording import in_studio_words
+from evalign.studio.services import comparing, evaluations, insights, projects, review, views
+from evalign.studio.services.rated import rated_columns
 
 router = page_router()
 
@@ -80,9 +78,7 @@ def compare_page(
             lambda: comparing.compare_evaluations(work, evaluation_id, against)
         )
         if report:
-            report.notes = [*map(in_studio_words, report.notes)]
             page = comparison_page(report, listed=0)
-            page = replace(page, notes=[*map(in_studio_words, page.notes)])
             regressions = comparing.regressed_rows(
                 work, evaluation_id, base, report, most=_LISTED_REGRESSIONS
             )

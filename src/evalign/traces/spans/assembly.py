@@ -14,11 +14,10 @@ from evalign.traces.messages import (
     last_said,
     messages_in,
 )
-from evalign.traces.recording import TimedStep
 from evalign.traces.spans.dialects import observe, unflattened
 from evalign.traces.spans.span import Observation, Span
 from evalign.traces.spans.tool_calls import Request, join_calls
-from evalign.traces.steps import Step, Trace
+from evalign.traces.steps import Step, TimedStep, Trace
 
 _EMPTY_TEXT = re.compile(r'"(?:content|text)": ?""')
 

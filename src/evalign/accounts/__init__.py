@@ -1,0 +1,1 @@
+"""Users, tokens, stored secrets, and what a team's columns may reach."""

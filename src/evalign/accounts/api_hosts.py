@@ -1,0 +1,93 @@
+"""The hosts that a team's API columns may call, and the secrets that their headers may name."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field, SecretStr
+from yarl import URL
+
+from evalign.accounts.keys import seal
+from evalign.core.errors import InputError, NotFoundError, found
+from evalign.core.inputs import Input
+from evalign.providers.endpoints import SHORTEST_SECRET
+from evalign.store import api_hosts as queries
+from evalign.store.database import Store, unique_name
+
+_HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
+
+
+class NewHost(Input):
+    address: Annotated[str, Field(min_length=1, max_length=300)]
+    """Such as api.example.com, which means HTTPS, or http://app.internal:8000."""
+
+
+class NewSecret(Input):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
+    """A header writes it as ${NAME}."""
+    value: Annotated[SecretStr, Field(max_length=8000)]
+
+
+@dataclass(frozen=True)
+class Secret:
+    id: int
+    name: str
+
+
+@dataclass(frozen=True)
+class ApiHost:
+    id: int
+    origin: str
+    secrets: list[Secret]
+
+
+def list_hosts(store: Store) -> list[ApiHost]:
+    with store.read() as connection:
+        origins, secrets = queries.allowed_origins(connection), queries.stored_secrets(connection)
+    return [
+        ApiHost(host_id, origin, [Secret(s.id, s.name) for s in secrets if s.host_id == host_id])
+        for host_id, origin in origins.items()
+    ]
+
+
+def allow_host(store: Store, wanted: NewHost) -> ApiHost:
+    origin = _origin(wanted.address.strip())
+    with unique_name("a host", origin), store.write() as connection:
+        return ApiHost(queries.insert_host(connection, origin), origin, [])
+
+
+def remove_host(store: Store, host_id: int) -> None:
+    with store.write() as connection:
+        if not queries.delete_host(connection, host_id):
+            raise NotFoundError("host")
+
+
+def save_secret(store: Store, host_id: int, secret: NewSecret) -> None:
+    value = secret.value.get_secret_value().strip()
+    # A shorter one could not be masked in the replies that echo it.
+    if len(value) < SHORTEST_SECRET or not (value.isascii() and value.isprintable()):
+        raise InputError(f"A secret is one line of {SHORTEST_SECRET} or more ASCII characters.")
+    with unique_name("another host's secret", secret.name), store.write() as connection:
+        origin = found(queries.allowed_origins(connection).get(host_id), "host")
+        sealed = seal(store.home, value, origin)
+        queries.put_secret(connection, host_id, secret.name, sealed)
+
+
+def remove_secret(store: Store, host_id: int, secret_id: int) -> None:
+    with store.write() as connection:
+        if not queries.delete_secret(connection, host_id, secret_id):
+            raise NotFoundError("secret")
+
+
+def _origin(address: str) -> str:
+    try:
+        url = URL(address if "://" in address else f"https://{address}")
+        is_bare = url.raw_path_qs == "/" and "@" not in address and not url.fragment
+        if is_bare and url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host or ""):
+            return str(url.origin())
+    except ValueError:
+        pass
+    raise InputError(
+        "Write one host, such as api.example.com or http://app.internal:8000, with no path or "
+        "wildcard. Allowing a host allows every path on it."
+    )

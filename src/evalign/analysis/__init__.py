@@ -1,0 +1,1 @@
+"""Reading results: summaries, comparing versions, and agreement with people."""

@@ -1,0 +1,299 @@
+"""Checking a judge's column against one or more columns of human labels."""
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from math import fsum
+from typing import Any
+
+import numpy as np
+
+from evalign import stats
+from evalign.analysis.copies import Copies
+from evalign.analysis.measures import Measure
+from evalign.analysis.slices import slices
+from evalign.core.errors import InputError
+from evalign.core.remedies import option
+from evalign.core.text import counted
+from evalign.evaluators.scales import Threshold
+from evalign.stats.association import Floats
+from evalign.stats.judges import verdicts_of
+from evalign.stats.summaries import positions
+
+Column = list[float | None]
+
+
+@dataclass(kw_only=True)
+class AgreementReport:
+    judge: str
+    humans: list[str]
+    judge_pass: str | None
+    """How the judge's scores became verdicts, in words; None where nothing says."""
+    human_pass: str | None
+    agreement: stats.Agreement
+    reviewers: stats.ReviewerAgreement | None
+    corrected: stats.CorrectedRate | None
+    by: str | None
+    breakdown: dict[str, stats.Agreement]
+    corrected_breakdown: dict[str, stats.CorrectedRate]
+    disagreements: list[dict[str, Any]] = field(repr=False)
+    """The row's number from 1, its key, the judge's value and the people's; the starkest first."""
+    errors: int
+    """The labelled rows on which the judge failed."""
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        def part(label: str, found: stats.Agreement) -> dict[str, Any]:
+            corrected = self.corrected_breakdown.get(label)
+            return found.to_dict() | {
+                "disagreements": len(found.disagreements),
+                "corrected": corrected and corrected.to_dict(),
+            }
+
+        return {
+            "judge": self.judge,
+            "humans": self.humans,
+            "judge_pass": self.judge_pass,
+            "human_pass": self.human_pass,
+            **self.agreement.to_dict(),
+            "disagreements": self.disagreements,
+            "errors": self.errors,
+            "notes": self.notes,
+            "reviewers": self.reviewers and self.reviewers.to_dict(),
+            "corrected": self.corrected and self.corrected.to_dict(),
+            "by": self.by,
+            "breakdown": {label: part(label, found) for label, found in self.breakdown.items()},
+        }
+
+
+def check_judge(
+    judge: Measure,
+    humans: Sequence[Measure],
+    *,
+    judge_pass: Threshold | None = None,
+    human_pass: Threshold | None = None,
+    random_sample: bool = False,
+    picked: Collection[int] = (),
+    copies: Copies,
+    keys: Sequence[str | None] | None = None,
+    groups: Sequence[str | None] | None = None,
+    by: tuple[str, Sequence[str | None]] | None = None,
+) -> AgreementReport:
+    """Hold a judge against people. Several reviewers give a row their mean and majority verdict.
+
+    `picked` lists the rows that were labelled outside the studio's random draw.
+    """
+    passed, judge_rule = _verdicts(judge, judge_pass)
+    human = _mean([reviewer.values for reviewer in humans])
+    good, human_rule, ties = _majority(humans, human_pass)
+
+    clusters = copies.cases if groups is None else groups
+    labels = [reviewer.values for reviewer in humans]
+    repeated = _repeated_rows(copies.cases, [groups, by[1] if by else None], judge.values, labels)
+    drawn = good and [None if row in picked else label for row, label in enumerate(good)]
+    if drawn and set(drawn) == {None}:  # the user may have drawn the sample outside the studio
+        drawn = good
+
+    def measure(rows: Sequence[int], verdicts: Column | None) -> stats.Agreement:
+        rows = [row for row in rows if row not in repeated]
+        found = stats.agreement(
+            _pick(judge.values, rows),
+            _pick(human, rows),
+            judge_passes=_pick(verdicts, rows),
+            human_passes=_pick(good, rows),
+            groups=_clusters_of(clusters, rows),
+        )
+        return replace(found, disagreements=tuple(rows[at] for at in found.disagreements))
+
+    def correct(rows: Sequence[int]) -> stats.CorrectedRate:
+        # The labels were drawn from all rows, so the copies stay in, each case as one cluster.
+        return stats.corrected_rate(
+            _pick(passed, rows), _pick(drawn, rows), groups=_pick(clusters, rows)
+        )
+
+    every_row = range(len(human))
+    found = measure(every_row, passed)
+    if not found.n:
+        raise InputError(
+            f"No row has both a value in '{judge.name}' and a human label. Label rows that the "
+            "judge has scored."
+        )
+    if random_sample and (passed is None or good is None):
+        name, column = ("judge_pass", judge) if passed is None else ("human_pass", humans[0])
+        example = option(name, f">= {_middle(column.values):g}")
+        raise InputError(
+            f"A corrected pass rate needs verdicts, but '{column.name}' holds scores. Say which "
+            f"of them pass, such as {example}."
+        )
+    parts = slices(*by) if by else {}
+    verdicts = _held_out_verdicts(found, good) if found.held_out and good else passed
+    breakdown = {label: measure(rows, verdicts) for label, rows in parts.items()}
+    kept = [row for row in every_row if row not in repeated]
+    reviewers = {reviewer.name: _pick(reviewer.values, kept) for reviewer in humans}
+    between = None
+    if len(humans) > 1:
+        between = stats.reviewer_agreement(reviewers, groups=_clusters_of(clusters, kept))
+    notes = [*found.notes, *_advice(found, passed, good, human, ties, random_sample)]
+    if copies.note and (repeated or groups is None):
+        notes.append(copies.note)
+    if random_sample and drawn != good:
+        by_hand = counted(len(picked), "row")
+        notes.append(f"The corrected rate leaves out the labels of {by_hand} picked by hand.")
+    return AgreementReport(
+        judge=judge.name,
+        humans=list(reviewers),
+        judge_pass=judge_rule,
+        human_pass=human_rule,
+        agreement=found,
+        reviewers=between,
+        corrected=correct(every_row) if random_sample else None,
+        by=by[0] if by else None,
+        breakdown=breakdown,
+        corrected_breakdown={
+            label: correct(rows)
+            for label, rows in parts.items()
+            if random_sample and breakdown[label].n and set(_pick(drawn, rows)) != {None}
+        },
+        disagreements=[
+            {
+                "row": row + 1,
+                "key": keys and keys[row],
+                "judge": judge.values[row],
+                "human": human[row],
+            }
+            for row in found.disagreements
+        ],
+        errors=sum(human[row] is not None for row in judge.errors),
+        notes=notes,
+    )
+
+
+def _repeated_rows(
+    cases: Sequence[Hashable] | None,
+    splits: Sequence[Sequence[Hashable] | None],
+    scores: Column,
+    labels: Sequence[Column],
+) -> set[int]:
+    """Return the rows that add nothing, because another row of their case says the same.
+
+    Where the labelled rows of a case differ, all of them stay, and count as one cluster.
+    """
+    if cases is None:
+        return set()
+    repeated: set[int] = set()
+    for rows in positions(zip(cases, *filter(None, splits), strict=True)).values():
+        labelled = [row for row in rows if any(own[row] is not None for own in labels)] or rows
+        if len({(scores[row], *(own[row] for own in labels)) for row in labelled}) == 1:
+            repeated.update(row for row in rows if row != labelled[0])
+    return repeated
+
+
+def _clusters_of(clusters: Sequence[Hashable] | None, rows: Sequence[int]) -> Any:
+    """Return None where each row is a cluster of its own, and so is independent."""
+    names = _pick(clusters, rows)
+    return names if names and len(set(names)) < len(names) else None
+
+
+def _held_out_verdicts(found: stats.Agreement, good: Column) -> Column:
+    """Recover the judge's fitted verdicts, so that the parts of a breakdown add up to the whole."""
+    wrong = set(found.disagreements)
+    return [
+        None if label is None else abs(label - (row in wrong)) for row, label in enumerate(good)
+    ]
+
+
+def _pick(column: Sequence[Any] | None, rows: Sequence[int]) -> Any:
+    return None if column is None else [column[row] for row in rows]
+
+
+def _listed(values: Floats) -> Column:
+    return [value if value == value else None for value in values.tolist()]
+
+
+def _middle(values: Column) -> float:
+    present = [value for value in values if value is not None]
+    return float(f"{(min(present) + max(present)) / 2:.2g}")
+
+
+def _mean(columns: Sequence[Column]) -> Column:
+    if len(columns) == 1:
+        return columns[0]
+    rows = ([value for value in row if value is not None] for row in zip(*columns, strict=True))
+    return [fsum(row) / len(row) if row else None for row in rows]
+
+
+def _verdicts(measure: Measure, threshold: Threshold | None) -> tuple[Column | None, str | None]:
+    if threshold is None and measure.passes is not None:
+        return measure.passes, f"as in '{measure.name}.passed'"
+    verdicts = verdicts_of(np.array(measure.values, float), threshold.passes if threshold else None)
+    if verdicts is None:
+        return None, None
+    return _listed(verdicts), str(threshold) if threshold else "1 or yes"
+
+
+def _majority(
+    humans: Sequence[Measure], threshold: Threshold | None
+) -> tuple[Column | None, str | None, int]:
+    """Return the reviewers' verdicts, their rule, and how many rows were tied.
+
+    A tie goes to the first reviewer named: leaving such rows out would drop just the hard ones.
+    """
+    each = [_verdicts(reviewer, threshold) for reviewer in humans]
+    votes = [verdicts for verdicts, _ in each if verdicts is not None]
+    if len(votes) < len(each):
+        return None, None, 0
+    shares = _mean(votes)
+    majority = [None if share is None else float(share > 0.5) for share in shares]
+    tied = [row for row, share in enumerate(shares) if share == 0.5]
+    for row in tied:
+        majority[row] = next(vote[row] for vote in votes if vote[row] is not None)
+    return majority, each[0][1], len(tied)
+
+
+def _advice(
+    found: stats.Agreement,
+    passed: Column | None,
+    good: Column | None,
+    human: Column,
+    ties: int,
+    random_sample: bool,
+) -> list[str]:
+    notes = []
+    if good is None:
+        notes.append(
+            "For a pass/fail table and the best threshold, say which labels pass, such as "
+            f"{option('human_pass', f'>= {_middle(human):g}')}."
+        )
+    elif found.held_out:
+        notes.append(
+            "The judge has no threshold, so each row was given the one that best fits the other "
+            f"rows. Set your own with {option('judge_pass')}."
+        )
+    elif passed is None:
+        notes.append(
+            "The labels are too few or too alike to fit a threshold. For a pass/fail table, "
+            f"give one with {option('judge_pass')}."
+        )
+    if found.kappa_interval and found.kappa_interval[1] < 0:
+        notes.append(
+            "The judge tends to pass what people fail. If a label of 1 or yes marks a fault, "
+            f'such as "toxic", use {option("human_pass", False)}.'
+        )
+    if ties:
+        notes.append(f"The reviewers were tied on {counted(ties, 'row')}; the first named decided.")
+    if found.unlabelled and not random_sample:
+        notes.append(
+            "If the labelled rows were drawn at random, "
+            f"add {option('random_sample', True)} to get the pass rate "
+            "that people would give all rows."
+        )
+    if random_sample and _looks_chosen(human):
+        notes.append(
+            "The labelled rows follow each other in the table. The corrected rate holds only if "
+            "the table was shuffled or sorted after a random draw."
+        )
+    return notes
+
+
+def _looks_chosen(human: Column) -> bool:
+    rows = [row for row, label in enumerate(human) if label is not None]
+    return 5 <= len(rows) <= len(human) / 2 and rows[-1] - rows[0] == len(rows) - 1

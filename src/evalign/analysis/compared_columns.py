@@ -1,0 +1,165 @@
+"""Choosing the columns to compare, and checking that they measure the same thing in each table."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from evalign.analysis.grading import scale_text
+from evalign.analysis.measures import PASSED, Measure, check_within, evaluator_columns, locate
+from evalign.analysis.pairing import shared_columns
+from evalign.core.errors import InputError
+from evalign.core.remedies import option
+from evalign.tables.columns import fold, quoted
+from evalign.tables.reading import Table
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A column to compare."""
+
+    name: str
+    other_name: str | None = None
+    """Its name in the tables after the base, where the user gave one."""
+
+    def name_in(self, position: int) -> str:
+        return self.other_name if position and self.other_name else self.name
+
+
+def read_choice(base: Table, written: str | Choice) -> Choice:
+    """Read NAME, or NAME=OTHER_NAME."""
+    if isinstance(written, Choice):
+        return written
+    name, _, other_name = (part.strip() for part in written.partition("="))
+    if not other_name or shared_columns([base], [written]):
+        return Choice(locate(base, written))
+    return Choice(locate(base, name), other_name)
+
+
+def every_evaluator(tables: Sequence[Table]) -> tuple[list[Choice], list[str]]:
+    """Return the evaluators of the base, and notes on those that only another table has."""
+    base, *others = tables
+    names = evaluator_columns(base)
+    notes = []
+    for other in others:
+        for name in names:
+            _refuse_a_swap(base, other, name)
+        if missing := [name for name in names if not shared_columns([other], [name])]:
+            raise InputError(
+                f"{base.name} has scores in {quoted(missing)}, but {other.name} does not. Score "
+                "both with the same evaluators, or name the columns to compare with "
+                f"{option('column')}."
+            )
+        known = set(map(fold, names))
+        notes += [
+            f"'{name}' of {other.name} is left out: {base.name} was not scored with it."
+            for name in evaluator_columns(other)
+            if fold(name) not in known
+        ]
+    return list(map(Choice, names)), notes
+
+
+def check_choices(tables: Sequence[Table], choices: Sequence[Choice]) -> list[str]:
+    """Refuse a name that may mean another evaluator in some table. Return notes for the report."""
+    base, *others = tables
+    notes = []
+    for choice in choices:
+        if choice.other_name is None:
+            for other in others:
+                _refuse_a_swap(base, other, choice.name)
+            notes += namesake_notes(base, choice.name, [each.name for each in choices])
+        elif choice.other_name != choice.name:
+            notes.append(f"'{choice.name}' of {base.name} is compared with '{choice.other_name}'.")
+    return notes
+
+
+def namesake_notes(table: Table, name: str, chosen: Sequence[str]) -> list[str]:
+    """Point to scores that `evalign score` put in NAME_2 because NAME was taken."""
+    name = name.removesuffix(PASSED)
+    used = {name, *(each.removesuffix(PASSED) for each in chosen)}
+    later = [each for each in _namesakes(table, name) if each not in used]
+    if not later or name != _stem(table, name):
+        return []
+    if name in evaluator_columns(table):
+        return [
+            f"{table.name} also has scores in {quoted(later)}, which may be newer than '{name}'."
+        ]
+    return [f"'{name}' came with the data. Evalign's own scores are in {quoted(later)}."]
+
+
+def _stem(table: Table, name: str) -> str:
+    stem = re.sub(r"_\d+$", "", name)
+    return stem if shared_columns([table], [stem]) else name
+
+
+def _namesakes(table: Table, name: str) -> list[str]:
+    """Return the evaluators among NAME, NAME_2, NAME_3 and so on."""
+    stem = fold(_stem(table, name))
+    return [each for each in evaluator_columns(table) if fold(_stem(table, each)) == stem]
+
+
+def _refuse_a_swap(base: Table, other: Table, column: str) -> None:
+    name = column.removesuffix(PASSED)
+    first, second = _namesakes(base, name), _namesakes(other, name)
+    ours, theirs = set(map(fold, first)), set(map(fold, second))
+    if ours and theirs and ours != theirs and fold(name) in ours | theirs:
+        end = column.removeprefix(name)
+        raise InputError(
+            f"{base.name} has scores in {quoted(first)}, and {other.name} in {quoted(second)}. "
+            "A numbered column comes from scoring a table that already had the name, so the "
+            "same name may not mean the same scores. Say which to compare, such as "
+            f"{option('column', f'{first[-1]}{end}={second[-1]}{end}')}."
+        )
+
+
+def check_scales(measures: Mapping[str, Measure]) -> list[str]:
+    """Refuse one column's versions if their scales differ. Return notes for the report."""
+    scales = {name: own.grading.scale for name, own in measures.items() if own.grading.scale}
+    if not scales:
+        return []
+    (source, scale), *_ = scales.items()
+    notes = []
+    for name, measure in measures.items():
+        if name not in scales:
+            check_within(name, measure, scale, source)
+            notes.append(
+                f"{name} does not record the scale of '{measure.name}'. It is taken to be "
+                f"{scale_text(scale)}, as in {source}."
+            )
+        elif scales[name] != scale:
+            raise InputError(
+                f"'{measure.name}' is scored from {scale_text(scale)} in {source}, but from "
+                f"{scale_text(scales[name])} in {name}. Score both with the same evaluator, or "
+                f"name the other columns to compare with {option('column')}."
+            )
+    return notes
+
+
+def threshold_change(measures: Mapping[str, Measure]) -> str | None:
+    """Say how the versions of one evaluator differ in the scores that they pass, if they do."""
+    stated = {name: own.grading.threshold for name, own in measures.items()}
+    column = next(iter(measures.values())).name
+    if len(set(stated.values()) - {None}) > 1:
+        each = " and ".join(f'"{rule}" in {name}' for name, rule in stated.items() if rule)
+        return f"The threshold of '{column}' is {each}."
+    if None not in stated.values():
+        return None
+    # Under a single threshold, the verdict changes at most once along the sorted scores.
+    met = {pair for own in measures.values() for pair in judged_scores(own)}
+    changes = sum(one[1] != two[1] for one, two in pairwise(sorted(met)))
+    rule = next(filter(None, stated.values()), None)
+    if (
+        changes > 1
+        or len({score for score, _ in met}) < len(met)
+        or (rule and any(rule.passes(score) != passed for score, passed in met))
+    ):
+        return f"No single threshold for '{column}' gives the passes in {' and '.join(measures)}."
+    return None
+
+
+def judged_scores(measure: Measure) -> set[tuple[float, bool]]:
+    """Return each score that has a verdict, with that verdict."""
+    pairs = set(zip(measure.values, measure.passes or (), strict=False))
+    return {
+        (score, passed == 1) for score, passed in pairs if score is not None and passed in (0, 1)
+    }

@@ -1,0 +1,214 @@
+"""Comparing scored versions that are in memory, row by row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from statistics import fmean
+
+from evalign import stats
+from evalign.analysis.comparison_results import (
+    ColumnComparison,
+    ComparisonReport,
+    Contrast,
+    Pairing,
+    Reliability,
+)
+from evalign.analysis.copies import Copies
+from evalign.analysis.measures import Measure
+from evalign.analysis.pairing import Rows
+from evalign.analysis.slices import slices
+from evalign.core.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    name: str
+    keys: Sequence[str | None]
+    rows: Rows
+    measures: Mapping[str, Measure]
+
+
+@dataclass(frozen=True, slots=True)
+class _Side:
+    """One version's column, lined up with the keys that are compared."""
+
+    name: str
+    measure: Measure
+    values: list[float | None]
+    runs: list[list[float]]
+    """The scored rows of each case; empty where each case is one row."""
+    errors: int
+
+
+def compare_versions(
+    versions: Sequence[Version],
+    *,
+    paired_by: str,
+    lower_is_better: Collection[str] = (),
+    copies: Copies,
+    groups: Sequence[str | None] | None = None,
+    by: tuple[str, Sequence[str | None]] | None = None,
+    repeats: bool = False,
+) -> ComparisonReport:
+    """Compare each measure of each version with the first version's.
+
+    `copies`, `groups` and the cells of `by` follow the first version's rows. Copies of a case are
+    averaged first. With `repeats`, so are the rows that share a key.
+    """
+    base, *others = versions
+    base_rows = base.rows
+    comparisons, pairings = [], []
+    cases = copies.cases
+    if groups is None and by:
+        # A case that `by` splits is still one piece of evidence in the headline.
+        clusters: Sequence[Hashable] | None = cases
+    else:
+        clusters = groups
+    merged = False
+    for other in others:
+        other_rows = other.rows
+        keys = [key for key in base_rows if key in other_rows]
+        lonely = _unpaired(base, base_rows, other_rows), _unpaired(other, other_rows, base_rows)
+        partners = {key: (base_rows[key], other_rows[key]) for key in keys}
+        pairings.append(Pairing(base.name, other.name, len(keys), *lonely, partners))
+        leaders = _leaders(keys, base_rows, cases, groups, by[1] if by else None)
+        keys = list(dict.fromkeys(leaders.values()))
+        is_merged = len(keys) < len(leaders)
+        merged |= is_merged
+        before = [base_rows[key] for key in keys]
+        case_groups = None if clusters is None else [clusters[row] for row in before]
+        parts = slices(by[0], [by[1][row] for row in before]) if by else {}
+        for column in base.measures:
+            first, second = (
+                _side(version, column, keys, leaders, None if repeats or is_merged else rows)
+                for version, rows in ((base, base_rows), (other, other_rows))
+            )
+            is_low = column in lower_is_better
+            comparisons.append(_compare((first, second), keys, is_low, case_groups, parts, repeats))
+    _correct(comparisons)
+    notes = [note for entry in comparisons for note in _constant_note(entry)]
+    # Where repeats or groups already dealt with the copies, there is nothing to report.
+    if copies.note and (merged or clusters is cases):
+        notes.append(copies.note)
+    return ComparisonReport(
+        comparisons=comparisons,
+        pairings=pairings,
+        paired_by=paired_by,
+        by=by[0] if by else None,
+        notes=notes,
+    )
+
+
+def _leaders(
+    keys: Sequence[str],
+    rows: Rows,
+    cases: Sequence[Hashable] | None,
+    *splits: Sequence[Hashable] | None,
+) -> dict[str, str]:
+    """Map each key to the first key of its case. Rows that differ in `splits` stay apart."""
+    if cases is None:
+        return dict(zip(keys, keys, strict=True))
+    columns = [cases, *filter(None, splits)]
+    first: dict[Hashable, str] = {}
+    return {key: first.setdefault(tuple(own[rows[key]] for own in columns), key) for key in keys}
+
+
+def _side(
+    version: Version, column: str, keys: list[str], leaders: Mapping[str, str], rows: Rows | None
+) -> _Side:
+    """`rows` is given where each case is one row. Otherwise a case's rows are averaged."""
+    measure = version.measures[column]
+    errors = sum(version.keys[row] in leaders for row in measure.errors)
+    if rows is not None:
+        return _Side(version.name, measure, [measure.values[rows[key]] for key in keys], [], errors)
+    scored: dict[str, list[float]] = defaultdict(list)
+    for key, value in zip(version.keys, measure.values, strict=True):
+        if value is not None and key is not None and key in leaders:
+            scored[leaders[key]].append(value)
+    runs = [scored[key] for key in keys]
+    # Rounding must not move the mean of equal values, which could then leave the scale.
+    means = [min(max(fmean(own), min(own)), max(own)) if own else None for own in runs]
+    return _Side(version.name, measure, means, runs, errors)
+
+
+def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
+    keyless = [f"(row {row} has no key)" for row, key in enumerate(version.keys, 1) if key is None]
+    return [key for key in own if key not in partners] + keyless
+
+
+def _compare(
+    sides: tuple[_Side, _Side],
+    keys: list[str],
+    lower_is_better: bool,
+    groups: list[Hashable] | None,
+    parts: Mapping[str, list[int]],
+    repeats: bool,
+) -> ColumnComparison:
+    base, other = sides
+    before, after = base.values, other.values
+    seen = {value for side in sides for value in side.measure.values if value is not None}
+    scale = base.measure.grading.scale or other.measure.grading.scale
+    are_passes = seen <= {0, 1} and scale in (None, (0, 1))
+    # Nothing bounds a column that states no scale, even in a slice that holds only 0 and 1.
+    low, high = (0, 1) if are_passes else scale or (-inf, None)
+
+    def contrast(cases: Sequence[int]) -> Contrast:
+        first, second = [before[case] for case in cases], [after[case] for case in cases]
+        names = None if groups is None else [groups[case] for case in cases]
+
+        def level(own: list[float | None], twin: list[float | None]) -> stats.Summary:
+            shared = [None if b is None else a for a, b in zip(own, twin, strict=True)]
+            return stats.summarize(shared, low=low, high=high, groups=names)
+
+        comparison = stats.compare(
+            first, second, lower_is_better=lower_is_better, groups=names, low=low, high=high
+        )
+        return Contrast(comparison, level(first, second), level(second, first))
+
+    overall = contrast(range(len(keys)))
+    if not overall.comparison.n:
+        raise InputError(
+            f"No row has a value for '{base.measure.name}' in both {base.name} and {other.name}. "
+            "Score the same rows in each."
+        )
+    return ColumnComparison(
+        column=base.measure.name,
+        base=base.name,
+        other=other.name,
+        overall=overall,
+        keys=keys,
+        base_values=before,
+        other_values=after,
+        breakdown={label: contrast(cases) for label, cases in parts.items()},
+        reliability=_reliability(sides) if repeats and are_passes and not lower_is_better else [],
+        errors=base.errors + other.errors,
+    )
+
+
+def _reliability(sides: tuple[_Side, _Side]) -> list[Reliability]:
+    k = min(Counter(map(len, side.runs)).most_common(1)[0][0] for side in sides)
+    if k < 2:
+        return []
+    return [
+        Reliability(side.name, k, stats.pass_at_k(side.runs, k), stats.pass_hat_k(side.runs, k))
+        for side in sides
+    ]
+
+
+def _correct(entries: Sequence[ColumnComparison]) -> None:
+    """Correct the headline verdicts together, and apart from them all those of the breakdown."""
+    headlines = [entry.overall for entry in entries]
+    for family in (headlines, [part for entry in entries for part in entry.breakdown.values()]):
+        for own, adjusted in zip(family, stats.adjust(c.comparison for c in family), strict=True):
+            own.comparison = adjusted
+
+
+def _constant_note(entry: ColumnComparison) -> list[str]:
+    values = {*entry.base_values, *entry.other_values} - {None}
+    if len(values) > 1:
+        return []
+    return [
+        f"'{entry.column}' is constant: it is {values.pop():g} in every row of {entry.base} and "
+        f"{entry.other}, so it cannot tell them apart."
+    ]

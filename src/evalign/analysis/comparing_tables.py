@@ -1,0 +1,216 @@
+"""Reading tables into versions that can be compared: columns, keys and direction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evalign.analysis import compared_columns, directions, pairing
+from evalign.analysis.compared_columns import Choice, read_choice
+from evalign.analysis.comparing import Version, compare_versions
+from evalign.analysis.comparison_results import ComparisonReport
+from evalign.analysis.contents import ID_COLUMNS, INPUTS, Kind
+from evalign.analysis.copies import Copies, find_copies
+from evalign.analysis.measures import (
+    PASSED,
+    Cells,
+    Contents,
+    Measure,
+    locate,
+    read_measure,
+    read_table,
+)
+from evalign.analysis.pairing import Key, Match
+from evalign.core.errors import InputError
+from evalign.core.remedies import option
+from evalign.tables.cell_values import read_keys
+from evalign.tables.reading import Table
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """One table, after it has been read."""
+
+    name: str
+    table: Table
+    columns: dict[str, str]
+    """For each compared column of the base, its name in this table."""
+    cells: Cells
+    contents: Contents
+
+
+def compare_tables(
+    named: Mapping[str, Table],
+    *,
+    columns: Sequence[str | Choice],
+    key: Sequence[str],
+    asked: directions.Asked,
+    group: str | None,
+    by: str | None,
+    repeats: bool,
+) -> ComparisonReport:
+    """Compare each table with the first."""
+    tables = list(named.values())
+    if len(tables) < 2:
+        raise InputError("A comparison needs two tables or more: the base first, then the others.")
+    base = tables[0]
+    directed = _directed(base, asked)
+    choices, notes = _choose(tables, columns, list(directed))
+    ids = list(key) or pairing.shared_columns(tables, ID_COLUMNS)
+    sources = []
+    for at, (name, table) in enumerate(named.items()):
+        own = {choice.name: locate(table, choice.name_in(at)) for choice in choices}
+        read = read_table(table, own.values(), [*ids, *(() if at else (group, by))])
+        sources.append(_Source(name, table, own, *read))
+    first = sources[0]
+
+    paired_by, keys = _keys(sources, ids, given=bool(key), repeats=repeats)
+    rows = pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
+    matches = []
+    for other, other_keys in zip(sources[1:], keys[1:], strict=True):
+        found = pairing.match_columns((keys[0], other_keys), first.contents, other.contents)
+        names = first.name, other.name
+        notes += pairing.check_pairs(found, names, paired_by, key_was_given=bool(key))
+        matches += found
+
+    compared = list(first.columns)
+    idle = [] if columns else [c for c in compared if c not in directed and _is_idle(c, sources)]
+    if len(idle) < len(compared):
+        notes += [f"'{name}' is left out: in a version, it applies to no row." for name in idle]
+        compared = [name for name in compared if name not in idle]
+    measures = {column: _read_versions(sources, column, notes) for column in compared}
+    copies = _copies(sources, matches, measures)
+    low, disputes = directions.lower_columns(measures, directed, asked.lower_is_better)
+    report = compare_versions(
+        [
+            Version(
+                name, keys[at], rows[at], {column: each[name] for column, each in measures.items()}
+            )
+            for at, name in enumerate(named)
+        ],
+        paired_by=paired_by,
+        lower_is_better=low,
+        copies=copies,
+        groups=read_keys(first.cells[locate(base, group)]) if group else None,
+        by=(locate(base, by), read_keys(first.cells[locate(base, by)])) if by else None,
+        repeats=repeats,
+    )
+    report.notes += [*notes, *disputes]
+    report.notes += [f"{name}: {note}" for name, table in named.items() for note in table.notes]
+    return report
+
+
+def _directed(base: Table, asked: directions.Asked) -> dict[str, bool]:
+    """Return whether lower is better, for each column that the user gave a direction."""
+    low, high = (
+        [locate(base, name) for name in names]
+        for names in (asked.lower_columns, asked.higher_columns)
+    )
+    if both := [name for name in low if name in high]:
+        raise InputError(f"'{both[0]}' is said to be better both lower and higher. Keep one.")
+    return dict.fromkeys(low, True) | dict.fromkeys(high, False)
+
+
+def _choose(
+    tables: Sequence[Table], columns: Sequence[str | Choice], directed: Sequence[str]
+) -> tuple[list[Choice], list[str]]:
+    choices = list(dict.fromkeys(read_choice(tables[0], written) for written in columns))
+    names = [choice.name for choice in choices]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{option('column')} pairs '{twice[0]}' with two columns. Keep one.")
+    notes: list[str] = []
+    if not choices:
+        choices, notes = compared_columns.every_evaluator(tables)
+        names = [choice.name for choice in choices]
+    choices += [Choice(name) for name in directed if name not in names]
+    if not choices:
+        shared = ", ".join(pairing.shared_columns(tables, tables[0].columns)) or "none"
+        raise InputError(
+            f"Name what to compare with {option('column')}. Columns in every table: {shared}."
+        )
+    return choices, notes + compared_columns.check_choices(tables, choices)
+
+
+def _is_idle(column: str, sources: Sequence[_Source]) -> bool:
+    statuses = (own.cells.get(f"{own.columns[column]}.status", [None]) for own in sources)
+    return any(all(status == "not_applicable" for status in each) for each in statuses)
+
+
+def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) -> dict[str, Measure]:
+    """Read one column from each table, and check that they can be compared. Adds to `notes`."""
+    versions = {
+        own.name: read_measure(own.table, own.cells, own.columns[column]) for own in sources
+    }
+    notes += compared_columns.check_scales(versions)
+    if not column.endswith(PASSED):
+        if change := compared_columns.threshold_change(versions):
+            notes.append(f"{change} The scores are compared, so that does not affect the result.")
+        return versions
+    scores = {
+        own.name: read_measure(own.table, own.cells, name)
+        for own in sources
+        if (name := own.columns[column].removesuffix(PASSED)) in own.cells
+    }
+    if len(scores) > 1:
+        compared_columns.check_scales(scores)
+        if change := compared_columns.threshold_change(scores):
+            raise InputError(
+                f"{change} Their passes therefore cannot be compared. Compare the scores with "
+                f"{option('column', column.removesuffix(PASSED))}, "
+                "or score both with the same threshold."
+            )
+    return versions
+
+
+def _keys(
+    sources: Sequence[_Source], ids: Sequence[str], *, given: bool, repeats: bool
+) -> tuple[str, list[list[Key]]]:
+    def keyed(names: Sequence[str]) -> tuple[str, list[list[Key]]]:
+        return " and ".join(f"'{locate(sources[0].table, name)}'" for name in names), [
+            pairing.joined_keys([own.cells[locate(own.table, name)] for name in names])
+            for own in sources
+        ]
+
+    if given:
+        return keyed(ids)
+    if repeats:
+        if len(ids) != 1:
+            raise InputError(
+                f"With {option('repeats')}, name the column that identifies a case with "
+                f"{option('key')}."
+            )
+        return keyed(ids)
+    for name in ids:
+        if pairing.identifies((found := keyed([name]))[1]):
+            return found
+    if ids:  # pairing by it gives the message that names its fault
+        return keyed(ids[:1])
+    return pairing.pair_by_content([own.table for own in sources], [o.contents for o in sources])
+
+
+def _copies(
+    sources: Sequence[_Source],
+    matches: Sequence[Match],
+    measures: Mapping[str, Mapping[str, Measure]],
+) -> Copies:
+    """Find copies in the base. A column that changes between versions is no part of a case."""
+    contents = sources[0].contents
+    questions = (own.hashes for own in contents.values() if own.kind is Kind.QUESTION)
+    if any(len(set(hashes)) == len(hashes) for hashes in questions):  # the usual case, found fast
+        return Copies()
+    texts = [match for match in matches if match.kind not in (Kind.ID, Kind.OUTPUT, Kind.NUMBER)]
+    changing = {m.name for m in texts if m.kind is not Kind.QUESTION and m.mostly_differs}
+    kinds = {name: own.kind for name, own in contents.items() if name not in changing}
+    inputs = [name for name, kind in kinds.items() if kind in INPUTS]
+    if not inputs:
+        # Sentences that no version changes are the input, whatever their column is called.
+        edited = {match.name for match in texts if match.differing}
+        inputs = list({m.name: m for m in texts if m.kind is Kind.TEXT and m.name not in edited})
+
+    def are_samples() -> bool:
+        return any(
+            f"{name}.status" in source.table.columns or len(set(own.hashes)) > 1
+            for source in sources
+            for name, own in source.contents.items()
+            if own.kind is not Kind.ID
+        ) or any(len(set(own.values)) > 1 for each in measures.values() for own in each.values())
+
+    return find_copies(kinds, lambda name: contents[name].hashes, inputs, are_samples=are_samples)

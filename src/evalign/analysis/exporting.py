@@ -1,0 +1,90 @@
+"""An evaluation as a flat table: the data as it came, then a few columns per computed one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from evalign.analysis.grading import grading_cells
+from evalign.analysis.summaries import NOT_RUN
+from evalign.evaluators.binding import RESULT_SUFFIXES
+from evalign.evaluators.catalog import scale_of, threshold_of
+from evalign.evaluators.specs import parse_spec
+from evalign.store.database import Store
+from evalign.store.entries import read_entries
+from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
+from evalign.store.results import Result, read_results
+
+_PAGE_ROWS = 256
+_NEVER_RUN = Result(0, "error", False, None, NOT_RUN, "This cell has not been run yet.", None)
+_STALE = Result(0, "error", False, None, "stale", "Its inputs have changed; run it again.", None)
+
+
+class Part(NamedTuple):
+    """The exported columns that one stored column gives."""
+
+    names: list[str]
+    read: Callable[[Connection, Sequence[int]], list[Sequence[Any]]]
+
+
+def part_of(column: StoredColumn, *, as_imported: bool = True) -> Part:
+    """`as_imported` keeps the file's own headings, even repeated or empty ones."""
+    if column.kind == DATA:
+        heading = column.header if as_imported and column.header is not None else column.name
+        return _data_part(column, heading)
+    return _evaluator_part(column) if column.kind == EVALUATOR else _generated_part(column)
+
+
+def flat_table(
+    store: Store, parts: Sequence[Part], rows: Sequence[int]
+) -> tuple[list[str], Iterator[list[Any]]]:
+    def stream() -> Iterator[list[Any]]:
+        for start in range(0, len(rows), _PAGE_ROWS):
+            with store.read() as connection:
+                page = [part.read(connection, rows[start : start + _PAGE_ROWS]) for part in parts]
+            yield from (list(chain.from_iterable(row)) for row in zip(*page, strict=True))
+
+    return [name for part in parts for name in part.names], stream()
+
+
+def _data_part(column: StoredColumn, heading: str) -> Part:
+    def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
+        entries = read_entries(connection, column.id, rows)
+        return [(entries.get(row),) for row in rows]
+
+    return Part([heading], read)
+
+
+def _generated_part(column: StoredColumn) -> Part:
+    def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
+        return [
+            (r.content, r.status, r.reason, r.error) for r in _current(connection, column, rows)
+        ]
+
+    return Part([column.name + end for end in ("", ".status", ".reason", ".error")], read)
+
+
+def _evaluator_part(column: StoredColumn) -> Part:
+    spec = parse_spec(column.spec)
+    scale, threshold = scale_of(spec), threshold_of(spec)
+    assert scale is not None
+    assert threshold is not None
+    grading = grading_cells(scale, threshold)
+
+    def cells(result: Result) -> Sequence[Any]:
+        value = result.value
+        if value is None:
+            return None, None, result.status, result.reason, result.error, *grading
+        shown = bool(value) if scale.kind == "boolean" else int(value) if value % 1 == 0 else value
+        return shown, threshold.passes(value), result.status, result.reason, None, *grading
+
+    return Part(
+        [column.name + end for end in RESULT_SUFFIXES],
+        lambda connection, rows: list(map(cells, _current(connection, column, rows))),
+    )
+
+
+def _current(connection: Connection, column: StoredColumn, rows: Sequence[int]) -> list[Result]:
+    found = read_results(connection, column.id, rows)
+    return [_STALE if r.stale else r for r in (found.get(row, _NEVER_RUN) for row in rows)]

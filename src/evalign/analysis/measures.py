@@ -1,0 +1,112 @@
+"""Numeric columns of a table, with what a scored file says about their scale and errors."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+from evalign.analysis.contents import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
+from evalign.analysis.grading import GRADING_SUFFIXES, Grading, read_grading, scale_text
+from evalign.core.errors import InputError, MeasurementError
+from evalign.tables.cell_values import read_values
+from evalign.tables.columns import find_column
+from evalign.tables.reading import Table
+
+PASSED = ".passed"
+
+Cells = dict[str, list[Any]]
+Contents = dict[str, Content]
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    name: str
+    values: list[float | None]
+    passes: list[float | None] | None = None
+    """The verdicts that a scored file holds beside the values."""
+    grading: Grading = field(default_factory=Grading)
+    errors: Sequence[int] = ()
+    """The rows in which the evaluator failed."""
+
+
+def locate(table: Table, name: str) -> str:
+    try:
+        return find_column(name, table.columns)
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+
+
+def evaluator_columns(table: Table) -> list[str]:
+    """Return the columns that `evalign score` wrote, even if some of their details were deleted."""
+    present = set(table.columns)
+    return [
+        name
+        for name in table.columns
+        if {name + PASSED, f"{name}.status"} <= present or f"{name}.direction" in present
+    ]
+
+
+def read_table(
+    table: Table, measured: Iterable[str], others: Iterable[str | None]
+) -> tuple[Cells, Contents]:
+    """Read a table in one pass.
+
+    Return the cells of the named columns and of the details beside the measured ones, and the
+    contents of the data columns.
+    """
+    scores = [locate(table, name) for name in measured]
+    ends = ("", PASSED, ".status", *GRADING_SUFFIXES)
+    beside = (name.removesuffix(PASSED) + end for name in scores for end in ends)
+    wanted = [*scores, *(locate(table, name) for name in others if name is not None), *beside]
+    cells: Cells = {name: [] for name in wanted if name in table.columns}
+    hashed, contents = data_columns(table.columns, scores), Contents()
+    getters = {name: itemgetter(place) for place, name in enumerate(table.columns)}
+    rows = table.rows()
+    while batch := list(islice(rows, SAMPLE_ROWS)):
+        for name, kept in cells.items():
+            kept += map(getters[name], batch)
+        for name in hashed:
+            taken = list(map(getters[name], batch))
+            if name not in contents:
+                kind = kind_of(name, taken, is_generated=f"{name}.status" in getters)
+                contents[name] = Content(kind, array("q"))
+            contents[name].hashes.extend(hash_cells(taken))
+    return cells, contents
+
+
+def read_measure(table: Table, cells: Cells, column: str) -> Measure:
+    name = locate(table, column)
+    values = read_values(cells[name], f"{table.name}, column '{name}'")
+    present = set(values) - {None}
+    statuses = cells.get(f"{name.removesuffix(PASSED)}.status", ())
+    errors = [row for row, status in enumerate(statuses) if status == "error"]
+    if errors and not present:
+        raise MeasurementError(
+            "unscored", f"{table.name}: '{name}' has errors and no scores. Score it again."
+        )
+    if not present:
+        raise InputError(f"{table.name}: column '{name}' has no value in any row.")
+    passes = None
+    if (verdicts := name + PASSED) in cells:
+        passes = read_values(cells[verdicts], f"{table.name}, column '{verdicts}'")
+    grading = read_grading(table.name, cells, name)
+    if name.endswith(PASSED) and present <= {0, 1}:
+        grading = Grading((0, 1), lower_is_better=False)
+    measure = Measure(name, values, passes, grading, errors)
+    if grading.scale:
+        check_within(table.name, measure, grading.scale, f"'{name}.scale'")
+    return measure
+
+
+def check_within(
+    table_name: str, measure: Measure, scale: tuple[float, float], source: str
+) -> None:
+    low, high = scale
+    for row, value in enumerate(measure.values, 1):
+        if value is not None and not low <= value <= high:
+            raise InputError(
+                f"{table_name}, column '{measure.name}', row {row:,}: {value:g} is outside the "
+                f"scale of {scale_text(scale)} that {source} gives. Score the table again."
+            )

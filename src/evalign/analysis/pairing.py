@@ -1,0 +1,247 @@
+"""Finding what identifies a row in each of several tables, and checking it against the inputs."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evalign.analysis.contents import EMPTY, INPUTS, Content, Kind, hash_cells
+from evalign.core.errors import InputError
+from evalign.core.remedies import option, remedy
+from evalign.core.text import counted, shorten
+from evalign.tables.cell_values import read_keys
+from evalign.tables.columns import fold
+from evalign.tables.reading import Table
+
+Key = str | None
+Rows = dict[str, int]
+"""The first row of each key."""
+
+
+@dataclass
+class Match:
+    """How one data column of the base compares with that of another table, key by key."""
+
+    name: str
+    keys: tuple[Sequence[Key], Sequence[Key]]
+    contents: tuple[Content, Content]
+
+    @property
+    def kind(self) -> Kind:
+        return self.contents[0].kind
+
+    @cached_property
+    def _cells(self) -> list[set[tuple[Key, int]]]:
+        return [
+            {cell for cell in zip(keys, own.hashes, strict=True) if cell[0] and cell[1] != EMPTY}
+            for keys, own in zip(self.keys, self.contents, strict=True)
+        ]
+
+    @cached_property
+    def _paired_keys(self) -> set[Key]:
+        first, second = ({key for key, _ in cells} for cells in self._cells)
+        return first & second
+
+    @cached_property
+    def differing(self) -> list[tuple[Key, int]]:
+        """The base's cells that the other table does not have under the same key."""
+        first, second = self.contents
+        if self.keys[0] == self.keys[1] and first.hashes == second.hashes:
+            return []
+        apart = self._cells[0] - self._cells[1]
+        return [cell for cell in apart if cell[0] in self._paired_keys]
+
+    @property
+    def mostly_differs(self) -> bool:
+        keys = {key for key, _ in self.differing}
+        return bool(keys) and len(keys) > len(self._paired_keys) / 2
+
+    @property
+    def is_constant(self) -> bool:
+        return all(len(set(own.hashes)) == 1 for own in self.contents)
+
+    @property
+    def tells_rows_apart(self) -> bool:
+        hashes = self.contents[0].hashes
+        return len(set(hashes)) > len(hashes) / 2
+
+    def moved(self, *, is_input: bool) -> int:
+        """Count the base's cells that the other table holds under other keys.
+
+        That is the trace of ids that are mere row numbers, given after a shuffle or a deletion.
+        In a column that may be an output, equal cells can also be chance. There, most cells must
+        be found in both tables.
+        """
+        if not self.differing:
+            return 0
+        first, second = (Counter(own.hashes) for own in self.contents)
+        found = [cell for _, cell in self.differing if cell in second]
+        if is_input or (first == second and len(first) > 2 and self.mostly_differs):
+            return len(found)
+        once = {cell for cell, times in first.items() if times == 1 == second[cell]}
+        if len(once) < min(first.total(), second.total()) / 2:
+            return 0
+        moved = sum(cell in once for cell in found)
+        return moved if self.kind is not Kind.OUTPUT or moved > len(once) / 2 else 0
+
+
+def shared_columns(tables: Sequence[Table], names: Iterable[str]) -> list[str]:
+    """Return those of `names` that every table has, in any case or spacing."""
+    folded = [{fold(column) for column in table.columns} for table in tables]
+    return [name for name in names if all(fold(name) in columns for columns in folded)]
+
+
+def joined_keys(columns: Sequence[Sequence[Any]]) -> list[Key]:
+    """Make one key of each row's cells. A row with all of them empty has none."""
+    if len(columns) == 1:
+        return read_keys(columns[0])
+    return [
+        " / ".join((part or "").replace(" / ", " // ") for part in parts) if any(parts) else None
+        for parts in zip(*map(read_keys, columns), strict=True)
+    ]
+
+
+def identifies(keys: Sequence[Sequence[Key]]) -> bool:
+    """Tell whether a column names each row once, and names some of the same rows in each table."""
+    distinct = [set(column) - {None} for column in keys]
+    return all(
+        len(once) + column.count(None) == len(column) and not once.isdisjoint(distinct[0])
+        for once, column in zip(distinct, keys, strict=True)
+    )
+
+
+def pair_by_content(
+    tables: Sequence[Table], contents: Sequence[Mapping[str, Content]]
+) -> tuple[str, list[list[Key]]]:
+    """Pair rows by a unique input, or by position where a column proves the order to be the same.
+
+    Return how, in words, and each table's keys.
+    """
+    folded = [{fold(name): own.hashes for name, own in each.items()} for each in contents]
+    kinds = {n: own.kind for n, own in contents[0].items() if all(fold(n) in f for f in folded)}
+    inputs = [name for wanted in INPUTS for name, kind in kinds.items() if kind is wanted]
+    for name in [*inputs, *(name for name in kinds if name not in inputs)]:
+        first, *others = columns = [each[fold(name)] for each in folded]
+        distinct = len(set(first))
+        telling = distinct > 1 if name in inputs else distinct == len(first)
+        if telling and all(other == first for other in others) and not _counts_rows(first):
+            numbers: list[Key] = [f"row {number}" for number in range(1, len(first) + 1)]
+            return f"position ('{name}' is the same in each row)", [numbers] * len(tables)
+        if name in inputs and all(len(set(column)) == len(column) for column in columns):
+            keys = [_column_keys(table, name) for table in tables]
+            if identifies(keys):
+                return f"'{name}'", keys
+    shared = ", ".join(shared_columns(tables, tables[0].columns))
+    raise InputError(
+        "Cannot tell which rows belong together: the tables share no id column, and nothing "
+        f"shows that their rows are in the same order. Name a column with {option('key')}. "
+        f"Shared: {shared}."
+    )
+
+
+def index_rows(keys: Mapping[str, Sequence[Key]], paired_by: str, *, repeats: bool) -> list[Rows]:
+    """Index each table by its keys. Refuse keys that cannot pair the rows."""
+    indexed: list[Rows] = []
+    for name, own in keys.items():
+        rows: Rows = {}
+        for row, key in enumerate(own):
+            if key is not None and (first := rows.setdefault(key, row)) != row and not repeats:
+                usual = (
+                    f"Name more columns with {option('key')} so that each row is unique, or pass "
+                    f"{option('repeats', True)} if these are runs of one case, to be averaged."
+                )
+                raise InputError(
+                    f"{name}: the key '{shorten(key, 40)}' is repeated in {paired_by} (rows "
+                    f"{first + 1:,} and {row + 1:,}). {remedy('make_key_unique', usual)}"
+                )
+        if not rows:
+            raise InputError(f"{name}: the key {paired_by} is empty in every row.")
+        if indexed and rows.keys().isdisjoint(indexed[0]):
+            raise InputError(
+                f"{next(iter(keys))} and {name} have no key in common in {paired_by}: one has "
+                f"{_examples(indexed[0])} and the other {_examples(rows)}. Use {option('key')} "
+                "to name "
+                "a column that identifies a case in both."
+            )
+        indexed.append(rows)
+    return indexed
+
+
+def _examples(rows: Rows) -> str:
+    return ", ".join(f"'{shorten(key, 30)}'" for key in list(rows)[:3])
+
+
+def match_columns(
+    keys: tuple[Sequence[Key], Sequence[Key]],
+    base: Mapping[str, Content],
+    other: Mapping[str, Content],
+) -> list[Match]:
+    """Match columns by name. An input that is named differently in each is matched too."""
+    twins = {fold(name): own for name, own in other.items()}
+    matches = [
+        Match(name, keys, (own, twins[fold(name)]))
+        for name, own in base.items()
+        if fold(name) in twins
+    ]
+    ours, theirs = (
+        [name for kind in INPUTS for name, own in each.items() if own.kind is kind]
+        for each in (base, other)
+    )
+    if ours and theirs and not any(match.kind in INPUTS for match in matches):
+        matches.append(Match(ours[0], keys, (base[ours[0]], other[theirs[0]])))
+    return matches
+
+
+def check_pairs(
+    matches: Sequence[Match], names: tuple[str, str], paired_by: str, *, key_was_given: bool
+) -> list[str]:
+    """Refuse a default key if the data shows that it pairs different cases. Return notes."""
+    questions = [match for match in matches if match.kind is Kind.QUESTION]
+    # A constant `prompt` describes the version and says nothing about a row.
+    prompts = [match for match in matches if match.kind is Kind.PROMPT and not match.is_constant]
+    inputs = questions or prompts
+    suspects = [(match, True) for match in inputs]
+    if not any(match.tells_rows_apart and not match.mostly_differs for match in inputs):
+        suspects += [(m, False) for m in matches if m.kind not in (Kind.ID, Kind.NUMBER)]
+    for match, is_input in suspects:
+        if moved := match.moved(is_input=is_input):
+            doubt = (
+                f"Paired by {paired_by}, {counted(moved, 'row')} would meet a row with another "
+                f"'{match.name}', though the same one is in both tables. If the rows were "
+                f"renumbered, use {option('key', match.name)}"
+            )
+            if key_was_given:
+                return [f"{doubt}."]
+            raise InputError(
+                f"{doubt}; to pair them as they are, name that column with {option('key')}."
+            )
+    telling = inputs or [match for match in matches if match.kind is Kind.REFERENCE]
+    if not telling:
+        return []
+    pick = max if questions else min
+    match = pick(telling, key=lambda each: len(each.differing))
+    if not match.differing:
+        return []
+    finding = (
+        f"Paired by {paired_by}, '{match.name}' differs between {names[0]} and {names[1]} in "
+        f"{counted(len(match.differing), 'row')}"
+    )
+    if match.mostly_differs and not key_was_given:
+        raise InputError(
+            f"{finding}, so the tables seem to hold different cases. Score the same cases in "
+            "both. If they are the same cases in other words, name the column that pairs them "
+            f"with {option('key')}."
+        )
+    return [f"{finding}."]
+
+
+def _counts_rows(hashes: Sequence[int]) -> bool:
+    """Any two tables count their rows alike, so a row counter proves nothing."""
+    starts = (start for start in (0, 1) if [hashes[0]] == hash_cells([start]))
+    return any(list(hashes) == hash_cells(range(start, start + len(hashes))) for start in starts)
+
+
+def _column_keys(table: Table, name: str) -> list[Key]:
+    at = [fold(column) for column in table.columns].index(fold(name))
+    return read_keys([row[at] for row in table.rows()])

@@ -1,0 +1,35 @@
+"""What computing one cell gives. A failure is never a number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evalign.providers.calls import Call
+
+Status = Literal["scored", "not_applicable", "error"]
+
+NOT_APPLICABLE = object()
+"""Stands in a row for a generated cell that is not applicable. Its readers are so too."""
+
+
+def as_input(status: str, content: Any) -> Any:
+    """Return what other columns read from a generated cell that is no error."""
+    return NOT_APPLICABLE if status == "not_applicable" else content
+
+
+@dataclass(slots=True, kw_only=True)
+class Score:
+    status: Status
+    value: float | None = None
+    """An evaluator's score; true is 1 and false is 0."""
+    content: Any = None
+    """What a generated column made: text, or any JSON value."""
+    reason: str = ""
+    """Why this score, why not applicable, or what went wrong."""
+    error: str | None = None
+    """The error's kind."""
+    details: dict[str, Any] | None = None
+    """What else is worth inspecting, such as claims and verdicts."""
+    model: str | None = None
+    calls: Sequence[Call] = ()
+    """Every answered request behind it, rejected replies included."""

@@ -1,0 +1,127 @@
+"""The one place that decides which models, keys and hosts the studio's work may use."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from evalign.accounts.api_policy import team_policy
+from evalign.accounts.keys import unseal
+from evalign.core.errors import InputError
+from evalign.evaluators.catalog import model_kind
+from evalign.evaluators.columns import ApiPolicy, bind_columns
+from evalign.evaluators.generated.policy import OPEN_POLICY
+from evalign.evaluators.specs import ApiSpec, ColumnSpec, parse_spec
+from evalign.providers.budget import Budget
+from evalign.providers.connections import Connection
+from evalign.providers.endpoints import locate
+from evalign.providers.limiter import Gate
+from evalign.providers.models import LOCAL, Models
+from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
+from evalign.store.accounts import has_accounts
+from evalign.store.cache import StoredCalls
+from evalign.store.connections import StoredConnection, stored_connections
+from evalign.store.database import Store
+from evalign.store.evaluations import StoredColumn
+from evalign.store.runs import Selection
+
+
+@dataclass(frozen=True)
+class RunSetup:
+    models: Models
+    api_policy: ApiPolicy
+    cache: StoredCalls
+
+    def plan(self, columns: Sequence[StoredColumn], selection: Selection) -> Plan:
+        bound = bind_stored(columns, selection, self.models, self.api_policy)
+        return make_plan(columns, selection, bound)
+
+
+class NotConnectedError(InputError):
+    def __init__(self, column: str, model: str) -> None:
+        super().__init__(
+            f"'{column}' uses the model '{model}', which is not connected here. Add a model of "
+            "that name on the Models page, or edit the column and choose another."
+        )
+        self.model = model
+
+
+@asynccontextmanager
+async def run_setup(
+    store: Store,
+    specs: Sequence[ColumnSpec],
+    *,
+    max_cost: float | None = None,
+    force: bool = False,
+    concurrency: int | None = None,
+    budget: Budget | None = None,
+    gate: Gate | None = None,
+) -> AsyncIterator[RunSetup]:
+    """Open what computing these columns needs. Only stored connections are ever used.
+
+    A lone user's columns may use that user's environment. A team's never do.
+    """
+    is_team = await store.reading(has_accounts)
+    policy = await store.reading(team_policy, store.home, specs) if is_team else OPEN_POLICY
+    stored = {each.name: each for each in await store.reading(stored_connections)}
+    named = {}
+    for spec in specs:
+        if name := _model_of(spec):
+            if name not in stored:
+                raise NotConnectedError(spec.name, name)
+            named[name] = with_key(store.home, stored[name], is_team=is_team)
+    cache = StoredCalls(store)
+    models = Models(
+        default=LOCAL,
+        named=named,
+        cache=cache,
+        max_cost=max_cost,
+        force=force,
+        concurrency=concurrency,
+        budget=budget,
+        gate=gate,
+    )
+    async with cache, models:
+        yield RunSetup(models, policy, cache)
+
+
+def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | None:
+    """Identify what a stored column computes, with no key. None if its model is unknown here."""
+    from evalign.runs.queue.orders import secret_names
+
+    models = Models(default=LOCAL, named=named, dry_run=True)
+    policy = ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names([spec]), "not needed"))
+    try:
+        (column,) = bind_columns([spec], list(spec.map.values()), models, api_policy=policy)
+    except InputError:
+        return None
+    return column.fingerprint
+
+
+def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> list[ColumnSpec]:
+    return [parse_spec(column.spec) for column in columns if column.id in selection.cells]
+
+
+def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:
+    connection = Connection.model_validate(stored.settings)
+    if stored.sealed_key is None:
+        # Even an empty key stops the search for one in the environment.
+        return connection.model_copy(update={"key": SecretStr("")}) if is_team else connection
+    key = unseal(home, stored.sealed_key, locate(stored.name, connection).url)
+    if key is None:
+        raise InputError(
+            f"The key of '{stored.name}' was saved for another address, or under another "
+            "EVALIGN_SECRET_KEY. Enter it again on the Models page."
+        )
+    return connection.model_copy(update={"key": SecretStr(key)})
+
+
+def _model_of(spec: ColumnSpec) -> str | None:
+    """The connection that a column needs, if any."""
+    if isinstance(spec, ApiSpec):
+        return None
+    if spec.model is None and model_kind(spec) == "chat":
+        raise InputError(f"Choose a model for '{spec.name}'. The Models page adds one.")
+    return None if spec.model == LOCAL else spec.model

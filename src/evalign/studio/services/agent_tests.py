@@ -1,0 +1,53 @@
+"""The runs of agent tests that the command line and the library have stored."""
+
+from dataclasses import dataclass
+
+from evalign.core.errors import found
+from evalign.runs.testing import stored
+from evalign.runs.testing.overviews import CaseOverview
+from evalign.runs.testing.stored import CaseDetail
+from evalign.runs.testing.summary import RunSummary
+from evalign.store import test_runs as queries
+from evalign.studio.services.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class AgentRun:
+    id: int
+    project_id: int
+    name: str
+    created_at: float
+    summary: RunSummary
+
+
+def list_test_runs(
+    workspace: Workspace, project_id: int, *, limit: int, offset: int = 0
+) -> list[AgentRun]:
+    with workspace.store.read() as connection:
+        rows = queries.list_runs(connection, project_id, limit=limit, offset=offset)
+    return [_described(row) for row in rows]
+
+
+def get_test_run(workspace: Workspace, run_id: int) -> AgentRun:
+    with workspace.store.read() as connection:
+        return _described(found(queries.find_run(connection, run_id), "test run"))
+
+
+def list_cases(workspace: Workspace, run_id: int) -> list[CaseOverview]:
+    """The most urgent first."""
+    with workspace.store.read() as connection:
+        return stored.load_overviews(connection, run_id)
+
+
+def get_case(workspace: Workspace, run_id: int, position: int) -> CaseDetail:
+    with workspace.store.read() as connection:
+        return found(stored.load_case_detail(connection, run_id, position), "case")
+
+
+def delete_test_run(workspace: Workspace, run_id: int) -> None:
+    with workspace.store.write() as connection:
+        queries.delete_run(connection, run_id)
+
+
+def _described(row: queries.RunRow) -> AgentRun:
+    return AgentRun(row.id, row.project_id, row.name, row.created_at, stored.summary_of(row))

@@ -1,0 +1,185 @@
+"""Reading a page of rows, inspecting one cell, and editing one."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from evalign.core.errors import ConflictError
+from evalign.core.inputs import Count, Input, Slice
+from evalign.core.jsontext import as_text, parse_json
+from evalign.evaluators.scales import Threshold
+from evalign.evaluators.score import Score
+from evalign.store.entries import entry_revision, read_entries, write_entry
+from evalign.store.evaluations import (
+    DATA,
+    EVALUATOR,
+    FEEDBACK,
+    StoredColumn,
+    dependents,
+    record_edit,
+)
+from evalign.store.failures import FailedRerun, read_failed_reruns
+from evalign.store.labels import judged_texts
+from evalign.store.results import Result, mark_stale, read_outcome, read_results
+from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
+from evalign.studio.services.labels import LabelCell, label_cells
+from evalign.studio.services.views import Finder, View, grading
+from evalign.studio.services.workspace import Workspace
+from evalign.tables import limits
+
+
+class Paged(View, Slice):
+    pass
+
+
+class Edit(Input):
+    text: Annotated[str, Field(max_length=limits.CELL.most)]
+    """A cell that held a number, a list or an object keeps doing so if this is JSON."""
+    revision: Count
+    """The cell's when the edit began, to notice someone else's edit."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: Any = None
+    status: str = "given"
+    """Of a computed cell: missing, scored, not_applicable or error."""
+    stale: bool = False
+    passed: bool | None = None
+    reason: str = ""
+    error: str | None = None
+    feedback: LabelCell | None = None
+    failed_rerun: str | None = None
+    """Why the latest run failed on this cell, which kept its result from an earlier run."""
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    """From 0."""
+    cells: dict[int, Cell]
+    """By column id."""
+
+
+@dataclass(frozen=True)
+class RowPage:
+    columns: list[StoredColumn]
+    rows: list[Row]
+    matching: int
+    total: int
+    notes: list[str]
+    """About cells that the order or a filter could not read as numbers."""
+
+
+@dataclass(frozen=True)
+class CellDetail:
+    column: StoredColumn
+    row: int
+    cell: Cell
+    text: str
+    """The value as it is edited."""
+    revision: int
+    outcome: Score | None = None
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """What the columns that it reads hold now."""
+    judged: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What each reviewer was shown."""
+
+
+def read_page(workspace: Workspace, evaluation_id: int, view: Paged) -> RowPage:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        finder = Finder(workspace, connection, sheet)
+        matching = finder.rows(view)
+        rows = read_rows(connection, sheet, matching[view.offset :][: view.limit].tolist())
+        total = sheet.evaluation.row_count
+        return RowPage(sheet.columns, rows, len(matching), total, sorted(finder.notes))
+
+
+def read_row(workspace: Workspace, evaluation_id: int, row: int) -> tuple[Sheet, Row]:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        sheet.check_row(row)
+        return sheet, read_rows(connection, sheet, [row])[0]
+
+
+def read_rows(connection: Connection, sheet: Sheet, rows: Sequence[int]) -> list[Row]:
+    columns = {column.id: _cells(connection, sheet, column, rows) for column in sheet.columns}
+    return [
+        Row(row, {column_id: cells[place] for column_id, cells in columns.items()})
+        for place, row in enumerate(rows)
+    ]
+
+
+def inspect_cell(workspace: Workspace, evaluation_id: int, column_id: int, row: int) -> CellDetail:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        column = sheet.column(column_id)
+        sheet.check_row(row)
+        # Read before the text: an edit that slips in between then shows as a conflict.
+        revision = entry_revision(connection, column_id, row)
+        cell, sources = _cells(connection, sheet, column, [row])[0], sheet.reading_order(column)
+        return CellDetail(
+            column,
+            row,
+            cell,
+            as_text(cell.value),
+            revision,
+            read_outcome(connection, column_id, row),
+            {each.name: read_contents(connection, each, [row]).get(row) for each in sources},
+            judged_texts(connection, column_id, row),
+        )
+
+
+def edit_cell(
+    workspace: Workspace, evaluation_id: int, column_id: int, row: int, edit: Edit
+) -> CellDetail:
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        column = sheet.column(column_id, DATA)
+        sheet.check_row(row)
+        former = read_entries(connection, column_id, [row]).get(row, "")
+        revision = entry_revision(connection, column_id, row)
+        value: object = edit.text
+        if not isinstance(former, str):
+            with suppress(ValueError):
+                value = parse_json(edit.text)
+        if value != former or type(value) is not type(former):
+            if revision != edit.revision:
+                message = "Someone else changed this cell while you were editing."
+                raise ConflictError(message, {"value": as_text(former), "revision": revision})
+            revision = record_edit(connection, evaluation_id)
+            write_entry(connection, column_id, row, revision, value)
+            readers = dependents(sheet.columns, [column.name])
+            mark_stale(connection, [reader.id for reader in readers], [row])
+        return CellDetail(column, row, Cell(value), as_text(value), revision)
+
+
+def _cells(
+    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+) -> list[Cell]:
+    if column.kind == DATA:
+        entries = read_entries(connection, column.id, rows)
+        return [Cell(entries.get(row)) for row in rows]
+    if column.kind == FEEDBACK:
+        labels = label_cells(connection, sheet, column, rows)
+        return [Cell(feedback=labels[row]) for row in rows]
+    threshold = grading(column)[1] if column.kind == EVALUATOR else None
+    results = read_results(connection, column.id, rows)
+    failures = read_failed_reruns(connection, column.id, rows)
+    return [_computed(results.get(row), threshold, failures.get(row)) for row in rows]
+
+
+def _computed(
+    result: Result | None, threshold: Threshold | None, failure: FailedRerun | None
+) -> Cell:
+    if result is None:
+        return Cell(status="missing")
+    passed = None
+    if threshold and result.value is not None and not result.stale:
+        passed = threshold.passes(result.value)
+    value = result.value if threshold else result.content
+    failed = failure.reason if failure else None
+    return Cell(
+        value, result.status, result.stale, passed, result.reason, result.error, failed_rerun=failed
+    )

@@ -1,0 +1,165 @@
+"""Two evaluations, row by row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from evalign.analysis.compared_columns import Choice
+from evalign.analysis.comparing_tables import compare_tables
+from evalign.analysis.comparison_results import ComparisonReport
+from evalign.analysis.directions import Asked
+from evalign.analysis.exporting import flat_table, part_of
+from evalign.core.errors import InputError, found
+from evalign.core.inputs import Id, Input
+from evalign.evaluators.variables import role_of
+from evalign.store.evaluations import EVALUATOR, StoredColumn
+from evalign.store.results import tally
+from evalign.studio.services.cells import Row, read_rows
+from evalign.studio.services.evaluations import Sheet, get_sheet, reading
+from evalign.studio.services.views import grading
+from evalign.studio.services.workspace import Workspace
+from evalign.tables.table import Table
+
+
+class Against(Input):
+    base: Id
+    """The evaluation to compare with."""
+    key: Annotated[str, Field(max_length=1000)] = ""
+    """The column that pairs rows. By default an id column, or else the input."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One evaluation's part in the rows that an evaluator scores worse than before."""
+
+    sheet: Sheet
+    column: StoredColumn
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Regressions:
+    total: int
+    base: Side
+    other: Side
+
+
+def compare_evaluations(
+    workspace: Workspace, evaluation_id: int, against: Against
+) -> ComparisonReport:
+    """Compare the evaluators that have the same name in both."""
+    base, other = get_sheet(workspace, against.base), get_sheet(workspace, evaluation_id)
+    pairs, notes = _shared_evaluators(workspace, base, other)
+    names = [base.evaluation.name, other.evaluation.name]
+    if names[0] == names[1]:
+        names[0] += " (base)"
+    report = compare_tables(
+        {
+            name: _table(workspace, name, sheet, [pair[side] for pair in pairs])
+            for side, (name, sheet) in enumerate(zip(names, (base, other), strict=True))
+        },
+        columns=[Choice(column.name, twin.name) for column, twin in pairs],
+        key=[against.key] if against.key else [],
+        asked=Asked(),
+        group=None,
+        by=None,
+        repeats=False,
+    )
+    report.notes += notes
+    return report
+
+
+def regressed_rows(
+    workspace: Workspace, evaluation_id: int, base_id: int, report: ComparisonReport, *, most: int
+) -> list[Regressions]:
+    """For each evaluator that has any, the rows that lost the most."""
+
+    def side(side_id: int, name: str, rows: Sequence[int]) -> Side:
+        with reading(workspace, side_id) as (connection, sheet):
+            column = found(next((c for c in sheet.columns if c.name == name), None), "column")
+            return Side(sheet, column, read_rows(connection, sheet, rows))
+
+    partners, listed = report.pairings[0].rows, []
+    for entry in report.comparisons:
+        if pairs := [partners[key] for key, _, _ in entry.regressions(most)]:
+            before, after = zip(*pairs, strict=True)
+            sides = side(base_id, entry.column, before), side(evaluation_id, entry.column, after)
+            listed.append(Regressions(entry.comparison.regressed, *sides))
+    return listed
+
+
+def _shared_evaluators(
+    workspace: Workspace, base: Sheet, other: Sheet
+) -> tuple[list[tuple[StoredColumn, StoredColumn]], list[str]]:
+    twins = {column.name: column for column in other.of_kind(EVALUATOR)}
+    pairs, notes, lonely = [], [], []
+    for column in base.of_kind(EVALUATOR):
+        if (twin := twins.pop(column.name, None)) is None:
+            lonely.append((column.name, base))
+            continue
+        with workspace.store.read() as connection:
+            is_scored = all(tally(connection, each.id).scored for each in (column, twin))
+        if not is_scored:
+            notes.append(f"'{column.name}' is left out: it has not been run in both.")
+        elif grading(column)[0] != grading(twin)[0]:
+            notes.append(f"'{column.name}' is left out: its scale is not the same in both.")
+        elif mismatch := _other_questions(base, other, column, twin):
+            notes.append(f"'{column.name}' is left out: it reads {mismatch}.")
+        else:
+            pairs.append((column, twin))
+            notes += [
+                f"'{column.name}' reads {_reading(variable, names, base, other)}."
+                for variable, names in _remapped(column, twin).items()
+            ]
+            deciding = ("use", "prompt", "model", "params", "settings")
+            if apart := [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]:
+                notes.append(
+                    f"The two '{column.name}' differ in {' and '.join(apart)}, so a change may "
+                    "come from the judge and not from the outputs."
+                )
+    if not pairs:
+        advice = "These have no evaluator in common. Add and run one of the same name in both."
+        raise InputError(" ".join(notes) or advice)
+    lonely += [(name, other) for name in twins]
+    notes += [f"'{name}' is left out: only {own.evaluation.name} has it." for name, own in lonely]
+    return pairs, notes
+
+
+def _remapped(column: StoredColumn, twin: StoredColumn) -> dict[str, tuple[str, str]]:
+    """Return the variables that the two read from columns of different names."""
+    first, second = (each.spec.get("map", {}) for each in (column, twin))
+    return {
+        variable: (name, second[variable])
+        for variable, name in first.items()
+        if second.get(variable, name) != name
+    }
+
+
+def _other_questions(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> str:
+    """Describe where the two take their input or reference from different columns, if they do.
+
+    Different outputs are what a comparison is for. Two names can also be one column, renamed,
+    unless an evaluation holds both.
+    """
+    held = [{each.name for each in sheet.readable} for sheet in (base, other)]
+    return ", and ".join(
+        _reading(variable, names, base, other)
+        for variable, names in _remapped(column, twin).items()
+        if role_of(variable) in ("input", "ground_truth") and any(set(names) <= own for own in held)
+    )
+
+
+def _reading(variable: str, names: tuple[str, str], base: Sheet, other: Sheet) -> str:
+    return (
+        f"its {variable} from '{names[0]}' in {base.evaluation.name}, but from '{names[1]}' in "
+        f"{other.evaluation.name}"
+    )
+
+
+def _table(workspace: Workspace, name: str, sheet: Sheet, scored: Sequence[StoredColumn]) -> Table:
+    parts = [part_of(column, as_imported=False) for column in (*sheet.readable, *scored)]
+    rows = range(sheet.evaluation.row_count)
+    headers = [heading for part in parts for heading in part.names]
+    return Table(name, headers, lambda: flat_table(workspace.store, parts, rows)[1], len(rows))

@@ -1,0 +1,130 @@
+"""What a column's form starts with, and the variables of one that is still being typed."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from evalign.core.errors import InputError
+from evalign.core.inputs import Id, Input, Name
+from evalign.core.jsontext import as_text
+from evalign.evaluators.binding import suggest_mapping
+from evalign.evaluators.catalog import Definition, system_evaluator
+from evalign.evaluators.local.forms import FORMS, local_form
+from evalign.evaluators.specs import ColumnSpec, PromptSpec, SystemSpec
+from evalign.store.evaluations import EVALUATOR, GENERATED, StoredColumn
+from evalign.studio.services.columns import (
+    Feedback,
+    free_name,
+    readable_by,
+    usually_judged,
+    version_of,
+)
+from evalign.studio.services.evaluations import Sheet
+from evalign.studio.services.imported_results import imported_results
+from evalign.studio.services.saved import get_saved
+from evalign.studio.services.workspace import Workspace
+
+_FIRST_NAMES = {
+    "prompt": "reply",
+    "api": "api_reply",
+    "empty": "notes",
+    "thumbs": "human",
+    "better_output": "better_output",
+    "comment": "comment",
+}
+
+
+class Start(Input):
+    type: Literal["score", "prompt", "api", "empty"] | Feedback = "score"
+    use: Name | None = None
+    saved: Id | None = None
+    column_id: Id | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    column: str | None
+    is_required: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    spec: dict[str, Any]
+    readable: list[str]
+    judged: list[str]
+    former: StoredColumn | None
+    replaceable: Sequence[str] = ()
+    """The names of earlier results in the imported file, which this column may replace."""
+
+    @property
+    def definition(self) -> Definition | None:
+        return system_evaluator(self.spec["use"]) if "use" in self.spec else None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.spec.get("type") in ("empty", "thumbs", "better_output", "comment")
+
+    @property
+    def version(self) -> str | None:
+        return version_of(self.former) if self.former else None
+
+    @property
+    def variables(self) -> list[Variable]:
+        return variables_in(self.spec, self.readable)
+
+
+@cache
+def local_evaluators() -> list[str]:
+    """Those with a local form whose packages are installed."""
+    names = []
+    for name in FORMS:
+        with suppress(InputError):
+            local_form(name)
+            names.append(name)
+    return names
+
+
+def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
+    former = sheet.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
+    replaceable: list[str] = []
+    if former:
+        spec = {**former.spec, "name": former.name}
+    else:
+        spec = {"type": start.type, "name": _FIRST_NAMES.get(start.type, "")}
+        if start.use:
+            spec = dict.fromkeys(("use", "name"), system_evaluator(start.use).name)
+        elif start.saved:
+            spec = get_saved(workspace, start.saved).spec
+        if start.type in ("score", "prompt", "api"):
+            with workspace.store.read() as connection:
+                replaceable += imported_results(connection, sheet, generated=start.type != "score")
+        if spec["name"] and spec["name"] not in replaceable:
+            spec["name"] = free_name(sheet, spec["name"])
+    return Draft(spec, readable_by(sheet, former), usually_judged(sheet), former, replaceable)
+
+
+def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Variable]:
+    """Each with the column that was chosen for it, else the one that its name suggests."""
+    spec: ColumnSpec
+    optional: tuple[str, ...] = ()
+    if "use" in typed:
+        definition = system_evaluator(as_text(typed["use"]))
+        optional = (*definition.optional_variables, *definition.stand_ins)
+        params = _mapping(typed.get("params"))
+        spec = SystemSpec.model_construct(use=definition.name, name=definition.name, params=params)
+    else:
+        parts = [typed.get(key) for key in ("system", "prompt", "url", "body")]
+        text = "\n".join(map(as_text, (*parts, *_mapping(typed.get("headers")).values())))
+        spec = PromptSpec.model_construct(name="", prompt=text)
+    chosen = _mapping(typed.get("map"))
+    return [
+        Variable(name, chosen[name] if chosen.get(name) in readable else fit, name not in optional)
+        for name, fit in suggest_mapping(spec, readable).items()
+    ]
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,111 @@
+"""Evaluations, and one opened with its columns."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import NotFoundError, found
+from evalign.evaluators.catalog import system_evaluator
+from evalign.store import evaluations as queries
+from evalign.store.entries import read_entries
+from evalign.store.evaluations import DATA, EVALUATOR, GENERATED, Evaluation, StoredColumn
+from evalign.store.results import read_results
+from evalign.studio.services.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Sheet:
+    evaluation: Evaluation
+    columns: list[StoredColumn]
+
+    def column(self, column_id: int, *kinds: str) -> StoredColumn:
+        columns = self.of_kind(*kinds) if kinds else self.columns
+        what = f"{' or '.join(kinds)} column".strip()
+        return found(next((column for column in columns if column.id == column_id), None), what)
+
+    def of_kind(self, *kinds: str) -> list[StoredColumn]:
+        return [column for column in self.columns if column.kind in kinds]
+
+    @property
+    def readable(self) -> list[StoredColumn]:
+        """The columns that others may be computed from."""
+        return self.of_kind(DATA, GENERATED)
+
+    def sources_of(self, column: StoredColumn) -> list[StoredColumn]:
+        by_name = {each.name: each for each in self.columns}
+        return [by_name[name] for name in column.sources]
+
+    def mapped_to(self, variable: str) -> set[str]:
+        """The columns that evaluators read as this variable. A source text is not the input."""
+        specs = [column.spec for column in self.of_kind(EVALUATOR)]
+        if variable == "input":
+            specs = [
+                s for s in specs if not ("use" in s and system_evaluator(s["use"]).reads_source)
+            ]
+        return {name for spec in specs if (name := spec.get("map", {}).get(variable))}
+
+    def reading_order(self, column: StoredColumn) -> list[StoredColumn]:
+        """What a column reads, with the input and output first: passages may fill a screen."""
+        inputs, outputs = self.mapped_to("input"), self.mapped_to("output")
+        return sorted(
+            self.sources_of(column), key=lambda c: (c.name not in inputs, c.name not in outputs)
+        )
+
+    def check_row(self, row: int) -> None:
+        if row >= self.evaluation.row_count:
+            raise NotFoundError("row")
+
+
+@contextmanager
+def reading(workspace: Workspace, evaluation_id: int) -> Iterator[tuple[Connection, Sheet]]:
+    with workspace.store.read() as connection:
+        yield connection, _sheet(connection, evaluation_id)
+
+
+@contextmanager
+def changing(workspace: Workspace, evaluation_id: int) -> Iterator[tuple[Connection, Sheet]]:
+    """Changes to one evaluation take turns, so what is checked here stays true until the end."""
+    with workspace.store.write() as connection:
+        queries.lock_evaluation(connection, evaluation_id)
+        yield connection, _sheet(connection, evaluation_id)
+
+
+def get_sheet(workspace: Workspace, evaluation_id: int) -> Sheet:
+    with reading(workspace, evaluation_id) as (_, sheet):
+        return sheet
+
+
+def list_evaluations(
+    workspace: Workspace, project_id: int, *, limit: int, offset: int = 0
+) -> list[Evaluation]:
+    with workspace.store.read() as connection:
+        return queries.evaluations_of(connection, project_id, limit=limit, offset=offset)
+
+
+def rename_evaluation(workspace: Workspace, evaluation_id: int, name: str) -> Evaluation:
+    with workspace.store.write() as connection:
+        queries.rename_evaluation(connection, evaluation_id, name)
+        return _sheet(connection, evaluation_id).evaluation
+
+
+def delete_evaluation(workspace: Workspace, evaluation_id: int) -> None:
+    with workspace.store.write() as connection:
+        queries.delete_evaluation(connection, evaluation_id)
+
+
+def read_contents(
+    connection: Connection, column: StoredColumn, rows: Sequence[int]
+) -> dict[int, Any]:
+    """What a data or generated column holds, by row."""
+    if column.kind == DATA:
+        return read_entries(connection, column.id, rows)
+    made = read_results(connection, column.id, rows)
+    return {row: result.content for row, result in made.items() if result.status != "error"}
+
+
+def _sheet(connection: Connection, evaluation_id: int) -> Sheet:
+    evaluation = found(queries.get_evaluation(connection, evaluation_id), "evaluation")
+    return Sheet(evaluation, queries.columns_of(connection, evaluation_id))

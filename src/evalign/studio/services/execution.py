@@ -1,0 +1,150 @@
+"""The one place that starts a run's work: on the workers, or in a process of its own."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from evalign.runs.scoring.stops import stop_asked
+from evalign.runs.setup import selected_specs
+from evalign.store.accounts import has_accounts
+from evalign.store.database import Store, StoreError
+from evalign.store.evaluations import columns_of
+from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
+
+BY_STUDIO = "studio"
+"""The option that marks a run as one to take up again after a restart."""
+
+_SILENT_SECONDS = 20
+_WATCH_SECONDS = 1
+_LEAVING_SECONDS = 10
+
+# A group of its own spares a child Ctrl+C; in a session of its own, `nice` would do nothing.
+_OWN_GROUP: dict[str, Any] = {"process_group": 0}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+
+
+def is_abandoned(run: Run) -> bool:
+    """Whether a run that has not ended shows no sign of life."""
+    unended = run.status in ("running", "stopping")
+    return unended and not run.is_queued and _is_silent(run)
+
+
+class Runner:
+    """While open, it also takes up the runs that an earlier server left unfinished."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._children: list[tuple[int, subprocess.Popen[bytes]]] = []
+        self._closing = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> None:
+        self._watcher.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        self._watcher.join(_LEAVING_SECONDS)
+        for _, child in self._children:
+            _close_input(child)
+        for _, child in self._children:
+            try:
+                child.wait(_LEAVING_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+    def launch(self, run_id: int) -> None:
+        """Start work on a run that is committed as `running`."""
+        if self._store.is_embedded or not self._offer_to_workers(run_id):
+            self._start_process(run_id)
+
+    def _offer_to_workers(self, run_id: int) -> bool:
+        from evalign.runs.queue.handing import offer_run
+        from evalign.runs.queue.orders import secret_names
+
+        with self._store.write() as connection:
+            if (run := get_run(connection, run_id)) is None:
+                return False
+            specs = selected_specs(columns_of(connection, run.evaluation_id), run.selection)
+            # Without accounts, a header's ${NAME} means this server's variable, not a worker's.
+            can_leave = has_accounts(connection) or not secret_names(specs)
+            return can_leave and offer_run(connection, run)
+
+    def _start_process(self, run_id: int) -> None:
+        place = {
+            "EVALIGN_DATABASE_URL": self._store.url.render_as_string(hide_password=False),
+            "EVALIGN_HOME": str(self._store.home),
+        }
+        # The child leaves when its input closes, however this process ends.
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "evalign.studio.services.run_process", str(run_id)],
+            stdin=subprocess.PIPE,
+            env=os.environ | place,
+            **_OWN_GROUP,
+        )
+        self._children.append((run_id, child))
+
+    def _watch(self) -> None:
+        while not self._closing.is_set():
+            with suppress(StoreError):
+                self._bury_children()
+                self._take_up_abandoned()
+            self._closing.wait(_WATCH_SECONDS)
+
+    def _bury_children(self) -> None:
+        for run_id, child in list(self._children):
+            if (code := child.poll()) is None:
+                continue
+            # Stopped rather than taken up again, which could repeat a crash for ever.
+            if code:
+                with self._store.write() as connection:
+                    run = get_run(connection, run_id)
+                    if run and run.status in ("running", "stopping"):
+                        message = f"The run's process ended unexpectedly (code {code})."
+                        end_run(connection, run_id, "fault", message)
+            _close_input(child)
+            self._children.remove((run_id, child))
+
+    def _take_up_abandoned(self) -> None:
+        with self._store.read() as connection:
+            runs = unended_runs(connection)
+        ours = dict(self._children)
+        for run in runs:
+            if run.is_queued and _is_silent(run):
+                self._take_back(run)
+            elif run.options.get(BY_STUDIO) and is_abandoned(run):
+                if run.id in ours:
+                    if run.status != "stopping":
+                        continue
+                    ours[run.id].kill()  # It is stuck, and cannot hear the request to stop.
+                with self._store.write() as connection:
+                    taken = reopen_run(connection, run, run.options)
+                    if taken and run.status == "stopping":
+                        cause = stop_asked()
+                        end_run(connection, run.id, cause.kind, str(cause))
+                if taken and run.status == "running":
+                    self.launch(run.id)
+
+    def _take_back(self, run: Run) -> None:
+        """With no worker left, the studio does its own runs, and ends those asked to stop."""
+        from evalign.runs.queue.handing import stop_run, take_back
+
+        with self._store.write() as connection:
+            if run.status == "stopping":
+                stop_run(connection, run.id)
+            taken = run.options.get(BY_STUDIO) and take_back(connection, run.id)
+        if taken:
+            self._start_process(run.id)
+
+
+def _is_silent(run: Run) -> bool:
+    return time.time() - run.heartbeat_at > _SILENT_SECONDS
+
+
+def _close_input(child: subprocess.Popen[bytes]) -> None:
+    assert child.stdin is not None
+    child.stdin.close()

@@ -1,0 +1,172 @@
+"""People's feedback. A label counts only while the text that it judged is unchanged."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictStr
+from sqlalchemy import Connection
+
+from evalign.core.errors import ConflictError, InputError
+from evalign.core.inputs import Input
+from evalign.core.jsontext import as_text, digest
+from evalign.store import labels as queries
+from evalign.store.evaluations import FEEDBACK, StoredColumn
+from evalign.store.labels import StoredLabel
+from evalign.store.runs import cells_written
+from evalign.studio.services.evaluations import Sheet, changing, read_contents
+from evalign.studio.services.workspace import Workspace
+
+_ROWS_AT_ONCE = 500
+
+
+class LabelForm(Input):
+    value: Literal[0, 1] | Annotated[StrictStr, Field(max_length=1_000_000)] | None
+    """A thumb (1 is up) or text. Null or empty text takes your label back. To renew a stale
+    label, send its value again."""
+    judged: Annotated[str, Field(max_length=32)] | None = None
+    """The cell's `judged` when you read the row, to notice that its text has changed since."""
+    replaces: Annotated[str, Field(max_length=1_000_000)] | None = None
+    """Your text as it was when the edit began, to notice an edit from elsewhere."""
+
+
+@dataclass(frozen=True)
+class Label:
+    value: int | str
+    reviewer: str
+    labelled_at: float
+    chosen: Literal["random", "picked"]
+    is_current: bool
+    """False once the text that it judged has changed."""
+
+
+@dataclass(frozen=True)
+class LabelCell:
+    labels: list[Label]
+    judged: str
+    """Identifies the text that a label would judge now."""
+
+    def own(self, reviewer: str) -> Label | None:
+        return next((label for label in self.labels if label.reviewer == reviewer), None)
+
+    def verdict(self, *, only_random: bool = False) -> int | None:
+        """What most current thumbs say. A tie says nothing."""
+        thumbs = [each.value for each in self.current if each.chosen == "random" or not only_random]
+        ups, downs = thumbs.count(1), thumbs.count(0)
+        return None if ups == downs else int(ups > downs)
+
+    @property
+    def current(self) -> list[Label]:
+        return [label for label in self.labels if label.is_current]
+
+    @property
+    def is_tied(self) -> bool:
+        return self.verdict() is None and any(label.value == 1 for label in self.current)
+
+    @property
+    def text(self) -> str:
+        """What the current labels say or, if there are none, the stale ones."""
+        return "\n\n".join(str(label.value) for label in self.current or self.labels)
+
+
+def is_thumbs(column: StoredColumn) -> bool:
+    return column.kind == FEEDBACK and column.spec["type"] == "thumbs"
+
+
+def thumbs_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:
+    """The one asked for, else the first."""
+    if column_id is None:
+        return next(filter(is_thumbs, sheet.columns), None)
+    if not is_thumbs(column := sheet.column(column_id)):
+        raise InputError(f"'{column.name}' holds no thumbs.")
+    return column
+
+
+def label_cells(
+    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+) -> dict[int, LabelCell]:
+    stored = queries.read_labels(connection, column.id, rows)
+    return _cells(connection, sheet, column, rows, stored)
+
+
+def labelled_cells(
+    workspace: Workspace, connection: Connection, sheet: Sheet, column: StoredColumn
+) -> dict[int, LabelCell]:
+    """Every cell of a column that has a label."""
+    stored = queries.read_labels(connection, column.id)
+    written = cells_written(connection, sheet.evaluation.id)
+    return workspace.remember(
+        ("labels", column.id),
+        (sheet.evaluation.revision, [written.get(c.id) for c in sheet.sources_of(column)], stored),
+        lambda: _cells(connection, sheet, column, sorted({each.row for each in stored}), stored),
+    )
+
+
+def set_label(
+    workspace: Workspace,
+    evaluation_id: int,
+    column_id: int,
+    row: int,
+    reviewer: str,
+    form: LabelForm,
+    *,
+    at_random: bool = False,
+) -> LabelCell:
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        column = sheet.column(column_id, FEEDBACK)
+        sheet.check_row(row)
+        cell = label_cells(connection, sheet, column, [row])[row]
+        own = cell.own(reviewer)
+        own_text = str(own.value) if own else ""
+        if form.replaces is not None and own_text not in (form.replaces, form.value):
+            raise ConflictError(
+                "This text was changed while you were editing.", {"value": own_text}
+            )
+        if form.value is None or not str(form.value).strip():
+            queries.delete_label(connection, column_id, row, reviewer)
+            return label_cells(connection, sheet, column, [row])[row]
+        if isinstance(form.value, str) == is_thumbs(column):
+            raise InputError(f"'{column.name}' takes {'1 or 0' if is_thumbs(column) else 'text'}.")
+        judged = _judged(connection, sheet, column, [row])[row]
+        if form.judged not in (None, _hash(judged)):
+            message = "The row has changed since you read it. Read it again first."
+            raise ConflictError(message, {"judged": _hash(judged)})
+        # Second thoughts do not change how the row was chosen.
+        at_random = at_random or bool(own and own.is_current and own.chosen == "random")
+        label = StoredLabel(row, reviewer, form.value, at_random, _hash(judged), time.time())
+        queries.save_label(connection, column_id, label, judged)
+        return label_cells(connection, sheet, column, [row])[row]
+
+
+def _cells(
+    connection: Connection,
+    sheet: Sheet,
+    column: StoredColumn,
+    rows: Sequence[int],
+    stored: Iterable[StoredLabel],
+) -> dict[int, LabelCell]:
+    hashes = {}
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        judged = _judged(connection, sheet, column, rows[start : start + _ROWS_AT_ONCE])
+        hashes.update({row: _hash(texts) for row, texts in judged.items()})
+    labels = defaultdict(list)
+    for each in stored:
+        is_current = each.judged_hash == hashes[each.row]
+        chosen: Literal["random", "picked"] = "random" if each.at_random else "picked"
+        labels[each.row].append(
+            Label(each.value, each.reviewer, each.labelled_at, chosen, is_current)
+        )
+    return {row: LabelCell(labels[row], hashes[row]) for row in rows}
+
+
+def _judged(
+    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+) -> dict[int, dict[str, str]]:
+    contents = {c.name: read_contents(connection, c, rows) for c in sheet.sources_of(column)}
+    return {row: {name: as_text(own.get(row)) for name, own in contents.items()} for row in rows}
+
+
+def _hash(judged: dict[str, str]) -> str:
+    return digest(*judged.values())

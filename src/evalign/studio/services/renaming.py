@@ -1,0 +1,99 @@
+"""After a column or a model is renamed, all that refers to it follows, and no cell turns stale."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import ConflictError, InputError
+from evalign.evaluators.catalog import variables_of
+from evalign.evaluators.specs import ColumnSpec, dump_spec, parse_spec
+from evalign.evaluators.templates import Template
+from evalign.runs.setup import fingerprint_of
+from evalign.store import evaluations as queries
+from evalign.store.connections import named_models
+from evalign.store.evaluations import GENERATED, StoredColumn
+from evalign.store.labels import rename_judged
+from evalign.store.runs import latest_run
+from evalign.store.saved_evaluators import saved_by_id, update_saved
+from evalign.studio.services.evaluations import Sheet
+from evalign.studio.services.execution import is_abandoned
+
+_TEMPLATE_FIELDS = ("system", "prompt", "url", "headers", "body")
+
+
+def follow_model(connection: Connection, old: str, new: str) -> None:
+    """Replies and cells know a model by its address and id, so only the specs change."""
+    if old == new:
+        return
+    for evaluation_id in queries.evaluations_using(connection, old):
+        queries.lock_evaluation(connection, evaluation_id)
+        for column in queries.columns_of(connection, evaluation_id):
+            if column.spec.get("model") == old:
+                queries.update_column(connection, column.id, spec={**column.spec, "model": new})
+    for saved_id, spec in saved_by_id(connection).items():
+        if spec.get("model") == old:
+            update_saved(connection, saved_id, {**spec, "model": new})
+
+
+def follow_column(connection: Connection, sheet: Sheet, column: StoredColumn, new: str) -> None:
+    old = column.name
+    readers = [each for each in sheet.columns if old in each.sources]
+    if computed := [reader for reader in readers if reader.is_computed]:
+        check_not_running(connection, sheet, [column, *computed])
+    for reader in readers:
+        # The order stays, because a label knows the texts that it judged in this order.
+        sources = [new if name == old else name for name in reader.sources]
+        queries.update_column(connection, reader.id, sources=sources)
+        if reader.is_computed:
+            restate(connection, reader, _reading(reader, old, new))
+        else:
+            rename_judged(connection, reader.id, old, new)
+
+
+def restate(connection: Connection, column: StoredColumn, spec: ColumnSpec) -> None:
+    """Store another spec that gives the same cells, so that the next run keeps them."""
+    named, fingerprint = named_models(connection), column.fingerprint
+    # If the model behind the column has changed, the next run must still notice that.
+    if fingerprint_of(parse_spec(column.spec), named) == fingerprint:
+        fingerprint = fingerprint_of(spec, named)
+    queries.update_column(connection, column.id, spec=dump_spec(spec), fingerprint=fingerprint)
+
+
+def check_not_running(
+    connection: Connection, sheet: Sheet, columns: Sequence[StoredColumn]
+) -> None:
+    """A run holds the definitions that it began with, so its cells would arrive stale."""
+    run = latest_run(connection, sheet.evaluation.id)
+    if run is None or run.status not in ("running", "stopping") or is_abandoned(run):
+        return
+    if running := next((column for column in columns if column.id in run.selection.cells), None):
+        raise ConflictError(
+            f"'{running.name}' is being computed. Let the run finish, or stop it, and try again."
+        )
+
+
+def _reading(reader: StoredColumn, old: str, new: str) -> ColumnSpec:
+    """Return the spec of a column that now finds one of its sources under another name.
+
+    A judge is shown its variables' names, so they stay: other names would be other requests.
+    """
+    mapping = {name: new if read == old else read for name, read in reader.spec["map"].items()}
+    mapped = {**reader.spec, "map": mapping}
+    if reader.kind == GENERATED and mapping.get(old) == new and new not in mapping:
+        texts = {key: _renamed(mapped[key], old, new) for key in _TEMPLATE_FIELDS if key in mapped}
+        renamed = {new if name == old else name: read for name, read in mapping.items()}
+        with suppress(InputError):  # not every name can stand in a template
+            spec = parse_spec({**mapped, **texts, "map": renamed})
+            if set(variables_of(spec)) == renamed.keys():
+                return spec
+    return parse_spec(mapped)
+
+
+def _renamed(part: Any, old: str, new: str) -> Any:
+    if isinstance(part, str):
+        return Template(part).renamed(old, new)
+    if isinstance(part, dict):
+        return {key: _renamed(value, old, new) for key, value in part.items()}
+    return [_renamed(item, old, new) for item in part] if isinstance(part, list) else part

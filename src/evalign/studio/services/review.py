@@ -1,0 +1,167 @@
+"""Review mode: rows in an order that nobody chose, and where people and judges then disagree."""
+
+import random
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalign.core.errors import NotFoundError, found
+from evalign.core.inputs import Count, Id, Input
+from evalign.store.evaluations import EVALUATOR, FEEDBACK, Evaluation, StoredColumn
+from evalign.store.grid import State
+from evalign.studio.services.cells import Row, read_rows
+from evalign.studio.services.columns import PlainColumn, free_name, insert_plain
+from evalign.studio.services.evaluations import Sheet, changing, get_sheet, read_contents, reading
+from evalign.studio.services.insights import InsightView
+from evalign.studio.services.labels import (
+    LabelCell,
+    LabelForm,
+    is_thumbs,
+    label_cells,
+    set_label,
+    thumbs_column,
+)
+from evalign.studio.services.rated import fit
+from evalign.studio.services.views import Finder, grading, passing
+from evalign.studio.services.workspace import Workspace
+
+_LISTED = 50
+
+
+class ReviewPlace(Input):
+    human: Id | None = None
+    """The column of thumbs. By default the first."""
+    position: Count | None = None
+    """In the random order. By default the first row that you have not reviewed."""
+    after: Count | None = None
+    """Look for that row only past this position."""
+
+
+class DisputeView(InsightView):
+    judge: Id | None = None
+    """An evaluator's column. By default the first."""
+    offset: Count = 0
+
+
+@dataclass(frozen=True)
+class ReviewStep:
+    """It holds nothing that a judge said."""
+
+    human: StoredColumn
+    reviewed: int
+    total: int
+    position: int | None = None
+    """Null when no row is left."""
+    row: int | None = None
+    texts: dict[str, Any] | None = None
+    feedback: dict[int, LabelCell] | None = None
+    """The reviewer's own, by column id."""
+
+
+@dataclass(frozen=True)
+class Disputes:
+    human: StoredColumn
+    judge: StoredColumn
+    counts: dict[int, int]
+    """The number of disagreements, by evaluator's column."""
+    compared: int
+    rows: list[Row]
+
+
+def prepare_review(workspace: Workspace, evaluation_id: int) -> StoredColumn:
+    """Add columns for thumbs and comments, unless there is one for thumbs."""
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        if column := thumbs_column(sheet, None):
+            return column
+        thumbs = PlainColumn(type="thumbs", name=free_name(sheet, "human"))
+        column = insert_plain(connection, sheet, thumbs)
+        if not any(each.spec["type"] == "comment" for each in sheet.of_kind(FEEDBACK)):
+            comments = PlainColumn(type="comment", name=free_name(sheet, "comment"))
+            insert_plain(connection, sheet, comments)
+        return column
+
+
+def review_step(
+    workspace: Workspace, evaluation_id: int, reviewer: str, place: ReviewPlace
+) -> ReviewStep:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        human = _human(sheet, place.human)
+        # Rows that were picked and labelled still get their turn, or it would not be random.
+        reviewed = {
+            row
+            for row, cell in Finder(workspace, connection, sheet).labels(human).items()
+            if (own := cell.own(reviewer)) and own.is_current and own.chosen == "random"
+        }
+        order, position = _order(workspace, sheet.evaluation), place.position
+        if position is None:
+            ahead = range(0 if place.after is None else place.after + 1, len(order))
+            position = next((at for at in ahead if order[at] not in reviewed), None)
+        if position is None:
+            return ReviewStep(human, len(reviewed), len(order))
+        row = _row_at(order, position)
+        texts = {
+            c.name: read_contents(connection, c, [row]).get(row) for c in sheet.reading_order(human)
+        }
+        feedback = {}
+        for column in sheet.of_kind(FEEDBACK):
+            if column == human or not is_thumbs(column):
+                cell = label_cells(connection, sheet, column, [row])[row]
+                own_labels = [label for label in cell.labels if label.reviewer == reviewer]
+                feedback[column.id] = LabelCell(own_labels, cell.judged)
+        return ReviewStep(human, len(reviewed), len(order), position, row, texts, feedback)
+
+
+def label_drawn_row(
+    workspace: Workspace,
+    evaluation_id: int,
+    column_id: int,
+    position: int,
+    reviewer: str,
+    form: LabelForm,
+) -> LabelCell:
+    row = _row_at(_order(workspace, get_sheet(workspace, evaluation_id).evaluation), position)
+    return set_label(workspace, evaluation_id, column_id, row, reviewer, form, at_random=True)
+
+
+def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Disputes:
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        human, judges = _human(sheet, view.human), sheet.of_kind(EVALUATOR)
+        judge = sheet.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
+        judge = found(judge, "evaluator column")
+        finder = Finder(workspace, connection, sheet)
+        in_view = finder.matching(view)
+        thumbs = {row: cell.verdict() for row, cell in finder.labels(human).items() if in_view[row]}
+        compared, disputed = {}, {}
+        for column in judges:
+            scores = finder.scores(column)
+            passes = passing(grading(column)[1], scores.values)
+            scored = scores.states == State.SCORED
+            both = [row for row, thumb in thumbs.items() if thumb is not None and scored[row]]
+            both = both if fit(sheet, human, column) == "same" else []
+            compared[column.id] = len(both)
+            disputed[column.id] = [row for row in both if passes[row] != thumbs[row]]
+        rows = read_rows(connection, sheet, disputed[judge.id][view.offset :][:_LISTED])
+    counts = {column_id: len(own) for column_id, own in disputed.items()}
+    return Disputes(human, judge, counts, compared[judge.id], rows)
+
+
+def _human(sheet: Sheet, column_id: int | None) -> StoredColumn:
+    return found(thumbs_column(sheet, column_id), "column of thumbs")
+
+
+def _order(workspace: Workspace, evaluation: Evaluation) -> Sequence[int]:
+    """The same for every reviewer and visit, so that the reviewed rows are one random sample."""
+
+    def shuffled() -> Sequence[int]:
+        rows = array("i", range(evaluation.row_count))
+        random.Random(evaluation.created_at).shuffle(rows)
+        return rows
+
+    return workspace.remember(("review", evaluation.id), None, shuffled)
+
+
+def _row_at(order: Sequence[int], position: int) -> int:
+    if position >= len(order):
+        raise NotFoundError("row")
+    return order[position]

@@ -1,0 +1,269 @@
+"""Estimating, starting, stopping and resuming runs."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from evalign.core.errors import ConflictError, InputError, found
+from evalign.core.inputs import Count, Id, Input
+from evalign.evaluators.specs import ApiSpec
+from evalign.runs.scoring.definitions import Plan, define_column
+from evalign.runs.scoring.estimates import estimate_plan
+from evalign.runs.scoring.selecting import count_wanted, rows_of, select_cells, start_run
+from evalign.runs.setup import run_setup, selected_specs
+from evalign.store import runs as queries
+from evalign.store.evaluations import EVALUATOR, GENERATED
+from evalign.store.failures import count_failures
+from evalign.store.runs import Cells, Run, Selection
+from evalign.studio.services.evaluations import Sheet, changing, get_sheet, reading
+from evalign.studio.services.execution import BY_STUDIO, is_abandoned
+from evalign.studio.services.workspace import Workspace
+
+_Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
+
+
+class RunRequest(Input):
+    cells: Cells = "unfinished"
+    """`unfinished` is missing, failed and stale together. `kept` are those whose rerun failed."""
+    columns: _Ids | None = None
+    """By default every computed column."""
+    rows: Annotated[list[Count], Field(min_length=1, max_length=10_000)] | None = None
+    max_cost: Annotated[float, Field(ge=0, le=1e6)] | None = None
+    """US dollars."""
+    force: bool = False
+    """Ask the model again where a reply is stored."""
+    rest_of: Id | None = None
+    """A stopped run, to compute what it left. Its cells, columns and rows are used, and so are
+    its `force` and `max_cost` unless they are given."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    cells: int
+    totals: dict[str, Any]
+    """Calls, API requests, tokens and cost. Past 2,000 rows they come from a sample."""
+    columns: list[dict[str, Any]]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    id: int
+    status: str
+    """running, stopping, stopped or finished."""
+    done: int
+    total: int
+    usage: dict[str, Any]
+    stop_kind: str | None
+    message: str | None
+    started_at: float
+    failed: int
+    """How many of the cells done are errors in this run."""
+    kept: int
+    """How many of those still hold the result of an earlier run."""
+    failure: str | None
+    """The message of one failed cell."""
+    waiting: str | None
+    """What holds up a run that is under way."""
+    columns: list[int]
+    max_cost: float | None
+    force: bool
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ("running", "stopping")
+
+
+def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -> dict[Cells, int]:
+    """How many cells of the requested columns each choice would compute."""
+    choices: tuple[Cells, ...] = ("missing", "failed", "stale", "kept", "all")
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        if request.rest_of is not None:
+            _, rest = _rest_of(connection, sheet, request.rest_of)
+            return {"unfinished": count_wanted(connection, sheet.evaluation, rest)}
+        chosen = _chosen(sheet, request)
+        counts = {
+            cells: count_wanted(
+                connection, sheet.evaluation, Selection(dict.fromkeys(chosen, cells), request.rows)
+            )
+            for cells in choices
+        }
+    return {"unfinished": counts["missing"] + counts["failed"] + counts["stale"], **counts}
+
+
+def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Forecast:
+    """Make no call and change nothing."""
+    sheet = get_sheet(workspace, evaluation_id)
+    request, selection = _resolve(workspace, sheet, request)
+
+    async def estimate() -> Forecast:
+        specs = selected_specs(sheet.columns, selection)
+        async with run_setup(
+            workspace.store, specs, max_cost=request.max_cost, force=request.force
+        ) as setup:
+            planned = setup.plan(sheet.columns, selection).columns
+            outdated = [c.stored for c in planned if c.stored.fingerprint != c.bound.fingerprint]
+            cells = dict(selection.cells)
+            for column in outdated:
+                if cells[column.id] in ("unfinished", "stale"):
+                    cells[column.id] = "all"
+            widened = replace(selection, cells=cells, since=None if outdated else selection.since)
+            plan, rows = setup.plan(sheet.columns, widened), rows_of(sheet.evaluation, widened)
+            found = await estimate_plan(workspace.store, plan, rows)
+            total = await workspace.store.reading(count_wanted, sheet.evaluation, widened)
+        notes = [
+            f"The model behind '{column.name}' has changed, so running makes its cells stale."
+            for column in outdated
+        ]
+        notes += [warning for column in planned for warning in column.bound.warnings]
+        apis = {column.bound.name for column in planned if isinstance(column.bound.spec, ApiSpec)}
+        columns = [
+            {name: value for name, value in column.items() if name != "prompts"}
+            | {"api_requests": column["cells"] if column["name"] in apis else 0}
+            for column in found.to_dict()["columns"]
+        ]
+        totals = found.totals | {"api_requests": sum(column["api_requests"] for column in columns)}
+        return Forecast(total, totals, columns, [*notes, *setup.models.notes])
+
+    return asyncio.run(estimate())
+
+
+def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Progress:
+    before = get_sheet(workspace, evaluation_id)
+    request, selection = _resolve(workspace, before, request)
+    options = {"max_cost": request.max_cost, "force": request.force, BY_STUDIO: True}
+    plan = _checked_plan(workspace, before, selection, request.max_cost)
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        if sheet.columns != before.columns:
+            raise ConflictError("The columns have just been changed. Start the run again.")
+        _check_idle(connection, evaluation_id)
+        for column in plan.columns:
+            define_column(connection, evaluation_id, column.bound)
+        run = start_run(connection, sheet.evaluation, selection, options)
+        if not run.total:
+            raise InputError("There is nothing to run: no cell is of that kind.")
+        progress = _progress(connection, run)
+    workspace.runner.launch(run.id)
+    return progress
+
+
+def latest_progress(workspace: Workspace, evaluation_id: int) -> Progress | None:
+    with workspace.store.read() as connection:
+        run = queries.latest_run(connection, evaluation_id)
+        return _progress(connection, run) if run else None
+
+
+def get_progress(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    with workspace.store.read() as connection:
+        return _progress(connection, _run(connection, evaluation_id, run_id))
+
+
+def stop_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    with workspace.store.write() as connection:
+        queries.ask_to_stop(connection, _run(connection, evaluation_id, run_id).id)
+    return get_progress(workspace, evaluation_id, run_id)
+
+
+def resume_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
+    """Go on with the cells that the run has not written, within what is left of its cap."""
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        run = _run(connection, evaluation_id, run_id)
+    _checked_plan(workspace, sheet, run.selection, run.options.get("max_cost"))
+    with changing(workspace, evaluation_id) as (connection, _):
+        latest = _check_idle(connection, evaluation_id)
+        if latest is None or latest.id != run_id or latest.status == "finished":
+            raise ConflictError("Only the latest run can be resumed, if unfinished. Start another.")
+        if not queries.reopen_run(connection, latest, latest.options | {BY_STUDIO: True}):
+            raise ConflictError("The run has just been resumed.")
+    workspace.runner.launch(run_id)
+    return get_progress(workspace, evaluation_id, run_id)
+
+
+def _chosen(sheet: Sheet, request: RunRequest) -> list[int]:
+    for row in request.rows or ():
+        sheet.check_row(row)
+    kinds = (EVALUATOR, GENERATED)
+    if not sheet.of_kind(*kinds):
+        raise InputError("There is nothing to run yet. Add an evaluator first.")
+    if request.columns is None:
+        return [column.id for column in sheet.of_kind(*kinds)]
+    return [sheet.column(column_id, *kinds).id for column_id in request.columns]
+
+
+def _resolve(
+    workspace: Workspace, sheet: Sheet, request: RunRequest
+) -> tuple[RunRequest, Selection]:
+    """Return the request with all its options filled in, and the cells that it selects."""
+    if request.rest_of is None:
+        chosen = _chosen(sheet, request)
+        return request, select_cells(sheet.columns, chosen, request.cells, request.rows)
+    with workspace.store.read() as connection:
+        run, rest = _rest_of(connection, sheet, request.rest_of)
+    inherited = {"max_cost", "force"} - request.model_fields_set
+    options = {name: value for name, value in run.options.items() if name in inherited}
+    return request.model_copy(update=options), rest
+
+
+def _rest_of(connection: Connection, sheet: Sheet, run_id: int) -> tuple[Run, Selection]:
+    run = _run(connection, sheet.evaluation.id, run_id)
+    asked = run.selection
+    existing = [column.id for column in sheet.columns if column.id in asked.cells]
+    if not existing:
+        raise InputError("The columns of that run have been deleted. Start a new run.")
+    # A column may have been edited since, and now read others.
+    needed = select_cells(sheet.columns, existing, "unfinished").cells
+    cells = {column_id: asked.cells.get(column_id, "unfinished") for column_id in needed}
+    return run, Selection(cells, asked.rows, asked.since or run.id)
+
+
+def _checked_plan(
+    workspace: Workspace, sheet: Sheet, selection: Selection, max_cost: float | None
+) -> Plan:
+    """Whatever would stop the run at once is refused here, before it exists."""
+
+    async def plan() -> Plan:
+        specs = selected_specs(sheet.columns, selection)
+        async with run_setup(workspace.store, specs, max_cost=max_cost) as setup:
+            return setup.plan(sheet.columns, selection)
+
+    return asyncio.run(plan())
+
+
+def _check_idle(connection: Connection, evaluation_id: int) -> Run | None:
+    run = queries.latest_run(connection, evaluation_id)
+    if run and _progress(connection, run).is_active:
+        raise ConflictError("A run of this evaluation is under way. Stop it, or let it finish.")
+    return run
+
+
+def _run(connection: Connection, evaluation_id: int, run_id: int) -> Run:
+    run = queries.get_run(connection, run_id)
+    return found(run if run and run.evaluation_id == evaluation_id else None, "run")
+
+
+def _progress(connection: Connection, run: Run) -> Progress:
+    ending: tuple[str, str | None, str | None] = run.status, run.stop_kind, run.message
+    if is_abandoned(run) and not run.options.get(BY_STUDIO):
+        ending = "stopped", "interrupted", "The command that ran this has ended."
+    status, stop_kind, message = ending
+    failures = run.failures or count_failures(connection, run.id, run.selection.cells)
+    return Progress(
+        id=run.id,
+        status=status,
+        done=run.done,
+        total=run.total,
+        usage=run.usage,
+        stop_kind=stop_kind,
+        message=message,
+        started_at=run.started_at,
+        failed=failures.failed,
+        kept=failures.kept,
+        failure=failures.example,
+        waiting=run.waiting if status == "running" else None,
+        columns=list(run.selection.cells),
+        max_cost=run.options.get("max_cost"),
+        force=bool(run.options.get("force")),
+    )

@@ -1,0 +1,71 @@
+"""Global evaluators: custom ones that every project can copy into an evaluation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import ConflictError, InputError, found
+from evalign.core.inputs import Input
+from evalign.evaluators.catalog import system_evaluators
+from evalign.evaluators.specs import ColumnSpec, Judge, dump_spec, parse_spec
+from evalign.store import saved_evaluators as queries
+from evalign.store.database import unique_name
+from evalign.studio.services.workspace import Workspace
+from evalign.tables.columns import fold
+
+
+class Specified(Input):
+    spec: dict[str, Any]
+    """As one entry of a --config file."""
+
+
+@dataclass(frozen=True)
+class SavedEvaluator:
+    id: int
+    spec: dict[str, Any]
+
+
+def list_saved(workspace: Workspace) -> list[SavedEvaluator]:
+    with workspace.store.read() as connection:
+        return [SavedEvaluator(*entry) for entry in queries.saved_by_id(connection).items()]
+
+
+def get_saved(workspace: Workspace, saved_id: int) -> SavedEvaluator:
+    with workspace.store.read() as connection:
+        spec = found(queries.saved_by_id(connection).get(saved_id), "evaluator")
+    return SavedEvaluator(saved_id, spec)
+
+
+def save_evaluator(
+    workspace: Workspace, given: Specified, saved_id: int | None = None
+) -> SavedEvaluator:
+    if saved_id is not None:
+        get_saved(workspace, saved_id)
+    with workspace.store.write() as connection:
+        return save_copy(connection, parse_spec(given.spec), saved_id)
+
+
+def save_copy(
+    connection: Connection, spec: ColumnSpec, saved_id: int | None = None
+) -> SavedEvaluator:
+    """The copy knows no table, so it keeps no mapping."""
+    if not isinstance(spec, Judge):
+        raise InputError("Only a custom evaluator can be saved as a global one.")
+    others = [s["name"] for key, s in queries.saved_by_id(connection).items() if key != saved_id]
+    # `evalign score -e NAME` finds evaluators in any case or spacing.
+    if fold(spec.name) in map(fold, (*system_evaluators(), *others)):
+        raise ConflictError(f"There is already an evaluator named '{spec.name}'. Choose another.")
+    plain = dump_spec(spec.model_copy(update={"map": {}}))
+    with unique_name("an evaluator", spec.name):
+        if saved_id is None:
+            saved_id = queries.insert_saved(connection, plain)
+        else:
+            queries.update_saved(connection, saved_id, plain)
+    return SavedEvaluator(saved_id, plain)
+
+
+def delete_saved(workspace: Workspace, saved_id: int) -> None:
+    get_saved(workspace, saved_id)
+    with workspace.store.write() as connection:
+        queries.delete_saved(connection, saved_id)

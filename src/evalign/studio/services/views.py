@@ -1,0 +1,263 @@
+"""Which rows a search, filters and a sort order select."""
+
+import operator
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from sqlalchemy import Connection
+
+from evalign.core.collation import sort_key
+from evalign.core.errors import InputError
+from evalign.core.inputs import Id, Input
+from evalign.evaluators.catalog import scale_of, threshold_of
+from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.specs import parse_spec
+from evalign.store import grid
+from evalign.store.evaluations import EVALUATOR, FEEDBACK, GENERATED, StoredColumn
+from evalign.store.grid import RowNumbers, Scores, State
+from evalign.store.runs import cells_written
+from evalign.studio.services import sorting
+from evalign.studio.services.evaluations import Sheet
+from evalign.studio.services.labels import LabelCell, is_thumbs, labelled_cells
+from evalign.studio.services.workspace import Workspace
+
+Mask = NDArray[np.bool_]
+
+TESTS = {
+    "pass": "passes",
+    "fail": "fails",
+    "error": "has an error",
+    "not_applicable": "is not applicable",
+    "stale": "is stale",
+    "missing": "has not run",
+    "at_least": "is at least",
+    "at_most": "is at most",
+    "contains": "contains",
+    "equals": "is",
+    "empty": "is empty",
+    "filled": "is not empty",
+    "up": "is thumbs up",
+    "down": "is thumbs down",
+    "tied": "is tied",
+}
+_OF_STATE = ("error", "not_applicable", "stale", "missing")
+_OF_SIZE = ("at_least", "at_most")
+_OF_TEXT = ("contains", "equals", "empty", "filled")
+_OF_THUMBS = ("up", "down", "tied", "empty", "filled")
+
+_Filter = Annotated[
+    str, Field(pattern=rf"^[0-9]{{1,9}}:({'|'.join(TESTS)})(:.*)?$", max_length=500)
+]
+
+
+class View(Input):
+    q: Annotated[str, Field(max_length=500)] = ""
+    """Text to find in any cell, judge's reason, comment or better output."""
+    filter: list[_Filter] = Field(max_length=20, default_factory=list)
+    """Each is COLUMN_ID:TEST or COLUMN_ID:TEST:VALUE, and all must hold."""
+    sort: Id | None = None
+    """A column's id. Empty cells come last."""
+    descending: bool = False
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.filter or self.q.strip())
+
+    @property
+    def narrowing(self) -> str:
+        """The search and the filters, for the address of a page about the same rows."""
+        search = {"q": self.q} if self.q.strip() else {}
+        return urlencode({**search, "filter": self.filter}, doseq=True, errors="replace")
+
+
+V = TypeVar("V", bound=View)
+
+
+@dataclass(frozen=True)
+class Filter:
+    written: str
+    column: StoredColumn
+    test: str
+    value: str
+
+
+def tests_for(column: StoredColumn) -> tuple[str, ...]:
+    if column.kind == EVALUATOR:
+        return ("pass", "fail", *_OF_STATE, *_OF_SIZE, "contains")
+    if column.kind == FEEDBACK:
+        return (*(_OF_THUMBS if is_thumbs(column) else _OF_TEXT), "stale")
+    return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
+
+
+def filters_of(sheet: Sheet, view: View) -> list[Filter]:
+    filters = []
+    for written in view.filter:
+        column_id, test, value, *_ = *written.split(":", 2), ""
+        column = sheet.column(int(column_id))
+        if test not in tests_for(column):
+            raise InputError(f"'{column.name}' can be filtered by {', '.join(tests_for(column))}.")
+        filters.append(Filter(written, column, test, value))
+    return filters
+
+
+def still_valid(sheet: Sheet, view: V) -> V:
+    """Drop what names a deleted column, so that an old link still opens."""
+    ids = {column.id for column in sheet.columns}
+    gone = {name: None for name in ("sort", "human") if getattr(view, name, None) not in ids}
+    kept = [each for each in view.filter if int(each.partition(":")[0]) in ids]
+    return view.model_copy(update={**gone, "filter": kept})
+
+
+def grading(column: StoredColumn) -> tuple[Scale, Threshold]:
+    spec = parse_spec(column.spec)
+    scale, threshold = scale_of(spec), threshold_of(spec)
+    assert scale is not None
+    assert threshold is not None
+    return scale, threshold
+
+
+def passing(threshold: Threshold, values: NDArray[np.float64]) -> Mask:
+    """A verdict depends only on which side of the threshold a value lies. NaN passes nothing."""
+    sides = [side for side in (-1, 0, 1) if threshold.passes(threshold.value + side)]
+    return np.isin(np.sign(values - threshold.value), sides)
+
+
+class Finder:
+    """Whole columns of one evaluation, each read again only after it has changed."""
+
+    def __init__(self, workspace: Workspace, connection: Connection, sheet: Sheet) -> None:
+        self._workspace, self._connection, self._sheet = workspace, connection, sheet
+        self._size = sheet.evaluation.row_count
+        self._written = cells_written(connection, sheet.evaluation.id)
+        self.notes: set[str] = set()
+        """What a reader should know about the cells that were sorted or filtered."""
+
+    def rows(self, view: View) -> RowNumbers:
+        order = np.arange(self._size, dtype=np.int32)
+        if view.sort is not None:
+            filled = self._ascending(self._sheet.column(view.sort))
+            rest = order[~self._mask(filled)]
+            order = np.concatenate([filled[::-1] if view.descending else filled, rest])
+        return order[self.matching(view)[order]]
+
+    def matching(self, view: View) -> Mask:
+        mask = np.ones(self._size, bool)
+        for each in filters_of(self._sheet, view):
+            mask &= self._holds(each.column, each.test, each.value)
+        if words := view.q.strip():
+            mask &= np.any([self._search(column, words) for column in self._sheet.columns], axis=0)
+        return mask
+
+    def selects_by_feedback(self, view: View) -> bool:
+        words = view.q.strip()
+        return any(each.column.kind == FEEDBACK for each in filters_of(self._sheet, view)) or any(
+            words and self._search(column, words).any() for column in self._sheet.of_kind(FEEDBACK)
+        )
+
+    def scores(self, column: StoredColumn) -> Scores:
+        return self._workspace.remember(
+            ("scores", column.id),
+            self._version(column),
+            lambda: grid.read_scores(self._connection, column.id, self._size),
+        )
+
+    def labels(self, column: StoredColumn) -> dict[int, LabelCell]:
+        return labelled_cells(self._workspace, self._connection, self._sheet, column)
+
+    def _version(self, column: StoredColumn) -> object:
+        written = [self._written.get(each.id) for each in column.lineage(self._sheet.columns)]
+        return self._sheet.evaluation.revision, written
+
+    def _mask(self, rows: RowNumbers | list[int]) -> Mask:
+        mask = np.zeros(self._size, bool)
+        mask[rows] = True
+        return mask
+
+    def _ascending(self, column: StoredColumn) -> RowNumbers:
+        if column.kind == EVALUATOR:
+            values = self.scores(column).values
+            scored = np.count_nonzero(~np.isnan(values))
+            return np.argsort(values, kind="stable")[:scored].astype(np.int32)
+        if column.kind == FEEDBACK:
+            key = _thumbs_order if is_thumbs(column) else lambda cell: sort_key(cell.text)
+            cells = self.labels(column)
+            return np.array(sorted(cells, key=lambda row: key(cells[row])), np.int32)
+        order, note = self._workspace.remember(
+            ("order", column.id),
+            self._version(column),
+            lambda: sorting.rows_in_order(self._connection, column),
+        )
+        self.notes.update([note] if note else [])
+        return order
+
+    def _search(self, column: StoredColumn, words: str) -> Mask:
+        if is_thumbs(column):
+            return self._mask([])
+        found = self._holds(column, "contains", words)
+        return found | self._holds(column, "reason", words) if column.kind == GENERATED else found
+
+    def _holds(self, column: StoredColumn, test: str, value: str) -> Mask:
+        if test == "empty":
+            return ~self._holds(column, "filled", "")
+        if column.kind == FEEDBACK:
+            cells = self.labels(column).items()
+            return self._mask([row for row, cell in cells if _label_holds(cell, test, value)])
+        if test in (*_OF_TEXT, "reason"):
+            return self._workspace.remember(
+                (test, column.id),
+                (self._version(column), value),
+                lambda: self._mask(self._with_text(column, test, value)),
+            )
+        if test in _OF_SIZE:
+            return self._past(column, value, upward=test == "at_least")
+        scores = self.scores(column)
+        if test in _OF_STATE:
+            return np.isin(scores.states, State[test.upper()])
+        passes = passing(grading(column)[1], scores.values)
+        return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
+
+    def _past(self, column: StoredColumn, written: str, *, upward: bool) -> Mask:
+        holds = operator.ge if upward else operator.le
+        if column.kind == EVALUATOR:
+            past: Mask = holds(self.scores(column).values, sorting.read_bound(column, written))
+            return past
+        numbers = self._workspace.remember(
+            ("numbers", column.id),
+            self._version(column),
+            lambda: sorting.numbers_in(self._connection, column),
+        )
+        self.notes.update([numbers.note] if numbers.note else [])
+        bound = sorting.read_bound(column, written, numbers)
+        return self._mask([row for row, value in numbers.values.items() if holds(value, bound)])
+
+    def _with_text(self, column: StoredColumn, test: str, value: str) -> RowNumbers:
+        if test == "filled":
+            return grid.rows_filled(self._connection, column)
+        if test == "reason" or column.kind == EVALUATOR:
+            return grid.rows_with_reason(self._connection, column, value)
+        find = grid.rows_equal if test == "equals" else grid.rows_containing
+        return find(self._connection, column, value)
+
+
+def _thumbs_order(cell: LabelCell) -> Any:
+    """Down, tied, up, and then the cells whose thumbs are all stale."""
+    verdict = cell.verdict()
+    return not cell.current, 0.5 if verdict is None else verdict
+
+
+def _label_holds(cell: LabelCell, test: str, value: str) -> bool:
+    """Stale labels are found by their text, but give no verdict."""
+    if test == "contains":
+        return any(grid.holds_words(label.value, value) for label in cell.labels)
+    return {
+        "up": cell.verdict() == 1,
+        "down": cell.verdict() == 0,
+        "tied": cell.is_tied,
+        "filled": bool(cell.labels),
+        "stale": cell.current != cell.labels,
+        "equals": any(label.value == value for label in cell.labels),
+    }[test]

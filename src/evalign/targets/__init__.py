@@ -1,0 +1,1 @@
+"""What is evaluated: functions, agents, endpoints, prompts and recorded traces."""

@@ -1,0 +1,175 @@
+"""Runs a Python agent apart from the test runner, so that its faults stay in their own case."""
+
+import asyncio
+import contextlib
+import contextvars
+import functools
+import re
+import traceback
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from evalign.targets.agents import hooks, live_spans
+from evalign.targets.agents.base import Agent, new_trace, timed_out
+from evalign.targets.agents.conversation import Conversation
+from evalign.targets.agents.shared_loop import SharedLoop, shared_loop
+from evalign.targets.recording import owners
+from evalign.targets.recording.recorder import name_of
+from evalign.targets.recording.scopes import SCOPE, Recording, Scope
+from evalign.targets.recording.user_code import holds, is_library
+from evalign.traces.steps import Trace
+from evalign.traces.values import describe_error
+
+_POLL_SECONDS = 0.25
+_WRONG_LOOP = re.compile(r"RuntimeError: .*(different (event )?loop|should be used inside a task)")
+
+_LoopTest = Callable[[asyncio.AbstractEventLoop], bool]
+
+
+class InProcess(Agent):
+    """A function, generator, callable object, class or diagram."""
+
+    def __init__(self, target: object) -> None:
+        self.target = target
+        self._needs_callers_loop: bool | None = None
+        self.address = (getattr(target, "__module__", None), name_of(target))
+        self.doubts: dict[tuple[str, int], str] = {}
+        self.runs_alone = False
+        """Whether each run is the only one, and so can wait for workers that cases share."""
+        self._latest: dict[tuple[str, int], object] = {}
+
+    async def run(
+        self, inputs: list[Any], *, case_id: str, timeout: float | None, repeat: int = 0
+    ) -> Trace:
+        run = case_id, repeat
+        with hooks.watching():
+            attempt = await self._attempt(run, inputs, timeout, self._needs)
+            if attempt.loop and _WRONG_LOOP.match(attempt.error or ""):
+                # It uses something of the caller's loop in a way that could not be seen beforehand.
+                attempt = await self._attempt(run, inputs, timeout, lambda loop: True)
+                self._needs_callers_loop = self._needs_callers_loop or attempt.error is None
+        recording, trace = attempt.recording, new_trace(case_id, inputs)
+        trace.steps, trace.output = live_spans.steps_of(recording), attempt.conversation.output
+        trace.error = attempt.error or recording.fault
+        if trace.error is not None:  # it is an error whatever else it did
+            self._latest[run] = None
+            self.doubts.pop(run, None)
+        # Workers that outlive the run keep its recording alive.
+        recording.steps, recording.spans, recording.child_steps = [], [], {}
+        return trace
+
+    def _note_doubt(self, run: tuple[str, int], attempt: object, reason: str) -> None:
+        if self._latest[run] is attempt:
+            self.doubts.setdefault(run, reason)
+
+    def _needs(self, callers_loop: asyncio.AbstractEventLoop) -> bool:
+        """An open session, say, works only on the loop that made it."""
+        if self._needs_callers_loop is None:
+            self._needs_callers_loop = holds(self.target, callers_loop)
+        return self._needs_callers_loop
+
+    async def _attempt(
+        self, run: tuple[str, int], inputs: list[Any], timeout: float | None, needs: _LoopTest
+    ) -> "_Attempt":
+        while True:
+            self._latest[run] = token = object()
+            self.doubts.pop(run, None)
+            attempt = _Attempt(Recording(functools.partial(self._note_doubt, run, token)), needs)
+            await attempt.run(self.target, inputs, timeout, alone=self.runs_alone)
+            if not attempt.stranded:
+                return attempt
+
+
+class _Attempt:
+    def __init__(self, recording: Recording, needs: _LoopTest) -> None:
+        self.recording = recording
+        self.conversation = Conversation(self.recording, self._wait)
+        self.error: str | None = None
+        self.loop: SharedLoop | None = None
+        self.stranded = False
+        """Another case blocked the loop for good, so this one has to start again."""
+        self._needs = needs
+        self._home = asyncio.get_running_loop()
+        self._ended: asyncio.Future[str | None] = self._home.create_future()
+        self._delay_before = 0.0
+
+    async def run(
+        self, target: object, inputs: list[Any], timeout: float | None, *, alone: bool
+    ) -> None:
+        context = contextvars.copy_context()
+        runner = owners.RunnerThread(target=context.run, args=(self._work, target, inputs))
+        self.recording.runner = runner
+        owners.begin_run(self.recording)
+        try:
+            contextvars.Context().run(hooks.start_as_daemon, runner)
+            await self._supervise(timeout)
+            if self._ended.done() and not self.error:
+                await owners.wait_for_own_work(self.recording)
+                if alone:
+                    await owners.wait_for_workers(self.recording)
+        finally:
+            owners.end_run(self.recording)
+            unfinished = self.recording.close()
+            if not self._ended.done() or self.recording.fault:
+                self.recording.abandon()
+        if self.error and unfinished and not self._ended.done():
+            self.error += f" It was in the step '{unfinished[0]}'."
+
+    async def _supervise(self, timeout: float | None) -> None:
+        while not self._ended.done():
+            used = self.recording.clock.update()
+            if self.loop:
+                if self.loop.is_stuck():
+                    self.stranded = True
+                    return
+                used -= self.loop.occupied_by_others(self.recording) - self._delay_before
+            if timeout is not None and used >= timeout:
+                self.error = timed_out(timeout)
+                return
+            pause = _POLL_SECONDS if timeout is None else min(_POLL_SECONDS, timeout - used + 0.005)
+            await asyncio.wait([self._ended], timeout=pause)
+        self.error = self._ended.result()
+
+    def _work(self, target: object, inputs: list[Any]) -> None:
+        SCOPE.set(Scope(self.recording))
+        failure = None
+        try:
+            self.conversation.hold(target, inputs)
+        except BaseException as error:
+            failure = describe_error(error) + _place_of(error)
+        with contextlib.suppress(RuntimeError):  # the runner is gone if this came too late
+            self._home.call_soon_threadsafe(
+                self._ended.set_result, failure, context=contextvars.Context()
+            )
+
+    def _wait(self, pending: Awaitable[Any]) -> Any:
+        if self.loop is None and not self._needs(self._home):
+            loop = shared_loop()
+            self._delay_before = loop.occupied_by_others(self.recording)
+            self.loop = loop
+        future = asyncio.run_coroutine_threadsafe(self._guard(pending), self.loop or self._home)
+        self.recording.on_abandon.add(future.cancel)
+        result, error = future.result()
+        if error:
+            raise error
+        return result
+
+    async def _guard(self, pending: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+        if self.recording.closed:
+            getattr(pending, "close", list)()
+            return None, TimeoutError()
+        self.recording.task = asyncio.current_task()
+        self.recording.started.discard(self.recording.task)
+        try:
+            return await pending, None
+        except BaseException as error:  # SystemExit would stop the loop
+            return None, error
+
+
+def _place_of(error: BaseException) -> str:
+    """Name the last line of the user's own code that the error passed through."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_library(frame.f_code.co_filename):
+            return f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    return ""

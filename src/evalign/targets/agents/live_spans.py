@@ -1,0 +1,162 @@
+"""Catches the OpenTelemetry spans that a run emits, from any provider or from none.
+
+Nothing is imported here until the agent's own code has imported it, and no global provider is
+set, so the application's tracing works as it did.
+"""
+
+import functools
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from evalign.targets.agents.patches import Patches
+from evalign.targets.recording import owners
+from evalign.targets.recording.scopes import OUTSIDE, SCOPE, Recording
+from evalign.traces.steps import Step, TimedStep
+
+_OWNER = "_evalign_recording"
+
+
+def capture_spans(patches: Patches) -> None:
+    for name, hook in _HOOKS.items():
+        if name in sys.modules:
+            hook(sys.modules[name], patches)
+    finder = _HookOnImport(patches)
+    sys.meta_path.insert(0, finder)
+    patches.callback(_remove_finder, finder)
+
+
+def _remove_finder(finder: "_HookOnImport") -> None:
+    sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
+
+
+def steps_of(recording: Recording) -> list[Step]:
+    """Return the run's recorded steps and its spans together, in the order they finished."""
+    recorded = list(recording.steps)
+    if recording.child_steps:
+        recorded = sorted([*recorded, *recording.child_steps.values()], key=lambda timed: timed.end)
+    if not recording.spans:
+        return [timed.step for timed in recorded]
+
+    from evalign.traces.spans.assembly import timed_steps
+    from evalign.traces.spans.dialects import observe
+
+    emitted = timed_steps([observe(_converted(span)) for span in list(recording.spans)])
+    unclaimed = list(recorded)
+    merged = recorded + [timed for timed in emitted if not _claim(timed, unclaimed)]
+    return [timed.step for timed in sorted(merged, key=lambda timed: timed.end)]
+
+
+def _claim(emitted: TimedStep, recorded: list[TimedStep]) -> bool:
+    """Find the `@step` that recorded the same tool call, and let it stand for both."""
+    if emitted.step.kind != "tool":
+        return False
+    only_requested = emitted.step.duration is None
+    for index, (start, end, step) in enumerate(recorded):
+        if step.kind == "agent" or step.name.rpartition(".")[2] != emitted.step.name:
+            continue
+        if end >= emitted.start and (only_requested or start <= emitted.end):
+            step.kind = "tool"
+            del recorded[index]
+            return True
+    return False
+
+
+def _converted(span: Any) -> Any:
+    from evalign.traces.spans.span import Span
+    from evalign.traces.values import plain
+
+    events = [{"name": e.name, "attributes": plain(e.attributes or {})} for e in span.events]
+    failed = span.status.status_code.name == "ERROR"
+    return Span(
+        trace_id=f"{span.context.trace_id:032x}",
+        span_id=f"{span.context.span_id:016x}",
+        parent_id=f"{span.parent.span_id:016x}" if span.parent else None,
+        name=span.name,
+        start=span.start_time,
+        end=span.end_time,
+        attributes=plain(span.attributes or {}),
+        events=events,
+        error=(span.status.description or "") if failed else None,
+    )
+
+
+def _hook_sdk(sdk: ModuleType, patches: Patches) -> None:
+    start, end = sdk.Span.start, sdk.Span.end
+
+    @functools.wraps(start)
+    def start_in_run(span: Any, *args: Any, **kwargs: Any) -> None:
+        if scope := owners.scope_of_step(span.name):
+            setattr(span, _OWNER, scope.recording)
+        start(span, *args, **kwargs)
+
+    @functools.wraps(end)
+    def end_in_run(span: Any, *args: Any, **kwargs: Any) -> None:
+        end(span, *args, **kwargs)
+        recording = vars(span).pop(_OWNER, None)
+        if recording and recording.closed:
+            recording.doubt(owners.too_late(span.name))
+        elif recording:
+            recording.add_span(span)
+
+    patches.set(sdk.Span, "start", start_in_run)
+    patches.set(sdk.Span, "end", end_in_run)
+
+
+def _hook_api(api: ModuleType, patches: Patches) -> None:
+    configured = api.ProxyTracer._tracer.fget
+
+    def tracer(proxy: Any) -> Any:
+        found = configured(proxy)
+        if isinstance(found, api.NoOpTracer) and SCOPE.get() is not OUTSIDE:
+            return _own_tracer() or found
+        return found
+
+    patches.set(api.ProxyTracer, "_tracer", property(tracer))
+
+
+@functools.cache
+def _own_tracer() -> Any:
+    try:
+        from opentelemetry.sdk.trace import SpanLimits, TracerProvider, sampling
+    except ImportError:
+        warnings.warn(
+            "The agent emits OpenTelemetry spans, which are not recorded without the SDK: "
+            "pip install opentelemetry-sdk",
+            stacklevel=1,
+        )
+        return None
+    limits = SpanLimits(max_span_attributes=SpanLimits.UNSET)  # 128 would lose flattened messages
+    provider = TracerProvider(sampling.ALWAYS_ON, shutdown_on_exit=False, span_limits=limits)
+    return provider.get_tracer("evalign")
+
+
+_HOOKS: dict[str, Callable[[ModuleType, Patches], None]] = {
+    "opentelemetry.trace": _hook_api,
+    "opentelemetry.sdk.trace": _hook_sdk,
+}
+
+
+class _HookOnImport:
+    """Covers an agent that first imports OpenTelemetry in the middle of a run."""
+
+    def __init__(self, patches: Patches) -> None:
+        self._patches = patches
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target) if name in _HOOKS else None
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_hook(module: ModuleType) -> None:
+                execute(module)
+                if self._patches.are_on:
+                    _HOOKS[name](module, self._patches)
+
+            spec.loader.exec_module = execute_and_hook  # type: ignore[method-assign]
+        return spec

@@ -1,0 +1,136 @@
+"""One run being recorded, and the context through which its code finds that run."""
+
+import copy
+import threading
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+from weakref import WeakSet
+
+from evalign.traces.steps import Step, TimedStep
+from evalign.traces.values import TooLargeError, plain
+
+
+class Clock:
+    """A run's own time. It stands still while the run only queues behind other runs."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._used = 0.0
+        self._since = time.monotonic()
+        self._waiting = self._holding = 0
+
+    def update(self, *, waiting: int = 0, holding: int = 0) -> float:
+        """Count semaphore slots awaited and held, and return the seconds used so far."""
+        with self._lock:
+            now = time.monotonic()
+            # A run that holds a slot may be part of a deadlock, so its time keeps running.
+            if self._holding or not self._waiting:
+                self._used += now - self._since
+            self._since = now
+            self._waiting += waiting
+            self._holding += holding
+            return self._used
+
+
+class Recording:
+    is_outbox = False
+    """Whether it only passes the steps of a child process on."""
+
+    def __init__(self, on_doubt: Callable[[str], None] = lambda reason: None) -> None:
+        self.doubt = on_doubt
+        """Call this if steps may be missing or be another run's, even after the run has ended."""
+        self.steps: list[TimedStep] = []
+        self.spans: list[Any] = []
+        """Finished spans, as the OpenTelemetry SDK made them."""
+        self.fault: str | None = None
+        """Why the record is incomplete although the agent did not fail."""
+        self.entry: object = None
+        """The agent's own `@step`, whose next call is already recorded as the agent's."""
+        self.closed = self.abandoned = False
+        self.child_steps: dict[str, TimedStep] = {}
+        self.overlapped: WeakSet[Recording] = WeakSet()
+        """The runs that were under way at some time during this one."""
+        self.started: set[Any] = set()
+        """The threads, tasks and processes that this run started."""
+        self.expected: set[Any] = set()
+        """Its pool jobs and the threads that are not daemons: work that is meant to finish."""
+        self.helpers: set[Any] = set()
+        """The threads and tasks, beside its own, in which its steps ran; None for a pool's."""
+        self.has_steps = self.left_workers = False
+        self.runner: threading.Thread | None = None
+        self.task: object = None
+        """The task in which an async agent itself runs."""
+        self.clock = Clock()
+        self.loop_seconds = 0.0
+        """How long this run's code has occupied the event loop that agents share."""
+        self.counters: dict[str, Any] = {}
+        self.on_abandon: set[Callable[[], object]] = set()
+        """What to let go of if the run never ends."""
+        self._open: dict[int, tuple[Step, int]] = {}
+
+    def begin(self, step: Step) -> None:
+        self._open[id(step)] = (step, time.time_ns())
+
+    def drop(self, step: Step) -> None:
+        self._open.pop(id(step), None)
+
+    def add(self, step: Step, start: int) -> None:
+        if not self.closed:
+            self._keep(step, start)
+
+    def add_span(self, span: Any) -> None:
+        self.spans.append(span)
+
+    def end(self, step: Step) -> None:
+        if begun := self._open.pop(id(step), None):
+            self.add(*begun)
+
+    def close(self) -> list[str]:
+        """Stop recording. Steps still under way were called all the same: keep and name them."""
+        self.closed = True
+        unfinished = list(self._open.values())[::-1]
+        self._open.clear()
+        for step, start in unfinished:
+            kept = copy.deepcopy(step)  # its own code may still be running
+            if kept.output is None:
+                kept.error = "The run ended before this step did."
+            self._keep(kept, start)
+        return [step.name for step, _ in unfinished if step.kind != "agent"]
+
+    def _keep(self, step: Step, start: int) -> None:
+        end = time.time_ns()
+        if step.duration is None:
+            step.duration = round((end - start) / 1e9, 6)
+        self.steps.append(TimedStep(start, end, step))
+
+    def snapshot(self, value: object, name: str, *, is_input: bool = False) -> Any:
+        try:
+            return plain(value, open_objects=not is_input)
+        except TooLargeError as error:
+            if not is_input:
+                self.fault = f"The output of '{name}' is {error}. Return less."
+            return "<too large>"
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        for let_go in list(self.on_abandon):
+            let_go()
+
+
+class Scope(NamedTuple):
+    recording: Recording
+    prefix: str = ""
+    """The names of the enclosing steps, each followed by a dot."""
+    worker: object = None
+    """The thread or task that has this scope by inheritance, and may do other runs' work too."""
+
+
+SCOPE: ContextVar[Scope | None] = ContextVar("evalign_scope", default=None)
+
+NOBODY = Recording()
+"""Stands in the scope of work that no run is known to have asked for."""
+NOBODY.close()
+OUTSIDE = Scope(NOBODY)
+"""The scope of the test runner itself, whose calls are no agent's steps."""
