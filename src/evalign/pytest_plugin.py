@@ -16,8 +16,8 @@ import pytest
 from evalign.core.remedies import Wording, worded_by
 
 if TYPE_CHECKING:
+    from evalign.analysis.stored_tests import TestRun
     from evalign.runs.testing.records import Attempts, CaseRecord
-    from evalign.runs.testing.stored import TestRun
     from evalign.targets.agents import Agent
 
 _SETTINGS = {

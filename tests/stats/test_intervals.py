@@ -12,7 +12,7 @@ from scipy import stats as scipy
 
 from benchmarks.statistics import KINDS, mean_coverage, share
 from evalign import InputError, stats
-from evalign.reports.statistics import wording
+from evalign.reports import wording
 from evalign.stats import words
 
 

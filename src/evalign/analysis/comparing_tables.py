@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evalign.analysis import compared_columns, directions, pairing
+from evalign.analysis import compared_columns, pairing
 from evalign.analysis.compared_columns import Choice, read_choice
-from evalign.analysis.comparing import Version, compare_versions
-from evalign.analysis.comparison_results import ComparisonReport
-from evalign.analysis.contents import ID_COLUMNS, INPUTS, Kind
-from evalign.analysis.copies import Copies, find_copies
+from evalign.analysis.comparing import ComparisonReport, Version, compare_versions
+from evalign.analysis.copies import ID_COLUMNS, INPUTS, Copies, Kind, find_copies
 from evalign.analysis.measures import (
     PASSED,
     Cells,
@@ -42,7 +40,7 @@ def compare_tables(
     *,
     columns: Sequence[str | Choice],
     key: Sequence[str],
-    asked: directions.Asked,
+    asked: compared_columns.Asked,
     group: str | None,
     by: str | None,
     repeats: bool,
@@ -78,7 +76,7 @@ def compare_tables(
         compared = [name for name in compared if name not in idle]
     measures = {column: _read_versions(sources, column, notes) for column in compared}
     copies = _copies(sources, matches, measures)
-    low, disputes = directions.lower_columns(measures, directed, asked.lower_is_better)
+    low, disputes = compared_columns.lower_columns(measures, directed, asked.lower_is_better)
     report = compare_versions(
         [
             Version(
@@ -98,7 +96,7 @@ def compare_tables(
     return report
 
 
-def _directed(base: Table, asked: directions.Asked) -> dict[str, bool]:
+def _directed(base: Table, asked: compared_columns.Asked) -> dict[str, bool]:
     """Return whether lower is better, for each column that the user gave a direction."""
     low, high = (
         [locate(base, name) for name in names]

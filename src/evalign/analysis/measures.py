@@ -1,5 +1,6 @@
 """Numeric columns of a table, with what a scored file says about their scale and errors."""
 
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +8,11 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any
 
-from evalign.analysis.contents import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
+from evalign.analysis.copies import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
 from evalign.analysis.grading import GRADING_SUFFIXES, Grading, read_grading, scale_text
 from evalign.core.errors import InputError, MeasurementError
+from evalign.core.remedies import option
+from evalign.stats.summaries import positions
 from evalign.tables.cell_values import read_values
 from evalign.tables.columns import find_column
 from evalign.tables.reading import Table
@@ -110,3 +113,21 @@ def check_within(
                 f"{table_name}, column '{measure.name}', row {row:,}: {value:g} is outside the "
                 f"scale of {scale_text(scale)} that {source} gives. Score the table again."
             )
+
+
+MOST_SLICES = 200
+
+
+def slices(column: str, labels: Iterable[str | None]) -> dict[str, list[int]]:
+    """Return the rows that hold each label, in natural order."""
+    found = positions("(empty)" if label is None else label for label in labels)
+    if len(found) > MOST_SLICES:
+        raise InputError(
+            f"{option('by', column)}: {len(found):,} different values are past the breakdown "
+            f"limit of {MOST_SLICES}. Choose a column of categories."
+        )
+    return {label: found[label] for label in sorted(map(str, found), key=_natural)}
+
+
+def _natural(label: str) -> str:
+    return re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), label.casefold())

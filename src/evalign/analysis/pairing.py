@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalign.analysis.contents import EMPTY, INPUTS, Content, Kind, hash_cells
+from evalign.analysis.copies import EMPTY, INPUTS, Content, Kind, hash_cells
 from evalign.core.errors import InputError
 from evalign.core.remedies import option, remedy
 from evalign.core.text import counted, shorten

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from evalign.analysis.agreement import AgreementReport
-from evalign.analysis.agreement_tables import check_table
+from evalign.analysis.agreement import AgreementReport, check_table
 from evalign.api.statistics_result import StatisticsResult, frame, listed
 from evalign.evaluators.scales import Threshold
-from evalign.reports.statistics.agreement import agreement_page
-from evalign.reports.statistics.page import Page
+from evalign.reports.agreement import agreement_page
+from evalign.reports.page import Page
 from evalign.stats import Agreement, CorrectedRate, ReviewerAgreement
 from evalign.tables.reading import open_table
 

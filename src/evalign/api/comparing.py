@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalign.analysis.compared_columns import Asked
+from evalign.analysis.comparing import ComparisonReport
 from evalign.analysis.comparing_tables import compare_tables
-from evalign.analysis.comparison_results import ComparisonReport
-from evalign.analysis.directions import Asked
 from evalign.api.statistics_result import StatisticsResult, frame, listed
 from evalign.core.errors import InputError
-from evalign.reports.statistics.comparing import comparison_page
-from evalign.reports.statistics.page import Page
+from evalign.reports.comparing import comparison_page
+from evalign.reports.page import Page
 from evalign.stats import Comparison, Interval, Verdict
 from evalign.tables.reading import open_table
 

@@ -4,16 +4,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import VersionComparison, VersionSummary
 from evalign.cases.results import CaseResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.reports.testing import frames, terminal, wording
-from evalign.reports.testing.document import as_document
+from evalign.reports.testing.frames import as_document
 from evalign.reports.testing.layout import Layout
 from evalign.reports.testing.terminal import Formatter
 from evalign.runs.testing.records import CaseRecord
-from evalign.runs.testing.stored import TestRun
-from evalign.runs.testing.summary import VersionSummary
-from evalign.runs.testing.verdicts import VersionComparison
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,6 +15,7 @@ from evalign.analysis.summaries import ColumnSummary
 from evalign.api.statistics_result import StatisticsResult, frame
 from evalign.core.errors import InputError, did_you_mean
 from evalign.evaluators.score import Score
+from evalign.reports.page import Page
 from evalign.reports.scores import (
     estimate_page,
     estimate_text,
@@ -22,8 +23,7 @@ from evalign.reports.scores import (
     score_page,
     usage_text,
 )
-from evalign.reports.statistics.page import Page
-from evalign.reports.statistics.wording import mean_text
+from evalign.reports.wording import mean_text
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.store.database import Store, open_store
 from evalign.store.evaluations import StoredColumn, get_evaluation

@@ -10,8 +10,7 @@ from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import Connection
 
-from evalign.analysis.stored_copies import stored_copies
-from evalign.analysis.summaries import summarize_column
+from evalign.analysis.summaries import stored_copies, summarize_column
 from evalign.api.score_result import ScoreEstimate, ScoreResult
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option

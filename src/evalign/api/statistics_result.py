@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalign.core.files import write_text
-from evalign.reports.statistics.page import Page, page_html, print_page
+from evalign.reports.page import Page, page_html, print_page
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalign import __version__
+from evalign.analysis.stored_tests import TestRun, save_run
+from evalign.analysis.testing import summarize_run
 from evalign.api.validation import EvalFuncs, known_functions
 from evalign.cases.checking import Checker
 from evalign.cases.functions import Functions
@@ -20,8 +22,6 @@ from evalign.runs.testing.engine import Engine
 from evalign.runs.testing.records import CaseRecord
 from evalign.runs.testing.reuse import choose_series, recorded_series
 from evalign.runs.testing.schedule import Schedule
-from evalign.runs.testing.stored import TestRun, save_run
-from evalign.runs.testing.summary import summarize_run
 from evalign.store.cache import StoredCalls
 from evalign.store.database import Store
 from evalign.store.engines import home_folder, private_folder

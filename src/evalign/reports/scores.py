@@ -7,8 +7,8 @@ from typing import Any
 
 from evalign.analysis.summaries import NOT_RUN, ColumnSummary
 from evalign.core.text import counted, shorten
-from evalign.reports.statistics.page import Cell, Page, Plotted, Section, StyledText
-from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
+from evalign.reports.page import Cell, Page, Plotted, Section, StyledText
+from evalign.reports.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.stats import Summary
 from evalign.store.results import Origin

@@ -18,9 +18,8 @@ from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
 from evalign.evaluators.starters import starter_judges
 from evalign.providers.settings import EFFORTS
-from evalign.reports import statistics
-from evalign.reports.statistics.wording import unscored_text
-from evalign.reports.templating import html_environment
+from evalign.reports.html import TEMPLATES, html_environment
+from evalign.reports.wording import unscored_text
 from evalign.stats import words
 from evalign.studio.services.drafts import local_evaluators
 from evalign.studio.services.views import grading
@@ -29,7 +28,6 @@ from evalign.tables.lists import read_passages
 T = TypeVar("T")
 
 LISTED = 50
-STATISTICS_TEMPLATES = Path(statistics.__file__).with_name("templates")
 
 _DECIMAL = re.compile(r"-?\d{1,6}\.\d+")
 _AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
@@ -83,7 +81,7 @@ def _dollars(amount: float | None) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = html_environment(Path(__file__).with_name("templates"), STATISTICS_TEMPLATES)
+    environment = html_environment(Path(__file__).with_name("templates"), TEMPLATES)
     environment.globals.update(
         words=words,
         counted=counted,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
 from evalign.core.text import counted, shorten
-from evalign.reports.testing.pairings import pairings
-from evalign.reports.testing.wording import MARKS, node_text
+from evalign.reports.testing.wording import MARKS, node_text, pairings
 from evalign.traces.steps import Trace
 
 WIDTH = 56

@@ -12,12 +12,12 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+from evalign.analysis.stored_tests import TestRun
 from evalign.core.files import write_text
 from evalign.core.jsontext import digest, to_json
 from evalign.reports.testing import frames
 from evalign.reports.testing.frames import Frame
 from evalign.reports.testing.layout import Layout
-from evalign.runs.testing.stored import TestRun
 from evalign.tables.writing import BYTE_ORDER_MARK, csv_text
 from evalign.traces.logs import dump_log
 

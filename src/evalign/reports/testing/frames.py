@@ -1,14 +1,15 @@
 """The four result tables, as plain rows that become data frames or CSV files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from evalign.analysis.changes import Change
+from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import RunSummary
 from evalign.cases.results import CaseResult
+from evalign.reports.testing import wording
 from evalign.reports.testing.layout import Layout
-from evalign.runs.testing.changes import Change
-from evalign.runs.testing.stored import TestRun
-from evalign.runs.testing.summary import RunSummary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -164,3 +165,39 @@ def _changes(run: TestRun) -> Iterator[tuple[Row, Change]]:
         for datapoint, changes in run.changes.items():
             if pair.other in changes:
                 yield (pair.base, pair.other, datapoint), changes[pair.other]
+
+
+# A rate is kept as a mean of shares, which leaves these fields of a summary empty.
+_UNUSED = ("passed", "pass_rate", "pass_interval", "pass_range", "groups")
+
+
+def as_document(run: TestRun, layout: Layout, *, verbose: bool = True) -> dict[str, Any]:
+    summary = run.summary
+    document: dict[str, Any] = {
+        "generator": "evalign test",
+        "exit_code": summary.exit_code,
+        **asdict(summary),
+    }
+    for entry, comparison in zip(document["comparisons"], summary.comparisons, strict=True):
+        entry["sentence"] = f"{wording.headline(comparison)}."
+    for version in document["versions"].values():
+        for figures in (*version.values(), *version["folders"].values()):
+            if isinstance(figures, dict) and figures is not version["folders"]:
+                for unused in _UNUSED:
+                    del figures[unused]
+    document["out_dir"] = str(layout.root)
+    if verbose:
+        document["results"] = _records(run_summaries(run, layout))
+        document["changes"] = _records(comp_summaries(run))
+    return document
+
+
+def _records(frame: Frame) -> list[dict[str, Any]]:
+    return [
+        {
+            column: cell
+            for column, cell in zip(frame.columns, row, strict=True)
+            if column != "serialized_test_case"
+        }
+        for row in frame.rows
+    ]

@@ -3,19 +3,15 @@
 import time
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
 
-from evalign.reports.templating import html_environment
+from evalign.analysis.changes import CaseOverview
+from evalign.analysis.stored_tests import CaseDetail, TestRun
+from evalign.reports.html import TEMPLATES, html_environment
 from evalign.reports.testing import wording
 from evalign.reports.testing.panels import case_view
-from evalign.runs.testing.overviews import CaseOverview
-from evalign.runs.testing.stored import CaseDetail, TestRun
-
-TEMPLATES = Path(__file__).with_name("templates")
-STYLES = TEMPLATES / "testing.css"
 
 # Cases are drawn in order of urgency until this much is written; the rest get a row each.
 _REPORT_BYTES = 8 << 20

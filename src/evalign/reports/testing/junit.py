@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import RunSummary
 from evalign.core.text import printable
 from evalign.reports.testing import wording
 from evalign.reports.testing.layout import Layout
 from evalign.runs.testing.records import CaseRecord
-from evalign.runs.testing.stored import TestRun
-from evalign.runs.testing.summary import RunSummary
 
 _TAGS = {"passed": None, "aligned": "skipped", "failed": "failure", "error": "error"}
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}

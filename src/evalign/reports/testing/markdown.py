@@ -2,11 +2,11 @@
 
 import re
 
+from evalign.analysis.changes import CaseOverview, VersionOverview
+from evalign.analysis.stored_tests import TestRun
 from evalign.core.text import counted, printable, shorten
 from evalign.reports.testing import wording
 from evalign.reports.testing.wording import Grid
-from evalign.runs.testing.overviews import CaseOverview, VersionOverview
-from evalign.runs.testing.stored import TestRun
 
 MARKER = "<!-- evalign test -->"
 """Lets a CI job find its earlier comment and replace it."""

@@ -1,20 +1,40 @@
 """What a page shows of one case: a panel for each version."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal
 
+from evalign.analysis.changes import VersionOverview, is_mismatch
+from evalign.analysis.stored_tests import CaseDetail
 from evalign.cases.results import ConditionResult, Match
 from evalign.core.jsontext import to_json
 from evalign.core.text import printable
 from evalign.reports.testing import wording
-from evalign.reports.testing.differences import Piece, mark_differences
 from evalign.reports.testing.drawing import Drawing, draw
-from evalign.reports.testing.pairings import has_value, pairings
-from evalign.runs.testing.changes import is_mismatch
-from evalign.runs.testing.overviews import VersionOverview
-from evalign.runs.testing.stored import CaseDetail
+from evalign.reports.testing.wording import has_value, pairings
 from evalign.traces.steps import Trace
+
+Piece = tuple[str, bool]
+"""Some text, and whether it is marked."""
+
+_TOKEN = re.compile(r"\w+|\s+|.")
+_LEAST_LIKENESS = 0.35
+
+
+def mark_differences(expected: str, actual: str) -> tuple[list[Piece], list[Piece]]:
+    """Split both texts into pieces. Unrelated texts stay unmarked: all marks would say nothing."""
+    left, right = _TOKEN.findall(expected), _TOKEN.findall(actual)
+    matcher = SequenceMatcher(str.isspace, left, right, autojunk=False)
+    if expected == actual or matcher.ratio() < _LEAST_LIKENESS:
+        return [(expected, False)], [(actual, False)]
+    changes = matcher.get_opcodes()
+    return (
+        [("".join(left[a:b]), tag != "equal") for tag, a, b, _, _ in changes if a < b],
+        [("".join(right[a:b]), tag != "equal") for tag, _, _, a, b in changes if a < b],
+    )
+
 
 Depth = Literal["brief", "drawn", "whole"]
 """Which steps' values are listed: none, those in the drawing, or all up to a limit."""

@@ -8,18 +8,18 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from evalign.analysis.changes import is_mismatch
+from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import RunSummary
 from evalign.cases.results import ConditionResult, Match
 from evalign.core.jsontext import to_json
 from evalign.core.text import counted, printable, shorten
-from evalign.reports.statistics.wording import VERDICT_STYLES
 from evalign.reports.terminal import console, table, text
 from evalign.reports.testing import wording
 from evalign.reports.testing.layout import Layout
-from evalign.reports.testing.pairings import has_value, pairings
-from evalign.runs.testing.changes import is_mismatch
+from evalign.reports.testing.wording import has_value, pairings
+from evalign.reports.wording import VERDICT_STYLES
 from evalign.runs.testing.records import CaseRecord
-from evalign.runs.testing.stored import TestRun
-from evalign.runs.testing.summary import RunSummary
 
 Formatter = Callable[[Any], object]
 

@@ -4,17 +4,28 @@ import time
 from dataclasses import dataclass
 from math import inf
 
-from evalign.cases.results import ConditionResult
+from evalign.analysis.changes import VersionOverview
+from evalign.analysis.testing import RunSummary, VersionComparison, VersionSummary
+from evalign.cases.results import CaseResult, ConditionResult, Match
 from evalign.core.remedies import option
 from evalign.core.text import counted
-from evalign.reports.statistics.wording import INTERVAL_NOTE, mean_text
-from evalign.reports.testing.pairings import has_value
-from evalign.runs.testing.overviews import VersionOverview
+from evalign.reports.wording import INTERVAL_NOTE, mean_text
 from evalign.runs.testing.records import Attempts
-from evalign.runs.testing.summary import RunSummary, VersionSummary
-from evalign.runs.testing.verdicts import VersionComparison
 from evalign.stats import Summary
 from evalign.stats.words import number, percent, span, with_interval
+
+
+def pairings(result: CaseResult) -> list[tuple[Match, bool]]:
+    """Give, in node order, each match (True) and each missed node's nearest step (False)."""
+    found = [(match, True) for match in result.matches or result.partial]
+    found += [(miss.nearest, False) for miss in result.misses if miss.nearest]
+    return sorted(found, key=lambda pair: pair[0].node_idx)
+
+
+def has_value(condition: ConditionResult) -> bool:
+    """Tell an actual None from a key that the nearest step does not have."""
+    return condition.actual is not None or condition.distance is not None
+
 
 MARKS = {"passed": "✓", "aligned": "≈", "failed": "✗", "error": "!"}
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import Query
 
+from evalign.analysis.changes import CaseOverview
 from evalign.core.inputs import Count, Id, Slice
 from evalign.core.jsontext import from_json, to_json
-from evalign.runs.testing.overviews import CaseOverview
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.routing import JsonRouter, Work
 from evalign.studio.services import agent_tests

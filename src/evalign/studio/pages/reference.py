@@ -2,9 +2,9 @@
 
 from fastapi import Request, Response
 
-from evalign.reports.testing.html import STYLES
+from evalign.reports.html import STYLES
 from evalign.studio.access import Public, SignedIn
-from evalign.studio.rendering import STATISTICS_TEMPLATES, render
+from evalign.studio.rendering import render
 from evalign.studio.routing import Json, page_router
 
 router = page_router()
@@ -29,5 +29,4 @@ def api_docs(actor: SignedIn, request: Request) -> Response:
 
 @router.get("/reports.css")
 def report_styles(actor: Public) -> Response:
-    sheets = (STYLES, STATISTICS_TEMPLATES / "page.css")
-    return Response(b"\n".join(sheet.read_bytes() for sheet in sheets), media_type="text/css")
+    return Response(b"\n".join(sheet.read_bytes() for sheet in STYLES), media_type="text/css")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from evalign.core.inputs import Id
-from evalign.reports.statistics.comparing import comparison_page
+from evalign.reports.comparing import comparison_page
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router

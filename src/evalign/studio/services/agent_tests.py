@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from evalign.analysis import stored_tests as stored
+from evalign.analysis.changes import CaseOverview
+from evalign.analysis.stored_tests import CaseDetail
+from evalign.analysis.testing import RunSummary
 from evalign.core.errors import found
-from evalign.runs.testing import stored
-from evalign.runs.testing.overviews import CaseOverview
-from evalign.runs.testing.stored import CaseDetail
-from evalign.runs.testing.summary import RunSummary
 from evalign.store import test_runs as queries
 from evalign.studio.services.workspace import Workspace
 

@@ -6,10 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from evalign.analysis.compared_columns import Choice
+from evalign.analysis.compared_columns import Asked, Choice
+from evalign.analysis.comparing import ComparisonReport
 from evalign.analysis.comparing_tables import compare_tables
-from evalign.analysis.comparison_results import ComparisonReport
-from evalign.analysis.directions import Asked
 from evalign.analysis.exporting import flat_table, part_of
 from evalign.core.errors import InputError, found
 from evalign.core.inputs import Id, Input

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from evalign.analysis.contents import ID_COLUMNS
+from evalign.analysis.copies import ID_COLUMNS
 from evalign.core.errors import InputError
 from evalign.core.inputs import Id, Input
 from evalign.evaluators.variables import role_of

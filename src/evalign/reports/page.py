@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalign.reports.statistics.wording import VERDICT_STYLES
+from evalign.reports.wording import VERDICT_STYLES
 from evalign.stats import Interval, Verdict
 
 _PROSE_WIDTH = 30  # longer cells are prose, which wraps well
@@ -93,7 +93,7 @@ def _is_cramped(section: Section, width: int) -> bool:
 
 def page_html(page: Page, *, whole: bool = True) -> str:
     """Return a self-contained document, or without `whole` a fragment for a notebook."""
-    from evalign.reports.templating import html_environment
+    from evalign.reports.html import html_environment
 
     environment = html_environment(Path(__file__).with_name("templates"))
     return environment.get_template("page.html").render(page=page, whole=whole)

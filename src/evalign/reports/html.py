@@ -4,6 +4,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+TEMPLATES = Path(__file__).with_name("templates")
+STYLES = (TEMPLATES / "testing.css", TEMPLATES / "page.css")
+
 
 def html_environment(*folders: Path) -> Environment:
     return Environment(

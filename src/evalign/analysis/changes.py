@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any, Literal
 
 from evalign.cases.probes import exceeds
-from evalign.cases.results import ConditionResult
-from evalign.runs.testing.records import Attempts
+from evalign.cases.results import ConditionResult, Status
+from evalign.runs.testing.records import Attempts, CaseRecord
 
 SMALLEST_CHANGE = 0.001
 
@@ -145,3 +145,33 @@ def _mismatched_conditions(base: Attempts, other: Attempts, gain: float) -> list
 def is_mismatch(condition: ConditionResult) -> bool:
     distance, limit = condition.distance, condition.max_distance
     return distance is not None and (distance == inf or exceeds(distance, limit))
+
+
+@dataclass(frozen=True, slots=True)
+class VersionOverview:
+    status: Status
+    distance: float | None
+    """None without an alignment."""
+    flaky: bool
+    change: ChangeType | None
+
+
+@dataclass(frozen=True, slots=True)
+class CaseOverview:
+    position: int
+    datapoint: str
+    path: str
+    versions: dict[str, VersionOverview]
+    urgency: int
+    """3 regressed, 2 failed or error, 1 changed in another way, 0 nothing to see."""
+
+
+def overview_of(position: int, case: CaseRecord, changes: dict[str, Change]) -> CaseOverview:
+    kinds = {name: change.score_change_type for name, change in changes.items()}
+    versions = {
+        name: VersionOverview(attempts.status, attempts.distance, attempts.flaky, kinds.get(name))
+        for name, attempts in case.versions.items()
+    }
+    broken = any(version.status in ("failed", "error") for version in versions.values())
+    urgency = 3 if "regressed" in kinds.values() else 2 if broken else int(bool(changes))
+    return CaseOverview(position, case.datapoint, str(case.path), versions, urgency)

@@ -10,13 +10,12 @@ from typing import Any, ClassVar
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
+from evalign.analysis.changes import CaseOverview, Change, change_between, overview_of
+from evalign.analysis.testing import RunSummary
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
-from evalign.runs.testing.changes import Change, change_between
 from evalign.runs.testing.documents import document, trace_from
-from evalign.runs.testing.overviews import CaseOverview, overview_of
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
-from evalign.runs.testing.summary import RunSummary
 from evalign.store import test_runs as queries
 from evalign.store.database import Store
 from evalign.store.projects import default_project

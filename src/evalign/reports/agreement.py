@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from evalign.analysis.agreement import AgreementReport
 from evalign.core.text import counted, shorten
-from evalign.reports.statistics.page import Cell, Page, Plotted, Section
-from evalign.reports.statistics.wording import INTERVAL_NOTE
+from evalign.reports.page import Cell, Page, Plotted, Section
+from evalign.reports.wording import INTERVAL_NOTE
 from evalign.stats import Agreement, Interval, ReviewerAgreement
 from evalign.stats.words import number, percent, with_interval
 

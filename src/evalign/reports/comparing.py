@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalign.analysis.comparison_results import (
+from evalign.analysis.comparing import (
     ColumnComparison,
     ComparisonReport,
     Contrast,
     Pairing,
 )
 from evalign.core.text import counted, shorten
-from evalign.reports.statistics.page import Cell, Page, Plotted, Section, StyledText
-from evalign.reports.statistics.wording import INTERVAL_NOTE, VERDICT_WORDS
+from evalign.reports.page import Cell, Page, Plotted, Section, StyledText
+from evalign.reports.wording import INTERVAL_NOTE, VERDICT_WORDS
 from evalign.stats import Comparison, Summary
 from evalign.stats.words import number, percent, points, signed, span, with_interval
 

@@ -1,1 +1,0 @@
-"""Comparisons and agreement as people read them."""
