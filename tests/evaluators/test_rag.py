@@ -192,6 +192,23 @@ async def test_the_answer_is_not_in_view_when_passages_are_checked(name, measure
     assert "answer" not in quoted(server.bodies[-1])
 
 
+@pytest.mark.parametrize(
+    ("reason", "expected"),
+    [
+        ("This passage does not help to answer the question at all.", None),
+        ("No passage helps.", None),
+        ("The passage doesn't mention anything about the bridge.", None),
+        ("The passage is not relevant.", None),
+        ("The passage does not help with the length, but it gives the year.", 1),
+        ("The passage says that the shop does not help with returns.", 1),
+        ("The passage does not mention anything else. It gives the year.", 1),
+    ],
+)
+async def test_a_verdict_that_its_reason_denies_is_no_score(reason, expected, measure, server):
+    server.script = lambda body: {"reason": reason, "useful": True}
+    assert (await measure("context_precision", ["a"])).value == expected
+
+
 async def test_a_copy_of_the_example_is_no_claim(measure, server):
     server.script = lambda body: {"claims": ["..."]}
     outcome = await measure("faithfulness", ["a"])

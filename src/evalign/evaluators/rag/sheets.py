@@ -53,6 +53,17 @@ _PARTLY = (
     "of the sentences in the passages that support only a part of it, copied exactly."
 )
 
+# A reason that only denies what its verdict affirms. Other wordings are left to the verdict.
+_DENIAL = re.compile(
+    r"(?:no passage|none of the passages) (?:helps?|supports?|(?:is|are) (?:useful|relevant))"
+    r"|passages?(?: p\d+)? (?:do(?:es)?(?: not|n['’]t) (?:help|support|\w+ any(?:thing|\b))"
+    r"|(?:is|are)(?: not|n['’]t) (?:useful|helpful|relevant)|(?:is|are) (?:irrelevant|unrelated))",
+    re.IGNORECASE,
+)
+_QUALIFIED = re.compile(
+    r"\b(?:but|however|(?:al)?though|yet|while|whereas|alone|only|other|except)\b|[.;]\s+\S",
+    re.IGNORECASE,
+)
 _EXCERPT_MARGIN = 150
 _SUPPORT = {"reason": forms.TEXT, "supported": forms.TRUTH, "passages": forms.NUMBERS}
 _VERDICT = closed_schema(_SUPPORT)
@@ -125,7 +136,7 @@ def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> ModelRequest[U
 
     def read(reply: str) -> Usefulness:
         given = read_object(reply, ["useful"])
-        return Usefulness(piece.rank, as_boolean(given["useful"]), as_text(given.get("reason")))
+        return Usefulness(piece.rank, *_read_verdict(given, "useful"))
 
     # The passage comes last, so that a server can reuse its work on the rest.
     prompt = Prompt(USEFULNESS_PROMPT, fence_all({**goal, "passage": piece.text}))
@@ -137,10 +148,19 @@ def _quoted(pieces: Sequence[Piece], asked: Mapping[str, str]) -> str:
     return fence_all({**passages, **asked})
 
 
+def _read_verdict(fields: Mapping[str, Any], name: str) -> tuple[bool, str]:
+    verdict, reason = as_boolean(fields.get(name)), as_text(fields.get("reason"))
+    if verdict and _DENIAL.search(reason) and not _QUALIFIED.search(reason):
+        raise MeasurementError(
+            "unreadable", f"The judge answered '{name}', and gave a reason that says the opposite."
+        )
+    return verdict, reason
+
+
 def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
     fields = forms.read_fields(value, key)
-    reason = as_text(fields.get("reason"))
-    if not as_boolean(fields.get("supported")):
+    supported, reason = _read_verdict(fields, "supported")
+    if not supported:
         if fields.get("passages"):
             raise MeasurementError(
                 "unreadable",
