@@ -93,6 +93,7 @@ class Column:
             outcome = Score(status="error", error="internal", reason=reason)
         if calls:
             outcome.calls = calls
+        outcome.scale = self.scale
         outcome.model = outcome.model or self.model
         return outcome
 

@@ -1,7 +1,7 @@
 """How each kind of column gets its values: by a judge, a local model, code, a prompt or an API."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from evalign.core.errors import InputError
@@ -65,7 +65,13 @@ def _evaluator_method(
         params |= spec.params
     rules = CellRules(definition, mapping, custom=custom)
     kind = definition.category if custom else definition.name
-    facts = (kind, definition.version, definition.prompt, astuple(definition.scale), params)
+    facts = (
+        kind,
+        definition.version,
+        definition.prompt,
+        list(definition.scale.to_dict().values()),
+        params,
+    )
 
     def on_rows(measure: Measure) -> Measure:
         async def run(row: Inputs, ask: Ask) -> Score:

@@ -1,13 +1,15 @@
-"""The range and direction of a score, and the line between passing and failing."""
+"""The values that a score can take, which of them are better, and which of them pass."""
 
 import operator
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Self, cast
 
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.jsontext import as_text, from_json, to_json
 
-Operator = Literal[">", "<", ">=", "<=", "=="]
+Operator = Literal[">", "<", ">=", "<=", "==", "in"]
 
 _COMPARE = {
     ">": operator.gt,
@@ -22,13 +24,24 @@ _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    """A boolean's threshold is `== 1` or `== 0`, written `true` or `false`."""
+    """The rule that tells passing scores from failing ones.
+
+    For a number it is written like `>= 0.8`. For a boolean it is `true` or `false`, which is kept
+    as `== 1` or `== 0`. For labels it is the list of those that pass, with the operator `in`.
+    """
 
     op: Operator
-    value: float
+    value: float = 0.0
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, written: object) -> Self:
+        """Read a threshold as a user writes it, or as `str` gives it."""
+        if isinstance(written, str) and written.startswith("in ["):
+            with suppress(ValueError):
+                written = from_json(written.removeprefix("in "))
+        if isinstance(written, list | tuple) and written:
+            return cls("in", labels=tuple(dict.fromkeys(map(as_text, written))))
         text = str(written).strip().lower().replace("≥", ">=").replace("≤", "<=")
         if text in _TRUTH:
             return cls("==", _TRUTH[text])
@@ -39,7 +52,9 @@ class Threshold:
             '(pass: "> 2.5"); for a boolean, write true or false.'
         )
 
-    def passes(self, value: float) -> bool:
+    def passes(self, value: float | str) -> bool:
+        if self.op == "in":
+            return value in self.labels
         return bool(_COMPARE[self.op](value, self.value))
 
     @property
@@ -47,6 +62,8 @@ class Threshold:
         return self.value == 1 if self.op == "==" else self.op.startswith(">")
 
     def __str__(self) -> str:
+        if self.op == "in":
+            return f"in {to_json(self.labels)}"
         if self.op == "==":
             return "true" if self.value else "false"
         return f"{self.op} {str(self.value).removesuffix('.0')}"
@@ -54,10 +71,31 @@ class Threshold:
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    kind: Literal["score", "boolean"]
-    low: float
-    high: float
+    """What an evaluator can give: a number in a range, a boolean, or one of some labels.
+
+    Scale("score", 1, 5, higher_is_better=False)
+    Scale("label", labels=("refund", "exchange", "other"), passing=("refund", "exchange"))
+    """
+
+    kind: Literal["score", "boolean", "label"]
+    low: float = 0
+    high: float = 1
     higher_is_better: bool = True
+    labels: tuple[str, ...] = ()
+    passing: tuple[str, ...] = ()
+    """The labels that pass. If there are none, rows neither pass nor fail."""
+
+    def __contains__(self, value: object) -> bool:
+        if self.kind == "label":
+            return value in self.labels
+        if self.kind == "boolean":
+            return value in (0, 1)
+        return isinstance(value, int | float) and self.low <= value <= self.high
+
+    @property
+    def has_pass_rule(self) -> bool:
+        """False only for labels of which none was named as passing."""
+        return self.kind != "label" or bool(self.passing)
 
     @property
     def worst(self) -> float:
@@ -65,19 +103,23 @@ class Scale:
 
     @property
     def default_threshold(self) -> Threshold:
-        """Half the maximum: 2.5 on a scale to 5, and 0.5 on a share."""
+        """For a number it is half the maximum: 2.5 on a scale to 5, and 0.5 on a share."""
+        if self.kind == "label":
+            return Threshold("in", labels=self.passing)
         if self.kind == "boolean":
             return Threshold("==", float(self.higher_is_better))
         return Threshold(">" if self.higher_is_better else "<", self.high / 2)
 
     def check(self, threshold: Threshold) -> None:
         """Refuse a threshold that was written for some other scale."""
-        if self.kind == "boolean":
+        if self.kind == "label":
+            self._check_labels(threshold)
+        elif self.kind == "boolean":
             if threshold.op != "==":
                 raise InputError(
                     f"the threshold '{threshold}' does not fit a boolean. Write true or false."
                 )
-        elif threshold.op == "==" or not self.low <= threshold.value <= self.high:
+        elif threshold.op in ("==", "in") or not self.low <= threshold.value <= self.high:
             raise InputError(
                 f"the threshold '{threshold}' does not fit the scale {self}. "
                 f'Write one within it, such as "{self.default_threshold}".'
@@ -88,8 +130,24 @@ class Scale:
                 f"To pass only {threshold.value:g}, use {threshold.op}=."
             )
 
+    def _check_labels(self, threshold: Threshold) -> None:
+        listing = f"List those that pass, from: {', '.join(self.labels)}."
+        if threshold.op != "in":
+            raise InputError(f"the threshold '{threshold}' does not fit labels. {listing}")
+        for label in threshold.labels:
+            if label not in self.labels:
+                hint = did_you_mean(label, self.labels)
+                raise InputError(f"there is no label '{label}'.{hint} {listing}")
+
+    def to_dict(self) -> dict[str, object]:
+        """Return the fields that this kind of scale has."""
+        if self.kind == "label":
+            return {"kind": self.kind, "labels": list(self.labels), "passing": list(self.passing)}
+        ends = {"low": self.low, "high": self.high, "higher_is_better": self.higher_is_better}
+        return {"kind": self.kind, **ends}
+
     def __str__(self) -> str:
-        return "boolean" if self.kind == "boolean" else f"{self.low:g}-{self.high:g}"
+        return f"{self.low:g}-{self.high:g}" if self.kind == "score" else self.kind
 
 
 BOOLEAN = Scale("boolean", 0, 1)

@@ -1,9 +1,10 @@
-"""What computing one cell gives. A failure is never a number."""
+"""The result of evaluating one row or step. A failure has a status of its own, never a number."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from evalign.evaluators.scales import Scale
 from evalign.providers.calls import Call
 
 Status = Literal["scored", "not_applicable", "error"]
@@ -19,9 +20,14 @@ def as_input(status: str, content: Any) -> Any:
 
 @dataclass(slots=True, kw_only=True)
 class Score:
+    """A number, a boolean or a label, or else the reason why there is none."""
+
     status: Status
     value: float | None = None
-    """An evaluator's score; true is 1 and false is 0."""
+    """The number or boolean; true is 1 and false is 0. None for a label, which has no mean."""
+    label: str | None = None
+    scale: Scale | None = None
+    """The evaluator's scale, which also gives the direction. None for a generated column."""
     content: Any = None
     """What a generated column made: text, or any JSON value."""
     reason: str = ""
