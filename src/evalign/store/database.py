@@ -26,6 +26,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _OUTAGE_SECONDS = 120
+_WITHOUT_FOREIGN_KEYS = ("PRAGMA foreign_keys = OFF", "BEGIN IMMEDIATE")
 _SERVER_REMEDY = "Check the server and EVALIGN_DATABASE_URL."
 
 
@@ -71,6 +72,17 @@ class Store:
         with self._write_turn, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    @contextmanager
+    def alter(self) -> Iterator[Connection]:
+        """Open a transaction that may change the schema.
+
+        SQLite alters a table by dropping it, which would delete all rows that refer to it.
+        """
+        with self._write_turn, self._transaction(*_WITHOUT_FOREIGN_KEYS) as connection:
+            yield connection
+        if self.is_embedded:
+            self.close()  # New connections check foreign keys again.
+
     async def reading(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -84,11 +96,11 @@ class Store:
         return await _patiently(self.write, lambda connection: change(connection, *args, **kwargs))
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, *sqlite_begin: str) -> Iterator[Connection]:
         try:
             with self.engine.begin() as connection:
-                if self.is_embedded:
-                    connection.exec_driver_sql(sqlite_begin)
+                for statement in sqlite_begin if self.is_embedded else ():
+                    connection.exec_driver_sql(statement)
                 yield connection
         except DBAPIError as error:
             # SQLite reports a damaged file as a plain DatabaseError.
@@ -150,7 +162,7 @@ def open_store(url: str | URL | None = None) -> Store:
     protect_home(home)
     store = Store(database_url(url, home), home)
     try:
-        bring_up_to_date(store.read, store.write)
+        bring_up_to_date(store.read, store.alter)
     except (StoreError, InputError) as error:
         store.close()
         raise InputError(str(error)) from None

@@ -62,7 +62,8 @@ class Run:
             "done": min(row.done, row.total),
             "failures": row.failures and RunFailures(**row.failures),
         }
-        return cls(**row._asdict() | parsed)
+        known = {name: getattr(row, name) for name in cls.__dataclass_fields__}
+        return cls(**known | parsed)
 
     @property
     def is_queued(self) -> bool:

@@ -58,13 +58,15 @@ class Json(TypeDecorator[Any]):
         return None if value is None else from_json(value)
 
 
-def owned_by(name: str, table: str, *, primary_key: bool = False) -> Column[int]:
+def owned_by(
+    name: str, table: str, *, primary_key: bool = False, nullable: bool = False
+) -> Column[int]:
     """A reference to the row of `table` whose deletion also deletes this one."""
     return Column(
         name,
         Integer,
         ForeignKey(f"{table}.id", ondelete="CASCADE"),
-        nullable=False,
+        nullable=nullable,
         primary_key=primary_key,
         index=not primary_key,
     )

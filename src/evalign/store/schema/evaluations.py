@@ -99,7 +99,9 @@ runs = Table(
     "runs",
     metadata,
     Column("id", Integer, primary_key=True),
-    owned_by("evaluation_id", "evaluations"),
+    # A run scores an evaluation or tests agents, so exactly one of these is set.
+    owned_by("evaluation_id", "evaluations", nullable=True),
+    owned_by("test_run_id", "test_runs", nullable=True),
     Column("status", Text, nullable=False),
     Column("selection", Json, nullable=False),
     Column("options", Json, nullable=False),
@@ -118,5 +120,8 @@ runs = Table(
     # Counted when the run ends, because later runs replace its cells.
     Column("failures", Json),
     Column("waiting", AnyText),
+    Column("git_commit", Text),
+    Column("git_branch", AnyText),
+    Column("git_dirty", Boolean),
     sqlite_autoincrement=True,
 )

@@ -29,7 +29,8 @@ test_runs = Table(
     owned_by("project_id", "projects"),
     Column("name", AnyText, nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("summary", Json, nullable=False),
+    # Null until the run has finished.
+    Column("summary", Json),
     sqlite_autoincrement=True,
 )
 
