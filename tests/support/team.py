@@ -41,7 +41,7 @@ class Team:
 
     def join(self, name, is_admin=False):
         """The first to join is the instance admin."""
-        user = add_user(self.workspace, name, PASSWORD, is_admin=is_admin)
+        user = add_user(self.workspace.store, name, PASSWORD, is_admin=is_admin)
         client = self.log_in(name)
         client.user_id = user.id
         return client

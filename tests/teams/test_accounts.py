@@ -84,7 +84,7 @@ def test_the_first_account_closes_a_running_loopback_studio(team):
     browser.get("/", params={"token": LocalToken(team.store.home).link_secret()})
     assert ok(client.get("/api/projects")) == ok(browser.get("/api/projects")) == []
     assert client.post("/api/users", json={"name": "a", "password": PASSWORD}).status_code == 409
-    add_user(team.workspace, "root", PASSWORD)
+    add_user(team.workspace.store, "root", PASSWORD)
     assert (is_in(client), is_in(browser)) == (False, False)
     assert (
         browser.get("/users?x=1", headers=PAGE).headers["location"]
@@ -109,7 +109,7 @@ def test_an_open_studio_refuses_the_old_protocol_of_proxies():
 
 
 def test_behind_a_named_proxy_each_client_has_its_own_attempts(embedded):
-    add_user(Team(embedded).workspace, "root", PASSWORD)
+    add_user(Team(embedded).workspace.store, "root", PASSWORD)
     with running_studio(options=["--public-url", "https://team.test"]) as studio:
 
         def status(password, client):
@@ -146,7 +146,7 @@ def test_behind_tls_the_cookie_is_secure_and_only_the_public_name_is_served(embe
         ServerAddress(public_url=read_public_url("https://Team.test/")),
         "https://team.test",
     )
-    add_user(team.workspace, "root", PASSWORD)
+    add_user(team.workspace.store, "root", PASSWORD)
     answer = attempt(team, " Root ", PASSWORD)
     cookie, *flags = answer.headers["set-cookie"].split("; ")
     assert cookie.startswith("__Host-")

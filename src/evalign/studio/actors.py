@@ -59,7 +59,7 @@ def needs_login(request: Request) -> bool:
     """False for a studio with no users, which its local token opens."""
     state = request.app.state
     # Asked until it is true, so that the first account also closes a studio that is running.
-    if not state.needs_login and has_accounts(state.workspace):
+    if not state.needs_login and has_accounts(state.workspace.store):
         state.needs_login = True
     return bool(state.needs_login)
 
@@ -67,14 +67,14 @@ def needs_login(request: Request) -> bool:
 def identify(request: Request) -> Actor:
     if not needs_login(request):
         return local_actor() if has_local_token(request) else _NOBODY
-    workspace = request.app.state.workspace
+    store = request.app.state.workspace.store
     if (secret := _bearer_token(request)) is not None:
-        identity = logins.token_identity(workspace, secret)
+        identity = logins.token_identity(store, secret)
         if identity is None:
             raise NotLoggedInError("This API token is unknown, has expired or was revoked.")
         return _actor(identity)
     if (secret := session_secret(request)) and (
-        identity := logins.session_identity(workspace, secret)
+        identity := logins.session_identity(store, secret)
     ):
         return _actor(identity, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest())
     return _NOBODY
