@@ -4,13 +4,14 @@ import asyncio
 
 import pytest
 
-from evalign.api.scoring import scoring
 from evalign.runs.scoring.engine import Engine
+from evalign.runs.scoring.job import open_job
 from evalign.runs.scoring.resuming import prepare_run
+from evalign.runs.service import finishing
 from evalign.store.bulk import upsert
 from evalign.store.evaluations import delete_evaluation, record_edit, update_column
 from evalign.store.results import read_results, tally
-from evalign.store.runs import ask_to_stop, get_run
+from evalign.store.runs import RunOptions, ask_to_stop, get_run
 from evalign.store.schema.evaluations import entries
 from tests.support.model_server import approve
 from tests.support.rows import answers
@@ -22,8 +23,8 @@ def run_while(server, store):
 
     async def score(change, rows=3, delay=0.0):
         options = {"model": "openai/scripted", "base_url": server.url, "concurrency": 1}
-        async with scoring(answers(rows), "fluency", options) as ready:
-            run, plan = prepare_run(store, ready.rows, ready.columns, {"force": False})
+        async with open_job(answers(rows), "fluency", options) as ready:
+            run, plan = prepare_run(store, ready.rows, ready.columns, RunOptions())
 
             async def script(body):
                 if len(server.bodies) == 1:
@@ -32,7 +33,8 @@ def run_while(server, store):
                 return approve(body)
 
             server.script = script
-            await Engine(store, run.id, plan, ready.models, ready.cache.writer).run(range(rows))
+            async with finishing(store, run):
+                await Engine(store, run, plan, range(rows), ready.setup).compute(range(rows))
         return await store.reading(get_run, run.id), plan.columns[0].stored.id
 
     return score

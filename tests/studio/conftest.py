@@ -3,8 +3,8 @@ import asyncio
 import pytest
 from fastapi.testclient import TestClient
 
+from evalign.runs.service import work_on
 from evalign.studio.app import create_app
-from evalign.studio.services.run_process import work_on
 from tests.support.studio import POLITE, Api, fail_the_rude, rude_every_fourth, token_header
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from evalign.runs.scoring.stops import stop_asked
+from evalign.runs.service import work_on
 from evalign.store.runs import end_run
 from evalign.store.schema import whole_schema
-from evalign.studio.services.run_process import work_on
 from tests.support.team import (
     Team,
     agent_spans,
@@ -68,7 +69,7 @@ class World(Team):
         asyncio.run(work_on(self.store, run_id))
         _, run_id = start_run("unfinished")
         with self.store.write() as connection:
-            end_run(connection, run_id, "asked", "Stopped.")
+            end_run(connection, run_id, stop_asked())
         thumbs_id = ok(root.post(f"{evaluation}/review"))["id"]
         ok(root.put(f"{evaluation}/columns/{thumbs_id}/labels/0", json={"value": 0}))
 

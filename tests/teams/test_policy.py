@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,8 @@ from aiohttp import web
 from sqlalchemy import select
 
 from evalign.core.errors import InputError
-from evalign.runs.queue.serving import open_tools
-from evalign.runs.queue.shifts import Sharing
+from evalign.runs.service import WorkerShare, open_run
 from evalign.store.database import open_store
-from evalign.store.evaluations import columns_of
 from evalign.store.runs import latest_run
 from evalign.store.schema import whole_schema
 from tests.support.model_server import ModelServer
@@ -180,12 +179,11 @@ def test_a_run_of_the_command_line_is_not_repeated_with_the_servers_keys(team, s
     server.requests.clear()
     evaluation_id = team.evaluation_id + 1
     with team.store.read() as connection:
-        run, columns = latest_run(connection, evaluation_id), columns_of(connection, evaluation_id)
+        run = latest_run(connection, evaluation_id)
 
     async def on_a_worker():
-        models = {"default": "openai/a", "api_key_env": "APP_KEY", "named": {}}
-        run.options["queue"] = {"models": models}
-        async with open_tools(team.store, run, columns, Sharing(None, None, None)):
+        options = replace(run.options, model="openai/a", api_key_env="APP_KEY", named={})
+        async with open_run(team.store, replace(run, options=options), WorkerShare()):
             pass
 
     for missing, remedy in (

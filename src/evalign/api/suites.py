@@ -18,6 +18,7 @@ from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.core.files import write_text
 from evalign.core.text import counted
 from evalign.providers.models import Models
+from evalign.providers.options import ModelOptions
 from evalign.runs.testing.engine import Engine
 from evalign.runs.testing.records import CaseRecord
 from evalign.runs.testing.reuse import choose_series, recorded_series
@@ -56,7 +57,7 @@ class Judging:
         from evalign.evaluators.specs import read_config
 
         config = read_config(self.config)
-        given = {"model": self.model, "base_url": self.base_url, "api_key_env": self.api_key_env}
+        given = ModelOptions(model=self.model, base_url=self.base_url, api_key_env=self.api_key_env)
         return config_models(config, config.specs, given)
 
 

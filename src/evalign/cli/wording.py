@@ -10,6 +10,8 @@ _FLAGS_FOR_ONE_COLUMN = {"higher_is_better": "--higher-column", "lower_is_better
 
 
 class Flags(Wording):
+    interface = "cli"
+
     def option(self, name: str, value: object) -> str:
         flag = _FLAGS.get(name) or f"--{name.replace('_', '-')}"
         if value is None or value is True:

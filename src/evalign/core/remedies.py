@@ -13,6 +13,8 @@ from typing import ClassVar
 class Wording:
     """The words of the Python library. Other interfaces override them."""
 
+    interface: ClassVar[str] = "library"
+    """A run records this name, so that a worker can use the same words."""
     remedies: ClassVar[Mapping[str, str]] = {}
     """Replacements for whole remedies, by kind. Facts are filled in with `str.format`."""
 
@@ -26,6 +28,10 @@ _WORDING: ContextVar[Wording] = ContextVar("wording", default=Wording())  # noqa
 def option(name: str, value: object = None) -> str:
     """Return how the user would write this option, with `value` as an example if it is given."""
     return _WORDING.get().option(name, value)
+
+
+def current_interface() -> str:
+    return _WORDING.get().interface
 
 
 def remedy(kind: str, usual: str, **facts: object) -> str:

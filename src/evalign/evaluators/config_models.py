@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlsplit
 
 from evalign.core.errors import InputError
@@ -13,13 +12,14 @@ from evalign.providers.connections import SETTINGS_FILE, Connection, load_connec
 from evalign.providers.endpoints import locate
 from evalign.providers.headers import header_variables
 from evalign.providers.models import LOCAL
+from evalign.providers.options import ModelOptions
 from evalign.providers.services import service_named, service_names
 
 
 def config_models(
     config: Config,
     specs: Sequence[ColumnSpec],
-    options: Mapping[str, Any],
+    options: ModelOptions,
     own: Mapping[str, Connection] | None = None,
     studio: Mapping[str, Connection] | None = None,
 ) -> dict[str, Connection]:
@@ -39,7 +39,7 @@ def config_models(
         _check_headers(api, config, own, options)
     given = {name: c for name, c in connected.items() if name not in own} | config.models
     models = {name: _with_own_key(name, each, own) for name, each in given.items()}
-    if (variable := options.get("api_key_env")) and _has_one_address(models, specs, options):
+    if (variable := options.api_key_env) and _has_one_address(models, specs, options):
         return {name: c.model_copy(update={"api_key_env": variable}) for name, c in models.items()}
     return models
 
@@ -76,10 +76,10 @@ def _is_same_address(one: Connection, other: Connection) -> bool:
 
 
 def _has_one_address(
-    models: Mapping[str, Connection], specs: Sequence[ColumnSpec], options: Mapping[str, Any]
+    models: Mapping[str, Connection], specs: Sequence[ColumnSpec], options: ModelOptions
 ) -> bool:
     """Whether `api_key_env` can only be meant for the one server that the config names."""
-    if options.get("model") or options.get("base_url") or os.environ.get("EVALIGN_MODEL"):
+    if options.model or options.base_url or os.environ.get("EVALIGN_MODEL"):
         return False
     used = {
         spec.model or ""
@@ -90,7 +90,7 @@ def _has_one_address(
 
 
 def _check_headers(
-    api: ApiSpec, config: Config, own: Mapping[str, Connection], options: Mapping[str, Any]
+    api: ApiSpec, config: Config, own: Mapping[str, Connection], options: ModelOptions
 ) -> None:
     """An API column may send the key of a model only to that model's server."""
     from evalign.evaluators.generated.requests import RequestTemplate
@@ -108,7 +108,7 @@ def _check_headers(
 
 
 def _addresses_of_key(
-    variable: str, own: Mapping[str, Connection], options: Mapping[str, Any]
+    variable: str, own: Mapping[str, Connection], options: ModelOptions
 ) -> Iterable[str]:
     for provider in service_names():
         if variable in service_named(provider).secret_variables:
@@ -116,8 +116,8 @@ def _addresses_of_key(
     for known in own.values():
         if variable in (known.api_key_env, *header_variables(known.headers or {})):
             yield _address(known)
-    if variable == options.get("api_key_env"):
-        yield options.get("base_url") or ""
+    if variable == options.api_key_env:
+        yield options.base_url or ""
 
 
 def _address(connection: Connection) -> str:

@@ -27,11 +27,16 @@ def cap_reached(cap: float, spent: float, needed: float) -> RunStoppedError:
 class CostCap:
     """The budget of one process."""
 
-    def __init__(self, cap: float) -> None:
+    def __init__(self, cap: float, *, spent: float = 0.0) -> None:
         self._cap = cap
-        self._spent = self._reserved = 0.0
+        self._spent, self._reserved = spent, 0.0
         self._open = 0
         self._waiting: deque[tuple[float, asyncio.Future[bool]]] = deque()
+
+    @property
+    def charged(self) -> float:
+        """All that counts against the cap, including calls that were abandoned."""
+        return self._spent
 
     async def reserve(self, dollars: float) -> None:
         granted = asyncio.get_running_loop().create_future()

@@ -79,7 +79,7 @@ class Models:
         self._embedders: dict[str, Embedder] = {}
         self.concurrency = concurrency or MOST_IN_FLIGHT
         """The most calls worth having in flight."""
-        self.usage, self.notes = self._run.usage, self._run.notes
+        self.usage, self.notes, self.budget = self._run.usage, self._run.notes, budget
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,8 +1,8 @@
-"""The one place that decides which models, keys and hosts the studio's work may use."""
+"""The one place that decides which models, keys and hosts a run may use."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -19,6 +19,7 @@ from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
 from evalign.providers.limiter import Gate
 from evalign.providers.models import LOCAL, Models
+from evalign.providers.options import ModelOptions
 from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
 from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
@@ -26,6 +27,8 @@ from evalign.store.connections import StoredConnection, stored_connections
 from evalign.store.database import Store
 from evalign.store.evaluations import StoredColumn
 from evalign.store.runs import Selection
+
+_NO_OPTIONS = ModelOptions()
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,47 @@ class NotConnectedError(InputError):
 
 
 @asynccontextmanager
+async def open_models(
+    store: Store,
+    options: ModelOptions,
+    *,
+    named: Mapping[str, Connection] | None = None,
+    more_named: Mapping[str, Connection] | None = None,
+    api_policy: ApiPolicy = OPEN_POLICY,
+    budget: Budget | None = None,
+    gate: Gate | None = None,
+    dry_run: bool = False,
+) -> AsyncIterator[RunSetup]:
+    """Open a run's models and its cache of replies. `Models` describes the other arguments."""
+    cache = StoredCalls(store)
+    models = Models(
+        default=options.model,
+        base_url=options.base_url,
+        api_key_env=options.api_key_env,
+        concurrency=options.concurrency,
+        max_cost=options.max_cost,
+        force=options.force,
+        cache=cache,
+        named=named,
+        more_named=more_named,
+        budget=budget,
+        gate=gate,
+        dry_run=dry_run,
+    )
+    async with cache, models:
+        yield RunSetup(models, api_policy, cache)
+
+
+@asynccontextmanager
 async def run_setup(
     store: Store,
     specs: Sequence[ColumnSpec],
+    options: ModelOptions = _NO_OPTIONS,
     *,
-    max_cost: float | None = None,
-    force: bool = False,
-    concurrency: int | None = None,
     budget: Budget | None = None,
     gate: Gate | None = None,
 ) -> AsyncIterator[RunSetup]:
-    """Open what computing these columns needs. Only stored connections are ever used.
+    """Open what the studio needs to compute these columns. Only stored connections are used.
 
     A lone user's columns may use that user's environment. A team's never do.
     """
@@ -72,25 +105,15 @@ async def run_setup(
             if name not in stored:
                 raise NotConnectedError(spec.name, name)
             named[name] = with_key(store.home, stored[name], is_team=is_team)
-    cache = StoredCalls(store)
-    models = Models(
-        default=LOCAL,
-        named=named,
-        cache=cache,
-        max_cost=max_cost,
-        force=force,
-        concurrency=concurrency,
-        budget=budget,
-        gate=gate,
-    )
-    async with cache, models:
-        yield RunSetup(models, policy, cache)
+    options = replace(options, model=LOCAL, base_url=None, api_key_env=None)
+    async with open_models(
+        store, options, named=named, api_policy=policy, budget=budget, gate=gate
+    ) as setup:
+        yield setup
 
 
 def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | None:
     """Identify what a stored column computes, with no key. None if its model is unknown here."""
-    from evalign.runs.queue.orders import secret_names
-
     models = Models(default=LOCAL, named=named, dry_run=True)
     policy = ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names([spec]), "not needed"))
     try:
@@ -102,6 +125,15 @@ def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | N
 
 def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> list[ColumnSpec]:
     return [parse_spec(column.spec) for column in columns if column.id in selection.cells]
+
+
+def secret_names(specs: Iterable[ColumnSpec]) -> list[str]:
+    """The variables that the headers of API columns refer to."""
+    from evalign.evaluators.generated.requests import RequestTemplate
+
+    apis = [spec for spec in specs if isinstance(spec, ApiSpec)]
+    requests = [RequestTemplate(api.method, api.url, api.headers, api.body) for api in apis]
+    return [name for request in requests for name in request.secret_names]
 
 
 def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from evalign.core.errors import RunStoppedError
 from evalign.store.bulk import upsert
 from evalign.store.queue_jobs import workers
-from evalign.store.runs import Run, RunStatus, ask_to_stop
+from evalign.store.runs import Run, RunStatus, ask_to_stop, update_run
 from evalign.store.schema.evaluations import failed_reruns, results, runs
 from evalign.store.schema.queue import queue_shares, queued_runs
 
@@ -37,9 +37,9 @@ def take_submission_turn(connection: Connection, table_name: str) -> None:
     connection.execute(select(func.pg_advisory_xact_lock(_SUBMISSION_LOCK, name)))
 
 
-def add_queued_run(connection: Connection, run_id: int, options: Mapping[str, Any]) -> None:
+def add_queued_run(connection: Connection, run_id: int) -> None:
     connection.execute(queued_runs.insert().values(run_id=run_id))
-    connection.execute(runs.update().filter_by(id=run_id).values(options=dict(options)))
+    update_run(connection, run_id, is_queued=True)
 
 
 def queued_run_ids(connection: Connection, most: int) -> list[int]:
@@ -68,7 +68,7 @@ def stop_queued_run(connection: Connection, run_id: int, cause: RunStoppedError)
 
 
 def remove_queued_run(connection: Connection, run_id: int, **totals: object) -> None:
-    connection.execute(runs.update().filter_by(id=run_id).values(**totals))
+    update_run(connection, run_id, is_queued=False, **totals)
     connection.execute(queue_shares.delete().filter_by(run_id=run_id))
     connection.execute(queued_runs.delete().filter_by(run_id=run_id))
 

@@ -1,12 +1,15 @@
-"""Queries on scoring runs: what each was asked to do, and how far it came."""
+"""Queries on runs: what each was asked to do, and how far it came."""
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
+from evalign.core.errors import RunStoppedError
+from evalign.core.git import GitState
+from evalign.providers.options import ModelOptions
 from evalign.store.failures import RunFailures, count_failures
 from evalign.store.schema.evaluations import columns, evaluations, runs
 
@@ -20,6 +23,8 @@ RunStatus = Literal["running", "stopping", "stopped", "finished"]
 
 USAGE_FIELDS = ("calls", "cached_calls", "input_tokens", "output_tokens", "cost")
 
+_SCORING_RUNS = select(runs).where(runs.c.evaluation_id.is_not(None))
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -32,12 +37,31 @@ class Selection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class RunOptions(ModelOptions):
+    """How a run was asked for. A model's name, address and key are stored only for workers."""
+
+    named: Mapping[str, Mapping[str, Any]] | None = None
+    """For a command that hands its run to the workers, the settings of each model that it names.
+    Workers take the models of any other run from the studio's Models page."""
+    interface: str = field(default="library", compare=False)
+    """What started it: `library`, `cli`, `pytest` or `studio`. Its messages use those words, and
+    the studio takes up its own runs again after a restart."""
+    git: GitState | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnyRun:
+    """What is stored of every run, whether it scores a table or tests agents."""
+
     id: int
-    evaluation_id: int
     status: RunStatus
-    selection: Selection
-    options: dict[str, Any]
+    options: RunOptions
+    is_queued: bool
+    """Whether it is in the workers' hands."""
+    maybe_billed: float
+    """What counts against its cost cap beyond the known cost, such as abandoned calls."""
+    notes: list[str]
+    """What the workers had to say about its models."""
     total: int
     done: int
     calls: int
@@ -49,8 +73,6 @@ class Run:
     message: str | None
     started_at: float
     heartbeat_at: float
-    failures: RunFailures | None
-    """None until the run has ended."""
     waiting: str | None
     """A sentence about what holds the run up, while something does."""
 
@@ -62,24 +84,33 @@ class Run:
             "done": min(row.done, row.total),
             "failures": row.failures and RunFailures(**row.failures),
         }
-        known = {name: getattr(row, name) for name in cls.__dataclass_fields__}
-        return cls(**known | parsed)
+        values = row._asdict() | parsed | _read_options(row)
+        return cls(**{each.name: values[each.name] for each in fields(cls)})
 
     @property
-    def is_queued(self) -> bool:
-        """Whether it is in the workers' hands."""
-        return "queue" in self.options
+    def is_active(self) -> bool:
+        return self.status in ("running", "stopping")
 
     @property
     def most_spent(self) -> float:
         """What counts against its cost cap: all of that, once its spending is unknown."""
         if self.cost is None:
-            return float(self.options.get("max_cost") or 0)
-        return self.cost + float(self.options.get("maybe_billed", 0))
+            return self.options.max_cost or 0.0
+        return self.cost + self.maybe_billed
 
     @property
     def usage(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in USAGE_FIELDS}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run(AnyRun):
+    """A run that computes cells of an evaluation."""
+
+    evaluation_id: int
+    selection: Selection
+    failures: RunFailures | None
+    """None until the run has ended."""
 
 
 def create_run(
@@ -87,25 +118,21 @@ def create_run(
     evaluation_id: int,
     selection: Selection,
     total: int,
-    options: Mapping[str, Any],
+    options: RunOptions,
 ) -> Run:
-    now = time.time()
-    insert = runs.insert().values(
-        evaluation_id=evaluation_id,
-        status="running",
-        selection={
-            "cells": list(selection.cells.items()),
-            "rows": selection.rows,
-            "since": selection.since,
-        },
-        options=dict(options),
-        total=total,
-        done=0,
-        started_at=now,
-        heartbeat_at=now,
-        **dict.fromkeys(USAGE_FIELDS, 0),
-    )
-    return Run.of(connection.execute(insert.returning(runs)).one())
+    return Run.of(_insert(connection, selection, total, options, evaluation_id=evaluation_id))
+
+
+def create_run_of_test(
+    connection: Connection, test_run_id: int, total: int, options: RunOptions
+) -> AnyRun:
+    return AnyRun.of(_insert(connection, Selection({}), total, options, test_run_id=test_run_id))
+
+
+def runs_of_tests(connection: Connection, test_run_ids: Iterable[int]) -> dict[int, AnyRun]:
+    """By the id of the test run. The first release stored none for its tests."""
+    query = select(runs).where(runs.c.test_run_id.in_(list(test_run_ids)))
+    return {row.test_run_id: AnyRun.of(row) for row in connection.execute(query)}
 
 
 def get_run(connection: Connection, run_id: int) -> Run | None:
@@ -152,28 +179,25 @@ def ask_to_stop(connection: Connection, run_id: int) -> None:
     )
 
 
-def end_run(
-    connection: Connection, run_id: int, stop_kind: str | None = None, message: str | None = None
-) -> None:
+def end_run(connection: Connection, run_id: int, cause: RunStoppedError | None = None) -> None:
     """Mark a run finished or, given a cause, stopped."""
-    if (run := get_run(connection, run_id)) is None:
-        return
+    run = get_run(connection, run_id)
     connection.execute(
         runs.update()
         .where(runs.c.id == run_id)
         .values(
-            status="stopped" if stop_kind else "finished",
-            stop_kind=stop_kind,
-            message=message,
+            status="stopped" if cause else "finished",
+            stop_kind=cause and cause.kind,
+            message=cause and str(cause),
             waiting=None,
-            failures=count_failures(connection, run_id, run.selection.cells)._asdict(),
+            failures=run and count_failures(connection, run_id, run.selection.cells)._asdict(),
             heartbeat_at=time.time(),
         )
     )
 
 
 def unended_runs(connection: Connection) -> list[Run]:
-    query = select(runs).where(runs.c.status.in_(("running", "stopping")))
+    query = _SCORING_RUNS.where(runs.c.status.in_(("running", "stopping")))
     return [Run.of(row) for row in connection.execute(query)]
 
 
@@ -187,19 +211,27 @@ def cells_written(connection: Connection, evaluation_id: int) -> dict[int, int]:
     return written
 
 
-def reopen_run(connection: Connection, run: Run, options: Mapping[str, Any]) -> bool:
-    """Take over a run, unless someone else has touched it since it was read."""
+def reopen_run(connection: Connection, run: Run) -> bool:
+    """Take a run over for the studio, unless someone else has touched it since it was read."""
     update = runs.update().filter_by(id=run.id, status=run.status, heartbeat_at=run.heartbeat_at)
-    update = update.values(status="running", options=dict(options), heartbeat_at=time.time())
+    taken = replace(run, options=replace(run.options, interface="studio"))
+    update = update.values(status="running", options=_run_json(taken), heartbeat_at=time.time())
     cleared = dict.fromkeys(("stop_kind", "message", "failures", "waiting"))
     return connection.execute(update.values(cleared)).rowcount == 1
 
 
+def update_run(connection: Connection, run_id: int, **changes: Any) -> None:
+    """Set a run's `is_queued`, `maybe_billed`, `notes`, `done` or fields of its usage."""
+    if run := _any_run(connection, run_id):
+        counters = {name: value for name, value in changes.items() if name in runs.c}
+        values = {"options": _run_json(replace(run, **changes)), **counters}
+        connection.execute(runs.update().filter_by(id=run_id).values(values))
+
+
 def save_maybe_billed(connection: Connection, run_id: int, charged: float) -> None:
-    """Remember what counts against the cap beyond the known cost, such as abandoned calls."""
-    if run := get_run(connection, run_id):
-        options = run.options | {"maybe_billed": max(0.0, charged - (run.cost or 0.0))}
-        connection.execute(runs.update().filter_by(id=run_id).values(options=options))
+    """`charged` is all that counts against the run's cost cap."""
+    if run := _any_run(connection, run_id):
+        update_run(connection, run_id, maybe_billed=max(0.0, charged - (run.cost or 0.0)))
 
 
 def release_run(connection: Connection, run_id: int) -> None:
@@ -208,6 +240,85 @@ def release_run(connection: Connection, run_id: int) -> None:
 
 
 def _newest(connection: Connection, condition: ColumnElement[bool]) -> Run | None:
-    query = select(runs).where(condition).order_by(runs.c.id.desc()).limit(1)
+    query = _SCORING_RUNS.where(condition).order_by(runs.c.id.desc()).limit(1)
     row = connection.execute(query).first()
     return Run.of(row) if row else None
+
+
+def _any_run(connection: Connection, run_id: int) -> AnyRun | None:
+    row = connection.execute(select(runs).filter_by(id=run_id)).first()
+    return AnyRun.of(row) if row else None
+
+
+def _insert(
+    connection: Connection, selection: Selection, total: int, options: RunOptions, **owner: int
+) -> Any:
+    now = time.time()
+    git = asdict(options.git) if options.git else {}
+    insert = runs.insert().values(
+        status="running",
+        selection={
+            "cells": list(selection.cells.items()),
+            "rows": selection.rows,
+            "since": selection.since,
+        },
+        options=_options_json(options, is_queued=options.named is not None),
+        total=total,
+        done=0,
+        started_at=now,
+        heartbeat_at=now,
+        **dict.fromkeys(USAGE_FIELDS, 0),
+        **{f"git_{name}": value for name, value in git.items()},
+        **owner,
+    )
+    return connection.execute(insert.returning(runs)).one()
+
+
+def _run_json(run: AnyRun) -> dict[str, Any]:
+    state = {"maybe_billed": run.maybe_billed, "notes": run.notes}
+    return _options_json(run.options, is_queued=run.is_queued) | state
+
+
+def _options_json(options: RunOptions, *, is_queued: bool) -> dict[str, Any]:
+    """An address may hold a credential, so only a queued one, which has been checked, is stored."""
+    stored: dict[str, Any] = {
+        "max_cost": options.max_cost,
+        "force": options.force,
+        "interface": options.interface,
+    }
+    if is_queued:
+        stored["queue"] = {}
+    if is_queued and options.named is not None:
+        models = {
+            "default": options.model,
+            "base_url": options.base_url,
+            "api_key_env": options.api_key_env,
+            "named": options.named,
+        }
+        stored["queue"] = {"concurrency": options.concurrency, "models": models}
+    return stored
+
+
+def _read_options(row: Any) -> dict[str, Any]:
+    """Return the fields of a `Run` that the column `options` holds."""
+    stored = row.options
+    queue = stored.get("queue", {})
+    models = queue.get("models", {})
+    options = RunOptions(
+        model=models.get("default"),
+        base_url=models.get("base_url"),
+        api_key_env=models.get("api_key_env"),
+        named=models.get("named"),
+        concurrency=queue.get("concurrency"),
+        max_cost=stored.get("max_cost"),
+        force=bool(stored.get("force")),
+        # The first release recorded only whether it was the studio.
+        interface=stored.get("interface", "studio" if stored.get("studio") else "cli"),
+        git=row.git_commit and GitState(row.git_commit, row.git_branch, row.git_dirty),
+    )
+    return {
+        "options": options,
+        "is_queued": "queue" in stored,
+        "maybe_billed": stored.get("maybe_billed", 0.0),
+        "notes": stored.get("notes", []),
+    }

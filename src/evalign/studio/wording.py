@@ -15,6 +15,7 @@ _LABELS = {
 
 
 class FormFields(Wording):
+    interface = "studio"
     remedies: ClassVar[Mapping[str, str]] = {
         "give_param": "Fill it in.",
         "give_param_instead": ", or fill in '{param}'",

@@ -25,7 +25,7 @@ from evalign.core.errors import InputError, RunStoppedError
 
 if TYPE_CHECKING:
     from evalign.api.score_result import ScoreResult
-    from evalign.api.scoring import ScoreOptions
+    from evalign.runs.scoring.job import ScoreOptions
 
 
 @dataclass
@@ -154,20 +154,21 @@ def score(
 async def _run(
     data: Path, evaluators: list[str], options: "ScoreOptions", state: _RunState
 ) -> "ScoreResult":
-    from evalign.api.scoring import scoring
+    from evalign.api.scoring import run_job
     from evalign.reports.terminal import progress_bar
+    from evalign.runs.scoring.job import open_job
 
-    async with scoring(data, evaluators, options) as ready:
-        state.told = ready.notes
+    async with open_job(data, evaluators, options) as job:
+        state.told = job.notes
         for line in state.told:
             note(f"Note: {line}")
         with progress_bar("Scoring", "cells") as update:
 
             def progress(done: int, total: int) -> None:
-                state.needs_reuse = ready.calls_an_api
+                state.needs_reuse = job.calls_an_api
                 update(done, total)
 
-            return await ready.run(progress, note)
+            return await run_job(job, progress, note)
 
 
 def _save(

@@ -1,10 +1,9 @@
 """Submitting a table to the workers, and waiting for them."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from threading import Event
 from time import monotonic
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -19,7 +18,7 @@ from evalign.store.database import Store, StoreError
 from evalign.store.queue import take_submission_turn
 from evalign.store.queue_jobs import live_workers
 from evalign.store.queue_setup import install_queue
-from evalign.store.runs import Run, get_run
+from evalign.store.runs import Run, RunOptions, get_run
 
 _POLL_SECONDS = 0.1
 _REMINDER_SECONDS = 30.0
@@ -40,7 +39,7 @@ class Follower:
         self._is_new = False
 
     async def submit(
-        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any], *, reuse: bool
+        self, rows: Rows, bound: Sequence[Column], options: RunOptions, *, reuse: bool
     ) -> tuple[Run, Plan]:
         """Return once the run has ended. Cancelling stops it, as it does a local run."""
         try:
@@ -62,7 +61,7 @@ class Follower:
 
     async def make_way(self, run: Run) -> None:
         """Two runs on the same rows would pay twice, so the earlier one has to end first."""
-        if run.options["queue"] and run.status == "running":
+        if run.options.named is not None and run.status == "running":
             self._say("The workers have these rows with other options. Stopping that run first.")
             cause = RunStoppedError("replaced", "A later command took over these rows.")
             await self._store.writing(stop_run, run.id, cause)
@@ -71,7 +70,7 @@ class Follower:
         await self._wait_for(run)
 
     def _prepare(
-        self, rows: Rows, bound: Sequence[Column], options: Mapping[str, Any], reuse: bool
+        self, rows: Rows, bound: Sequence[Column], options: RunOptions, reuse: bool
     ) -> tuple[Run, Plan]:
         def started(connection: Connection, run: Run) -> None:
             hand_over(connection, run)

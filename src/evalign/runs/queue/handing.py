@@ -6,9 +6,9 @@ from uuid import uuid4
 from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
-from evalign.runs.scoring.recording import total_usage
 from evalign.runs.scoring.selecting import rows_of
 from evalign.runs.scoring.stops import stop_asked
+from evalign.runs.supervisor import total_usage
 from evalign.store.evaluations import get_evaluation
 from evalign.store.queue import (
     Share,
@@ -43,7 +43,7 @@ def hand_over(connection: Connection, run: Run) -> None:
     """Call this in the transaction that starts the run."""
     evaluation = get_evaluation(connection, run.evaluation_id)
     assert evaluation is not None
-    add_queued_run(connection, run.id, {"queue": {}, **run.options})
+    add_queued_run(connection, run.id)
     # A run that is taken up again brings what it has spent.
     spent = run.most_spent
     earlier = Share(uuid4().hex, run.id, None, spent, spent, {})
@@ -84,7 +84,7 @@ def stop_run(connection: Connection, run_id: int, cause: RunStoppedError | None 
 def conclude(connection: Connection, run_id: int, stop: RunStoppedError | None) -> None:
     """End a run whose row is held."""
     _leave_queue(connection, run_id)
-    end_run(connection, run_id, *((stop.kind, str(stop)) if stop else ()))
+    end_run(connection, run_id, stop)
 
 
 def _leave_queue(connection: Connection, run_id: int) -> None:
@@ -93,8 +93,9 @@ def _leave_queue(connection: Connection, run_id: int) -> None:
     drop_chunks(connection, run_id)
     # The running totals count a commit twice if its reply was lost, so all is counted anew.
     usages, notes = usage_of_shares(connection, run_id)
-    options = {name: value for name, value in run.options.items() if name != "queue"}
     usage, done = total_usage(usages), cells_written_by(connection, run)
     held = sum(share.held for share in shares_around(connection, run_id) if share.run_id == run_id)
-    options |= {"notes": notes, "maybe_billed": max(0.0, held - (usage["cost"] or 0.0))}
-    remove_queued_run(connection, run_id, options=options, done=done, **usage)
+    maybe_billed = max(0.0, held - (usage["cost"] or 0.0))
+    remove_queued_run(
+        connection, run_id, notes=notes, maybe_billed=maybe_billed, done=done, **usage
+    )

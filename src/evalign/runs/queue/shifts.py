@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
@@ -12,23 +12,19 @@ from uuid import uuid4
 
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.core.text import shorten
-from evalign.providers.budget import Budget
-from evalign.providers.limiter import Gate
 from evalign.providers.models import Models
 from evalign.runs.queue.allowances import Allowance
 from evalign.runs.queue.appetite import FIRST_ROWS, Appetite
 from evalign.runs.queue.exchange import Report, exchange
 from evalign.runs.queue.gates import SharedGate
-from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
-from evalign.runs.scoring.selecting import rows_of
 from evalign.runs.scoring.stops import deleted, is_urgent
+from evalign.runs.service import WorkerShare, open_run
 from evalign.store.database import Store, StoreError
-from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
+from evalign.store.evaluations import get_evaluation
 from evalign.store.queue import hold_share, save_share_usage
 from evalign.store.queue_jobs import Chunk
 from evalign.store.runs import Run
-from evalign.store.writer import GroupWriter
 
 log = logging.getLogger("evalign.worker")
 
@@ -38,32 +34,11 @@ _GRACE_SECONDS = 20.0
 _LEAVING = RunStoppedError("leaving", "This worker leaves the run to the others.")
 
 
-class Sharing(NamedTuple):
-    """The arguments of `Models` through which a worker keeps to common limits."""
-
-    budget: Budget | None
-    gate: Gate
-    concurrency: int | None
-
-
-class Tools(NamedTuple):
-    plan: Plan
-    models: Models
-    writer: GroupWriter
-
-
-OpenTools = Callable[
-    [Store, Run, Sequence[StoredColumn], Sharing], AbstractAsyncContextManager[Tools]
-]
-"""Decides which models, keys and hosts a run may use. InputError if this worker lacks one."""
-
-
 @dataclass(kw_only=True)
 class Workplace:
     """What all shifts of a worker have in common."""
 
     store: Store
-    open_tools: OpenTools
     name: str
     concurrency: int | None
     slots: asyncio.Semaphore
@@ -81,9 +56,9 @@ class Shift:
     def __init__(self, place: Workplace, worker_id: int, run: Run) -> None:
         self._place, self._worker_id, self._run = place, worker_id, run
         self._share_id = uuid4().hex
-        cap = run.options.get("max_cost")
+        cap = run.options.max_cost
         self._money = None if cap is None else Allowance(cap)
-        self._run_concurrency = run.options["queue"].get("concurrency")
+        self._run_concurrency = run.options.concurrency
         self._gate = SharedGate(place.slots, self._run_concurrency)
         self._equipment: _Equipment | None = None
         self._chunks: dict[int, asyncio.Task[None]] = {}
@@ -198,29 +173,25 @@ class Shift:
     async def _equip(self) -> _Equipment:
         place, run = self._place, self._run
         evaluation = await place.store.reading(get_evaluation, run.evaluation_id)
-        columns = await place.store.reading(columns_of, run.evaluation_id)
-        if evaluation is None or not any(column.id in run.selection.cells for column in columns):
+        if evaluation is None:
             raise deleted()
-        concurrency = min(filter(None, (place.concurrency, self._run_concurrency)), default=None)
-        sharing = Sharing(self._money, self._gate, concurrency)
+        fence = partial(hold_share, share_id=self._share_id)
+        share = WorkerShare(
+            budget=self._money, gate=self._gate, concurrency=place.concurrency, fence=fence
+        )
         try:
-            opening = place.open_tools(place.store, run, columns, sharing)
-            plan, models, writer = await self._closing.enter_async_context(opening)
-            _check_models(plan)
+            engine = await self._closing.enter_async_context(open_run(place.store, run, share))
         except InputError as error:
             message = f"The worker on {place.name} cannot do this run: {error}"
             raise RunStoppedError("worker", message) from None
-        writer.with_every_commit(
+        models = engine.models
+        engine.writer.with_every_commit(
             lambda connection: save_share_usage(
                 connection, self._share_id, models.usage.to_dict(), [*models.notes]
             )
         )
         log.info("Working on run %d, of '%s'.", run.id, shorten(evaluation.name))
-        fence = partial(hold_share, share_id=self._share_id)
-        engine = Engine(place.store, run.id, plan, models, writer, fence)
-        return _Equipment(
-            engine, models, Appetite(engine, plan), rows_of(evaluation, run.selection)
-        )
+        return _Equipment(engine, models, Appetite(engine, engine.plan), engine.rows)
 
     def _crashed(self, error: BaseException) -> None:
         """The engine may be in any state now, so a fresh shift takes over."""
@@ -250,13 +221,3 @@ class Shift:
             await asyncio.wait(self._chunks.values(), timeout=_GRACE_SECONDS)
             self._cancel_chunks()
             await asyncio.gather(*self._chunks.values(), return_exceptions=True)
-
-
-def _check_models(plan: Plan) -> None:
-    for column in plan.columns:
-        if column.stored.fingerprint != column.bound.fingerprint:
-            raise InputError(
-                f"'{column.stored.name}' would be computed differently there. Give it the same "
-                "Evalign release and the same model addresses (such as OPENAI_BASE_URL) as where "
-                "the run was started."
-            )

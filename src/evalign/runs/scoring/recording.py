@@ -1,29 +1,22 @@
-"""Writing a run's results, progress and spending."""
+"""Writing a run's results as they arrive."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from time import monotonic
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from evalign.core.errors import RunStoppedError
 from evalign.evaluators.score import Score
-from evalign.providers.models import Models
-from evalign.providers.usage import known_total
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
-from evalign.runs.scoring.stops import deleted, stop_asked
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
 from evalign.store.failures import save_failed_reruns
 from evalign.store.results import mark_stale, save_results
-from evalign.store.runs import USAGE_FIELDS, add_progress, save_waiting
+from evalign.store.runs import add_progress
 from evalign.store.writer import GroupWriter
 
 Fence = Callable[[Connection], bool]
 """Whether results may still be written: not once others have taken over their rows."""
-
-_SILENT_SECONDS = 15
 
 
 class CellResult(NamedTuple):
@@ -33,57 +26,15 @@ class CellResult(NamedTuple):
     outcome: Score
 
 
-def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:
-    return {name: known_total([part[name] for part in parts]) for name in USAGE_FIELDS}
-
-
 class Recorder:
-    def __init__(
-        self, plan: Plan, run_id: int, writer: GroupWriter, models: Models, fence: Fence | None
-    ) -> None:
-        self.stop_request: RunStoppedError | None = None
-        """Set once the store says that the run should not go on."""
+    def __init__(self, plan: Plan, run_id: int, writer: GroupWriter, fence: Fence | None) -> None:
         self._plan = plan
         self._run_id = run_id
         self._writer = writer
-        self._models = models
         self._fence = fence
-        self._reported = models.usage.to_dict()
-        self._arrived_at = monotonic()
-        self._stored_waiting: str | None = None
 
     def record(self, arrival: CellResult) -> None:
-        self._arrived_at = monotonic()
         self._writer.queue(self._write_results, arrival)
-
-    def report(self) -> None:
-        """Store what was spent since the last report. It doubles as the run's heartbeat."""
-        before, now = self._reported, self._models.usage.to_dict()
-        self._reported = now
-        spent = {n: None if now[n] is None else now[n] - (before[n] or 0) for n in USAGE_FIELDS}
-        self._writer.queue(self._write_spending, spent)
-        if (waiting := self._waiting_for()) != self._stored_waiting:
-            self._stored_waiting = waiting
-            self._writer.queue(self._write_waiting, waiting)
-
-    def _waiting_for(self) -> str | None:
-        silent = monotonic() - self._arrived_at
-        general = f"No cell has finished for {silent:.0f} s." if silent > _SILENT_SECONDS else None
-        return self._models.waiting() or general
-
-    def _write_waiting(self, connection: Connection, sentences: list[str | None]) -> None:
-        held_revision(connection, self._plan.evaluation_id)
-        save_waiting(connection, self._run_id, sentences[-1])
-
-    def _write_spending(
-        self, connection: Connection, reports: list[dict[str, float | None]]
-    ) -> None:
-        held_revision(connection, self._plan.evaluation_id)
-        status = add_progress(connection, self._run_id, total_usage(reports))
-        if status is None:
-            self.stop_request = deleted()
-        elif status != "running":
-            self.stop_request = stop_asked()
 
     def _write_results(self, connection: Connection, arrivals: list[CellResult]) -> None:
         revision = held_revision(connection, self._plan.evaluation_id)

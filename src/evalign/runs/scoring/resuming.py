@@ -1,7 +1,6 @@
 """Finding the evaluation that a `score` command left earlier, or making its new one."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
 
@@ -20,7 +19,7 @@ from evalign.store.evaluations import (
     set_source_key,
 )
 from evalign.store.projects import default_project
-from evalign.store.runs import Run, Selection, latest_run, latest_run_with_column
+from evalign.store.runs import Run, RunOptions, Selection, latest_run, latest_run_with_column
 
 _RULES_VERSION = 2
 """Raise it when cells that an earlier release stored may be wrong. Cached replies still answer."""
@@ -30,7 +29,7 @@ def prepare_run(
     store: Store,
     rows: Rows,
     bound: Sequence[Column],
-    options: Mapping[str, Any],
+    options: RunOptions,
     started: Callable[[Connection, Run], None] | None = None,
     *,
     reuse: bool = False,
@@ -49,7 +48,7 @@ def prepare_run(
     definitions = (project_id, _RULES_VERSION, fingerprints)
     evaluation_id = None
     if latest or not apis:
-        force = options["force"] and not reuse
+        force = options.force and not reuse
         evaluation_id = _earlier_evaluation(store, rows, definitions, force=force)
     if latest and latest.evaluation_id != evaluation_id:
         evaluation_id = None  # A run with other evaluators or rows has newer replies.
@@ -82,5 +81,5 @@ def _earlier_evaluation(
         last = latest_run(connection, evaluation.id) if evaluation else None
     if evaluation is None or last is None:
         return None
-    continues_forced_run = last.status != "finished" and last.options.get("force")
+    continues_forced_run = last.status != "finished" and last.options.force
     return evaluation.id if continues_forced_run or not force else None

@@ -1,14 +1,13 @@
 """Which cells a run computes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from sqlalchemy import Connection
 
 from evalign.store.evaluations import Evaluation, StoredColumn
 from evalign.store.failures import FailedRerun, count_failed_reruns
 from evalign.store.results import Result, tally
-from evalign.store.runs import Cells, Run, Selection, create_run
+from evalign.store.runs import Cells, Run, RunOptions, Selection, create_run
 from evalign.store.schema.evaluations import results
 
 _STATES: Mapping[Cells, frozenset[str]] = {
@@ -82,7 +81,7 @@ def count_wanted(connection: Connection, evaluation: Evaluation, selection: Sele
 
 
 def start_run(
-    connection: Connection, evaluation: Evaluation, selection: Selection, options: Mapping[str, Any]
+    connection: Connection, evaluation: Evaluation, selection: Selection, options: RunOptions
 ) -> Run:
     total = count_wanted(connection, evaluation, selection)
     return create_run(connection, evaluation.id, selection, total, options)

@@ -8,15 +8,13 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from evalign.core.errors import RunStoppedError
 from evalign.runs.scoring.stops import stop_asked
-from evalign.runs.setup import selected_specs
+from evalign.runs.setup import secret_names, selected_specs
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of
 from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
-
-BY_STUDIO = "studio"
-"""The option that marks a run as one to take up again after a restart."""
 
 _SILENT_SECONDS = 20
 _WATCH_SECONDS = 1
@@ -30,8 +28,7 @@ if sys.platform == "win32":
 
 def is_abandoned(run: Run) -> bool:
     """Whether a run that has not ended shows no sign of life."""
-    unended = run.status in ("running", "stopping")
-    return unended and not run.is_queued and _is_silent(run)
+    return run.is_active and not run.is_queued and _is_silent(run)
 
 
 class Runner:
@@ -64,7 +61,6 @@ class Runner:
 
     def _offer_to_workers(self, run_id: int) -> bool:
         from evalign.runs.queue.handing import offer_run
-        from evalign.runs.queue.orders import secret_names
 
         with self._store.write() as connection:
             if (run := get_run(connection, run_id)) is None:
@@ -103,9 +99,9 @@ class Runner:
             if code:
                 with self._store.write() as connection:
                     run = get_run(connection, run_id)
-                    if run and run.status in ("running", "stopping"):
+                    if run and run.is_active:
                         message = f"The run's process ended unexpectedly (code {code})."
-                        end_run(connection, run_id, "fault", message)
+                        end_run(connection, run_id, RunStoppedError("fault", message))
             _close_input(child)
             self._children.remove((run_id, child))
 
@@ -116,16 +112,15 @@ class Runner:
         for run in runs:
             if run.is_queued and _is_silent(run):
                 self._take_back(run)
-            elif run.options.get(BY_STUDIO) and is_abandoned(run):
+            elif run.options.interface == "studio" and is_abandoned(run):
                 if run.id in ours:
                     if run.status != "stopping":
                         continue
                     ours[run.id].kill()  # It is stuck, and cannot hear the request to stop.
                 with self._store.write() as connection:
-                    taken = reopen_run(connection, run, run.options)
+                    taken = reopen_run(connection, run)
                     if taken and run.status == "stopping":
-                        cause = stop_asked()
-                        end_run(connection, run.id, cause.kind, str(cause))
+                        end_run(connection, run.id, stop_asked())
                 if taken and run.status == "running":
                     self.launch(run.id)
 
@@ -136,7 +131,7 @@ class Runner:
         with self._store.write() as connection:
             if run.status == "stopping":
                 stop_run(connection, run.id)
-            taken = run.options.get(BY_STUDIO) and take_back(connection, run.id)
+            taken = run.options.interface == "studio" and take_back(connection, run.id)
         if taken:
             self._start_process(run.id)
 

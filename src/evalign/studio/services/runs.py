@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from evalign.core.errors import ConflictError, InputError, found
+from evalign.core.git import read_git_state
 from evalign.core.inputs import Count, Id, Input
 from evalign.evaluators.specs import ApiSpec
 from evalign.runs.scoring.definitions import Plan, define_column
@@ -17,9 +18,9 @@ from evalign.runs.setup import run_setup, selected_specs
 from evalign.store import runs as queries
 from evalign.store.evaluations import EVALUATOR, GENERATED
 from evalign.store.failures import count_failures
-from evalign.store.runs import Cells, Run, Selection
+from evalign.store.runs import Cells, Run, RunOptions, Selection
 from evalign.studio.services.evaluations import Sheet, changing, get_sheet, reading
-from evalign.studio.services.execution import BY_STUDIO, is_abandoned
+from evalign.studio.services.execution import is_abandoned
 from evalign.studio.services.workspace import Workspace
 
 _Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
@@ -38,6 +39,10 @@ class RunRequest(Input):
     rest_of: Id | None = None
     """A stopped run, to compute what it left. Its cells, columns and rows are used, and so are
     its `force` and `max_cost` unless they are given."""
+
+    @property
+    def options(self) -> RunOptions:
+        return RunOptions(max_cost=self.max_cost, force=self.force, interface="studio")
 
 
 @dataclass(frozen=True)
@@ -101,9 +106,7 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
 
     async def estimate() -> Forecast:
         specs = selected_specs(sheet.columns, selection)
-        async with run_setup(
-            workspace.store, specs, max_cost=request.max_cost, force=request.force
-        ) as setup:
+        async with run_setup(workspace.store, specs, request.options) as setup:
             planned = setup.plan(sheet.columns, selection).columns
             outdated = [c.stored for c in planned if c.stored.fingerprint != c.bound.fingerprint]
             cells = dict(selection.cells)
@@ -134,8 +137,8 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
 def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Progress:
     before = get_sheet(workspace, evaluation_id)
     request, selection = _resolve(workspace, before, request)
-    options = {"max_cost": request.max_cost, "force": request.force, BY_STUDIO: True}
-    plan = _checked_plan(workspace, before, selection, request.max_cost)
+    options = replace(request.options, git=read_git_state())
+    plan = _checked_plan(workspace, before, selection, options)
     with changing(workspace, evaluation_id) as (connection, sheet):
         if sheet.columns != before.columns:
             raise ConflictError("The columns have just been changed. Start the run again.")
@@ -171,12 +174,12 @@ def resume_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progres
     """Go on with the cells that the run has not written, within what is left of its cap."""
     with reading(workspace, evaluation_id) as (connection, sheet):
         run = _run(connection, evaluation_id, run_id)
-    _checked_plan(workspace, sheet, run.selection, run.options.get("max_cost"))
+    _checked_plan(workspace, sheet, run.selection, run.options)
     with changing(workspace, evaluation_id) as (connection, _):
         latest = _check_idle(connection, evaluation_id)
         if latest is None or latest.id != run_id or latest.status == "finished":
             raise ConflictError("Only the latest run can be resumed, if unfinished. Start another.")
-        if not queries.reopen_run(connection, latest, latest.options | {BY_STUDIO: True}):
+        if not queries.reopen_run(connection, latest):
             raise ConflictError("The run has just been resumed.")
     workspace.runner.launch(run_id)
     return get_progress(workspace, evaluation_id, run_id)
@@ -203,7 +206,7 @@ def _resolve(
     with workspace.store.read() as connection:
         run, rest = _rest_of(connection, sheet, request.rest_of)
     inherited = {"max_cost", "force"} - request.model_fields_set
-    options = {name: value for name, value in run.options.items() if name in inherited}
+    options = {name: getattr(run.options, name) for name in inherited}
     return request.model_copy(update=options), rest
 
 
@@ -220,13 +223,13 @@ def _rest_of(connection: Connection, sheet: Sheet, run_id: int) -> tuple[Run, Se
 
 
 def _checked_plan(
-    workspace: Workspace, sheet: Sheet, selection: Selection, max_cost: float | None
+    workspace: Workspace, sheet: Sheet, selection: Selection, options: RunOptions
 ) -> Plan:
     """Whatever would stop the run at once is refused here, before it exists."""
 
     async def plan() -> Plan:
         specs = selected_specs(sheet.columns, selection)
-        async with run_setup(workspace.store, specs, max_cost=max_cost) as setup:
+        async with run_setup(workspace.store, specs, options) as setup:
             return setup.plan(sheet.columns, selection)
 
     return asyncio.run(plan())
@@ -246,7 +249,7 @@ def _run(connection: Connection, evaluation_id: int, run_id: int) -> Run:
 
 def _progress(connection: Connection, run: Run) -> Progress:
     ending: tuple[str, str | None, str | None] = run.status, run.stop_kind, run.message
-    if is_abandoned(run) and not run.options.get(BY_STUDIO):
+    if is_abandoned(run) and run.options.interface != "studio":
         ending = "stopped", "interrupted", "The command that ran this has ended."
     status, stop_kind, message = ending
     failures = run.failures or count_failures(connection, run.id, run.selection.cells)
@@ -264,6 +267,6 @@ def _progress(connection: Connection, run: Run) -> Progress:
         failure=failures.example,
         waiting=run.waiting if status == "running" else None,
         columns=list(run.selection.cells),
-        max_cost=run.options.get("max_cost"),
-        force=bool(run.options.get("force")),
+        max_cost=run.options.max_cost,
+        force=run.options.force,
     )

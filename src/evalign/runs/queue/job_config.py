@@ -3,30 +3,36 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
+from evalign.evaluators.catalog import model_kind
 from evalign.evaluators.columns import Column
 from evalign.evaluators.specs import ApiSpec, ColumnSpec
 from evalign.providers.connections import Connection, load_connections
 from evalign.providers.headers import possible_secrets
 from evalign.providers.models import LOCAL
+from evalign.providers.options import ModelOptions
+from evalign.store.accounts import has_accounts
+from evalign.store.connections import stored_connections
+from evalign.store.database import Store
+from evalign.store.runs import RunOptions
 
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 _HARMLESS_PARAMETERS = {"api-version"}
 
 
-def order_for(
-    columns: Sequence[Column], options: Mapping[str, Any], more_named: Mapping[str, Connection]
-) -> dict[str, Any]:
+def options_for_workers(
+    options: RunOptions, columns: Sequence[Column], more_named: Mapping[str, Connection]
+) -> RunOptions:
     """Spell out all that a model's name means here, so that a worker's own settings add nothing."""
-    default = (options.get("model") or os.environ.get("EVALIGN_MODEL", "")).strip() or LOCAL
+    default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip() or LOCAL
     used = {default, *(c.spec.model for c in columns if not isinstance(c.spec, ApiSpec))}
     known = {**load_connections(), **more_named}
     named = {name: each for name, each in known.items() if name in used}
-    _refuse_keys(option("base_url"), options.get("base_url"), options.get("api_key_env"))
+    _refuse_keys(option("base_url"), options.base_url, options.api_key_env)
     for name, connection in named.items():
         _refuse_keys(f"the base_url of '{name}'", connection.base_url, connection.api_key_env)
         for header in possible_secrets(connection.headers or {}):
@@ -35,32 +41,33 @@ def order_for(
                 "cannot hold its value. Put the value in an environment variable that the workers "
                 "have, and write ${NAME} in its place, where NAME is that variable."
             )
-    return {
-        "concurrency": options.get("concurrency"),
-        "models": {
-            "default": default,
-            "base_url": options.get("base_url"),
-            "api_key_env": options.get("api_key_env"),
-            "named": {name: each.model_dump(exclude_none=True) for name, each in named.items()},
-        },
+    settings = {name: each.model_dump(exclude_none=True) for name, each in named.items()}
+    return replace(options, model=default, named=settings)
+
+
+def team_connections(
+    store: Store, specs: Iterable[ColumnSpec], options: ModelOptions
+) -> dict[str, Connection] | None:
+    """The studio's connections, without their keys. None where there are no accounts."""
+    with store.read() as connection:
+        if not has_accounts(connection):
+            return None
+        stored = stored_connections(connection)
+    named = {each.name: Connection.model_validate(each.settings) for each in stored}
+    default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip()
+    used = {
+        spec.model or (default if model_kind(spec) == "chat" else "")
+        for spec in specs
+        if not isinstance(spec, ApiSpec)
     }
-
-
-def ordered_models(order: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The arguments of `Models` that an order states. None for a run of the studio."""
-    if (models := order.get("models")) is None:
-        return None
-    named = {name: Connection.model_validate(each) for name, each in models["named"].items()}
-    return {**models, "named": named}
-
-
-def secret_names(specs: Iterable[ColumnSpec]) -> list[str]:
-    """The variables that the headers of API columns refer to."""
-    from evalign.evaluators.generated.requests import RequestTemplate
-
-    apis = [spec for spec in specs if isinstance(spec, ApiSpec)]
-    requests = [RequestTemplate(api.method, api.url, api.headers, api.body) for api in apis]
-    return [name for request in requests for name in request.secret_names]
+    if used - {"", LOCAL, *named} or options.base_url or options.api_key_env:
+        raise InputError(
+            "This store has accounts, so its workers use only the models of the studio's Models "
+            f"page ({', '.join([*named, LOCAL])}). Name one with {option('model')}, and leave "
+            f"out {option('base_url')} "
+            f"and {option('api_key_env')}."
+        )
+    return named
 
 
 def _refuse_keys(place: str, base_url: str | None, variable: str | None) -> None:

@@ -1,0 +1,197 @@
+"""A new run on a table, as the command line and the library ask for it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypedDict
+
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.git import GitState, read_git_state
+from evalign.core.remedies import current_interface, option
+from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
+from evalign.evaluators.config_models import config_models
+from evalign.evaluators.earlier_results import without_earlier_results
+from evalign.evaluators.generated.policy import OPEN_POLICY
+from evalign.evaluators.specs import ColumnSpec, Config, ConfigSource, parse_spec, read_config
+from evalign.providers.options import ModelOptions
+from evalign.runs.scoring.definitions import Plan
+from evalign.runs.scoring.engine import Engine
+from evalign.runs.scoring.importing import Rows
+from evalign.runs.scoring.resuming import prepare_run
+from evalign.runs.scoring.reusing import api_columns
+from evalign.runs.service import finishing
+from evalign.runs.setup import RunSetup, open_models, secret_names
+from evalign.runs.supervisor import Progress
+from evalign.store.connections import named_models
+from evalign.store.database import Store, open_store, require_postgres
+from evalign.store.runs import Run, RunOptions
+from evalign.store.saved_evaluators import saved_specs
+from evalign.tables.columns import find_column, fold
+from evalign.tables.reading import open_table
+
+Evaluator = str | Mapping[str, Any] | ColumnSpec
+
+
+class ScoreOptions(TypedDict, total=False):
+    """The keyword arguments of `score` and `estimate`; docs/scoring.md describes each."""
+
+    config: ConfigSource | None
+    mapping: Mapping[str, str] | None
+    model: str | None
+    base_url: str | None
+    api_key_env: str | None
+    concurrency: int | None
+    max_cost: float | None
+    limit: int | None
+    force: bool
+    reuse: bool
+    queue: bool
+    group: str | None
+    by: str | None
+    name: str | None
+    sheet: str | None
+    header_row: int | None
+    encoding: str | None
+
+
+@dataclass
+class ScoreJob:
+    """A table and its evaluators, checked and ready to run."""
+
+    store: Store
+    setup: RunSetup
+    rows: Rows
+    columns: list[Column]
+    options: ScoreOptions
+    git: Awaitable[GitState | None]
+
+    def __post_init__(self) -> None:
+        self.models = self.setup.models
+        self.group, self.by = (
+            name and find_column(name, self.rows.table.columns)
+            for name in (self.options.get("group"), self.options.get("by"))
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before the run starts."""
+        return [*self.rows.table.notes, *(w for column in self.columns for w in column.warnings)]
+
+    @property
+    def calls_an_api(self) -> bool:
+        """Whether it takes `reuse` to continue this run after a stop."""
+        return bool(api_columns(self.columns))
+
+    async def run(self, progress: Progress | None, say: Callable[[str], None]) -> tuple[Run, Plan]:
+        """Start the run, here or on the workers, and return once it has ended."""
+        origin = {"interface": current_interface(), "git": await self.git}
+        options, reuse = (
+            RunOptions.pick({**self.options, **origin}),
+            self.options.get("reuse", False),
+        )
+        if self.options.get("queue"):
+            from evalign.runs.queue.following import Follower
+            from evalign.runs.queue.job_config import options_for_workers
+
+            options = options_for_workers(options, self.columns, self.models.more_named)
+            follower = Follower(self.store, say, progress)
+            return await follower.submit(self.rows, self.columns, options, reuse=reuse)
+        prepare = partial(prepare_run, self.store, self.rows, self.columns, options, reuse=reuse)
+        run, plan = await asyncio.to_thread(prepare)
+        while run.is_queued:
+            from evalign.runs.queue.following import Follower
+
+            await Follower(self.store, say).make_way(run)
+            run, plan = await asyncio.to_thread(prepare)
+        async with finishing(self.store, run):
+            rows = range(self.rows.count if run.total else 0)
+            await Engine(self.store, run, plan, rows, self.setup).compute(rows, progress)
+        return run, plan
+
+
+@asynccontextmanager
+async def open_job(
+    data: object,
+    evaluators: Evaluator | Iterable[Evaluator],
+    options: ScoreOptions,
+    *,
+    dry_run: bool = False,
+) -> AsyncIterator[ScoreJob]:
+    """Check all input and open what a run needs. Nothing is called or changed yet."""
+    _check_options(options)
+    git = asyncio.get_running_loop().run_in_executor(None, read_git_state)
+    table = open_table(
+        data,
+        sheet=options.get("sheet"),
+        header_row=options.get("header_row"),
+        encoding=options.get("encoding"),
+        name=options.get("name"),
+    )
+    with open_store() as store:
+        source = options.get("config")
+        config = Config() if source is None else read_config(source)
+        specs = _chosen_specs(store, evaluators, config)
+        table = without_earlier_results(table, specs)
+        with store.read() as connection:
+            in_studio = named_models(connection)
+        chosen, policy, named = ModelOptions.pick(options), OPEN_POLICY, None
+        if queue := options.get("queue", False):
+            from evalign.runs.queue.job_config import team_connections
+
+            policy = _policy_for_queue(store, specs)
+            named = team_connections(store, specs, chosen)
+        more_named = config_models(config, specs, chosen, named, in_studio)
+        async with open_models(
+            store, chosen, named=named, more_named=more_named, dry_run=dry_run or queue
+        ) as setup:
+            columns = bind_columns(
+                specs,
+                table.columns,
+                setup.models,
+                mapping=options.get("mapping"),
+                api_policy=policy,
+            )
+            rows = Rows(table, options.get("limit"))
+            try:
+                yield ScoreJob(store, setup, rows, columns, options, git)
+            finally:
+                rows.abandoned = True
+
+
+def _check_options(options: ScoreOptions) -> None:
+    known = ScoreOptions.__optional_keys__
+    for name in options.keys() - known:
+        raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
+    if (limit := options.get("limit")) is not None and limit < 1:
+        raise InputError(f"{option('limit')} is {limit}. Give 1 or more, or leave it out.")
+
+
+def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
+    """The workers make the calls, so only they need the secrets."""
+    require_postgres(store, option("queue"))
+    return ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names(specs), "on the workers"))
+
+
+def _chosen_specs(
+    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: Config
+) -> list[ColumnSpec]:
+    """A name means the config's entry, else a saved evaluator, else a system one."""
+    specs = list(config.specs)
+    configured = {fold(spec.name) for spec in specs}
+    with store.read() as connection:
+        saved = {fold(spec.name): spec for spec in saved_specs(connection)}
+    for entry in [evaluators] if isinstance(evaluators, str | Mapping | ColumnSpec) else evaluators:
+        if not isinstance(entry, str):
+            specs.append(parse_spec(entry))
+        elif fold(entry) not in configured:
+            specs.append(saved.get(fold(entry)) or parse_spec(entry))
+            configured.add(fold(entry))
+    if not specs:
+        raise InputError(
+            f"No evaluator was chosen. Name one with {option('evaluators')} "
+            "(`evalign evaluators` lists them), "
+            f"or give {option('config')}."
+        )
+    return specs
