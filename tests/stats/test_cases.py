@@ -89,7 +89,8 @@ def test_rows_that_are_not_copies_each_count(columns, options):
 
 def test_a_breakdown_does_not_make_copies_independent():
     columns = {"id": range(50), "question": list("abcde") * 10, "try": [n // 5 for n in range(50)]}
-    found = compare(columns | {"s": BEFORE * 10}, columns | {"s": AFTER * 10}, by="try")
+    tables = columns | {"s": BEFORE * 10}, columns | {"s": AFTER * 10}
+    found = compare(*tables, by="try", group="question")
     assert (found.verdict, found.comparison.groups) == ("cannot_tell", 5)
 
 
@@ -98,7 +99,7 @@ def test_samples_of_a_single_case_give_a_verdict_about_that_case():
     found = compare(columns | {"s": [1] * 40}, columns | {"s": [0, 1] * 20})
     assert found.verdict == "worse"
     assert "that case only" in found.report.notes[0]
-    assert compare(columns | {"s": [1] * 40}, columns | {"s": [0] * 40}).comparison.n == 1
+    assert compare(columns | {"s": [0] * 40}, columns | {"s": [1] * 40}).comparison.n == 1
 
 
 @pytest.mark.parametrize(

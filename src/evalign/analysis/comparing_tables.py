@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from evalign.analysis import compared_columns, pairing
 from evalign.analysis.compared_columns import Choice, read_choice
 from evalign.analysis.comparing import ComparisonReport, Version, compare_versions
-from evalign.analysis.copies import ID_COLUMNS, INPUTS, Copies, Kind, find_copies
+from evalign.analysis.copies import ID_COLUMNS, Copies, Kind
 from evalign.analysis.measures import (
     PASSED,
     Cells,
@@ -16,9 +17,10 @@ from evalign.analysis.measures import (
     read_measure,
     read_table,
 )
-from evalign.analysis.pairing import Key, Match
+from evalign.analysis.pairing import Key
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
+from evalign.evaluators.earlier_results import CARRIED_OVER
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table
 
@@ -75,22 +77,29 @@ def compare_tables(
         notes += [f"'{name}' is left out: in a version, it applies to no row." for name in idle]
         compared = [name for name in compared if name not in idle]
     measures = {column: _read_versions(sources, column, notes) for column in compared}
-    copies = _copies(sources, matches, measures)
+    copies = pairing.copies_in_base(
+        first.contents, matches, are_samples=lambda: _are_samples(sources, measures)
+    )
     low, disputes = compared_columns.lower_columns(measures, directed, asked.lower_is_better)
-    report = compare_versions(
-        [
-            Version(
-                name, keys[at], rows[at], {column: each[name] for column, each in measures.items()}
-            )
-            for at, name in enumerate(named)
-        ],
+    versions = [
+        Version(name, keys[at], rows[at], {column: each[name] for column, each in measures.items()})
+        for at, name in enumerate(named)
+    ]
+    compare = partial(
+        compare_versions,
+        versions,
         paired_by=paired_by,
         lower_is_better=low,
-        copies=copies,
         groups=read_keys(first.cells[locate(base, group)]) if group else None,
         by=(locate(base, by), read_keys(first.cells[locate(base, by)])) if by else None,
         repeats=repeats,
     )
+    report = compare(copies=copies)
+    if copies.cases and not group:
+        both = zip(report.comparisons, compare(copies=Copies()).comparisons, strict=True)
+        verdicts = [(one.comparison.verdict, two.comparison.verdict) for one, two in both]
+        scores = [(own.keys, each.values) for own in versions for each in own.measures.values()]
+        pairing.check_copies(copies, matches, scores, verdicts)
     report.notes += [*notes, *disputes]
     report.notes += [f"{name}: {note}" for name, table in named.items() for note in table.notes]
     return report
@@ -134,6 +143,14 @@ def _is_idle(column: str, sources: Sequence[_Source]) -> bool:
 
 def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) -> dict[str, Measure]:
     """Read one column from each table, and check that they can be compared. Adds to `notes`."""
+    for own in sources:
+        name = own.columns[column].removesuffix(PASSED)
+        if CARRIED_OVER in own.cells.get(f"{name}.status", ()):
+            raise InputError(
+                f"{own.name}: '{name}' was carried over from an earlier run, so it may not "
+                f"describe these rows. Score the file again with '{name}' too, or name other "
+                f"columns to compare with {option('column')}."
+            )
     versions = {
         own.name: read_measure(own.table, own.cells, own.columns[column]) for own in sources
     }
@@ -184,31 +201,10 @@ def _keys(
     return pairing.pair_by_content([own.table for own in sources], [o.contents for o in sources])
 
 
-def _copies(
-    sources: Sequence[_Source],
-    matches: Sequence[Match],
-    measures: Mapping[str, Mapping[str, Measure]],
-) -> Copies:
-    """Find copies in the base. A column that changes between versions is no part of a case."""
-    contents = sources[0].contents
-    questions = (own.hashes for own in contents.values() if own.kind is Kind.QUESTION)
-    if any(len(set(hashes)) == len(hashes) for hashes in questions):  # the usual case, found fast
-        return Copies()
-    texts = [match for match in matches if match.kind not in (Kind.ID, Kind.OUTPUT, Kind.NUMBER)]
-    changing = {m.name for m in texts if m.kind is not Kind.QUESTION and m.mostly_differs}
-    kinds = {name: own.kind for name, own in contents.items() if name not in changing}
-    inputs = [name for name, kind in kinds.items() if kind in INPUTS]
-    if not inputs:
-        # Sentences that no version changes are the input, whatever their column is called.
-        edited = {match.name for match in texts if match.differing}
-        inputs = list({m.name: m for m in texts if m.kind is Kind.TEXT and m.name not in edited})
-
-    def are_samples() -> bool:
-        return any(
-            f"{name}.status" in source.table.columns or len(set(own.hashes)) > 1
-            for source in sources
-            for name, own in source.contents.items()
-            if own.kind is not Kind.ID
-        ) or any(len(set(own.values)) > 1 for each in measures.values() for own in each.values())
-
-    return find_copies(kinds, lambda name: contents[name].hashes, inputs, are_samples=are_samples)
+def _are_samples(sources: Sequence[_Source], measures: Mapping[str, Mapping[str, Measure]]) -> bool:
+    return any(
+        f"{name}.status" in source.table.columns or len(set(own.hashes)) > 1
+        for source in sources
+        for name, own in source.contents.items()
+        if own.kind is not Kind.ID
+    ) or any(len(set(own.values)) > 1 for each in measures.values() for own in each.values())

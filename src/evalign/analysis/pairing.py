@@ -1,17 +1,28 @@
 """Finding what identifies a row in each of several tables, and checking it against the inputs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalign.analysis.copies import EMPTY, INPUTS, Content, Kind, hash_cells
+from evalign.analysis.copies import (
+    EMPTY,
+    INPUTS,
+    Content,
+    Copies,
+    Kind,
+    counts_runs,
+    find_copies,
+    hash_cells,
+    is_row_id,
+    sounds_like_output,
+)
 from evalign.core.errors import InputError
 from evalign.core.remedies import option, remedy
 from evalign.core.text import counted, shorten
 from evalign.tables.cell_values import read_keys
-from evalign.tables.columns import fold
+from evalign.tables.columns import fold, quoted
 from evalign.tables.reading import Table
 
 Key = str | None
@@ -65,6 +76,18 @@ class Match:
     def tells_rows_apart(self) -> bool:
         hashes = self.contents[0].hashes
         return len(set(hashes)) > len(hashes) / 2
+
+    @property
+    def shows_same_cases(self) -> bool:
+        """Whether the column agrees in a way that two unrelated tables would not."""
+        if self.kind is Kind.REFERENCE and not self.is_constant and not self.differing:
+            return True
+        return (
+            self.kind is not Kind.ID
+            and self.tells_rows_apart
+            and not self.mostly_differs
+            and not is_row_id(self.name, self.contents[0].hashes)
+        )
 
     def moved(self, *, is_input: bool) -> int:
         """Count the base's cells that the other table holds under other keys.
@@ -201,8 +224,9 @@ def check_pairs(
     # A constant `prompt` describes the version and says nothing about a row.
     prompts = [match for match in matches if match.kind is Kind.PROMPT and not match.is_constant]
     inputs = questions or prompts
+    texts = [match for match in matches if match.kind is Kind.INPUT_OR_OUTPUT]
     suspects = [(match, True) for match in inputs]
-    if not any(match.tells_rows_apart and not match.mostly_differs for match in inputs):
+    if not any(match.tells_rows_apart and not match.mostly_differs for match in inputs or texts):
         suspects += [(m, False) for m in matches if m.kind not in (Kind.ID, Kind.NUMBER)]
     for match, is_input in suspects:
         if moved := match.moved(is_input=is_input):
@@ -217,6 +241,10 @@ def check_pairs(
                 f"{doubt}; to pair them as they are, name that column with {option('key')}."
             )
     telling = inputs or [match for match in matches if match.kind is Kind.REFERENCE]
+    if not telling and not any(match.shows_same_cases for match in matches):
+        # Sentences under an unknown name may be the input, and nothing else vouches for the key.
+        unknown = [m for m in matches if m.kind is Kind.TEXT and not sounds_like_output(m.name)]
+        telling = [m for m in unknown or texts if m.mostly_differs and not m.is_constant]
     if not telling:
         return []
     pick = max if questions else min
@@ -227,13 +255,87 @@ def check_pairs(
         f"Paired by {paired_by}, '{match.name}' differs between {names[0]} and {names[1]} in "
         f"{counted(len(match.differing), 'row')}"
     )
-    if match.mostly_differs and not key_was_given:
-        raise InputError(
-            f"{finding}, so the tables seem to hold different cases. Score the same cases in "
-            "both. If they are the same cases in other words, name the column that pairs them "
-            f"with {option('key')}."
-        )
+    may_be_output = match.kind is Kind.INPUT_OR_OUTPUT
+    if match.mostly_differs and not key_was_given and not may_be_output:
+        is_new_template = match.kind is Kind.PROMPT and any(m.shows_same_cases for m in matches)
+        if not is_new_template:
+            raise InputError(
+                f"{finding}, so the tables seem to hold different cases. Score the same cases in "
+                f"both. If they are the same cases in other words, or '{match.name}' is an output, "
+                f"name the column that pairs them with {option('key')}."
+            )
     return [f"{finding}."]
+
+
+def copies_in_base(
+    base: Mapping[str, Content], matches: Sequence[Match], *, are_samples: Callable[[], bool]
+) -> Copies:
+    """Find the copies among the base's rows. Only what every version shares is part of a case."""
+    questions = (own.hashes for own in base.values() if own.kind is Kind.QUESTION)
+    if any(len(set(hashes)) == len(hashes) for hashes in questions):  # the usual case, found fast
+        return Copies()
+    # A few long texts may have been corrected. Short values that change at all are results.
+    short = (Kind.ID, Kind.LABEL, Kind.NUMBER)
+    judged = [match for match in matches if match.kind not in (Kind.QUESTION, Kind.OUTPUT)]
+    changing = {m.name for m in judged if (m.differing if m.kind in short else m.mostly_differs)}
+    matched = {match.name for match in matches}
+    kinds = {
+        name: own.kind
+        for name, own in base.items()
+        if name not in changing and (name in matched or own.kind not in short)
+    }
+    inputs = [name for name, kind in kinds.items() if kind in INPUTS]
+    if not inputs:
+        # Sentences that no version changes are the input, whatever their column is called.
+        sentences = [match for match in matches if match.kind is Kind.TEXT]
+        edited = {match.name for match in sentences if match.differing}
+        inputs = list({match.name: match for match in sentences if match.name not in edited})
+    return find_copies(kinds, lambda name: base[name].hashes, inputs, are_samples=are_samples)
+
+
+def check_copies(
+    copies: Copies,
+    matches: Sequence[Match],
+    scores: Sequence[tuple[Sequence[Key], Sequence[float | None]]],
+    verdicts: Sequence[tuple[str, str]],
+) -> None:
+    """Refuse a verdict that rests on a guess about which rows are copies.
+
+    `scores` holds the keys and values of each compared column, the base's first. `verdicts` holds
+    each comparison's verdict with the copies merged, and with every row counted.
+    """
+    disputed = [(merged, apart) for merged, apart in verdicts if merged != apart]
+    if not disputed or copies.cases is None:
+        return
+    case_of = dict(zip(scores[0][0], copies.cases, strict=True))
+
+    def varies(keys: Sequence[Key], cells: Sequence[object]) -> bool:
+        seen = {(case_of[k], cell) for k, cell in zip(keys, cells, strict=True) if k in case_of}
+        return len(seen) > len({case for case, _ in seen})
+
+    own_cells = [
+        (keys, content.hashes)
+        for match in matches
+        if match.kind is Kind.OUTPUT or counts_runs(match.name, match.contents[0].hashes)
+        for keys, content in zip(match.keys, match.contents, strict=True)
+    ]
+    ids = [match.name for match in matches if is_row_id(match.name, match.contents[0].hashes)]
+    # Rows that repeat each other exactly are copies. But an id may stand for an input that is not
+    # in the table, such as an image, so a loss is not set aside on that evidence alone.
+    hides_loss = bool(ids) and any(apart == "worse" for _, apart in disputed)
+    if not hides_loss and not any(varies(*column) for column in (*scores, *own_cells)):
+        return
+    merged, apart = (verdict.replace("_", " ") for verdict in disputed[0])
+    every_row = f"use {option('group', ids[0])}" if ids else f"name their id with {option('group')}"
+    usual = (
+        f"If they are runs of one case, use {option('group', copies.inputs[0])}. If they are "
+        f"different cases, {every_row}."
+    )
+    raise InputError(
+        f"Cannot tell whether rows with the same {quoted(copies.inputs)} are runs of one case. As "
+        f'{counted(len(set(copies.cases)), "case")} the verdict is "{merged}", and as '
+        f'{len(copies.cases):,} it is "{apart}". {remedy("say_which_rows_are_copies", usual)}'
+    )
 
 
 def _counts_rows(hashes: Sequence[int]) -> bool:

@@ -15,26 +15,48 @@ from evalign.evaluators.specs import ColumnSpec
 from evalign.tables.columns import fold
 from evalign.tables.table import Table
 
+CARRIED_OVER = "carried_over"
+"""The status of a score that came with the data. Its row may have been edited since."""
+
 _GENERATED_SUFFIXES = frozenset(GENERATED_SUFFIXES)
 
 
 def without_earlier_results(table: Table, specs: Sequence[ColumnSpec]) -> Table:
-    """Leave out the columns that an earlier run wrote under the names of these specs."""
+    """Leave out the columns that an earlier run wrote under the names of these specs.
+
+    The scores of other evaluators stay, but are marked as carried over.
+    """
     wanted = {spec.name for spec in specs}
     earlier = [name for spec in specs if (name := _earlier_name(table, spec, wanted))]
-    if not earlier:
+    carried = [
+        name
+        for name in table.columns
+        if name not in earlier
+        and f"{name}.passed" in table.columns
+        and holds_results(name, table.columns, partial(_cells, table), generated=False)
+    ]
+    if not earlier and not carried:
         return table
     dropped = {name + end for name in earlier for end in RESULT_SUFFIXES}
     kept = [index for index, column in enumerate(table.columns) if column not in dropped]
+    statuses = {table.columns.index(f"{name}.status") for name in carried}
 
     def rows() -> Iterator[list[Any]]:
-        return ([row[index] for index in kept] for row in table.rows())
+        for row in table.rows():
+            yield [
+                CARRIED_OVER if at in statuses and row[at] == "scored" else row[at] for at in kept
+            ]
 
     smaller = replace(table, headers=[table.headers[index] for index in kept], rows=rows, notes=[])
     smaller.columns = [table.columns[index] for index in kept]
     smaller.notes = table.notes + [
         f"The column '{name}' holds the results of an earlier run. The new results replace them."
         for name in earlier
+    ]
+    smaller.notes += [
+        f"The column '{name}' holds the results of an earlier run, which this run does not check. "
+        f"They are kept with the status {CARRIED_OVER}."
+        for name in carried
     ]
     return smaller
 
@@ -51,24 +73,24 @@ def holds_results(
     words = {str(cell) for cell in cells(f"{name}.status") if not is_blank(cell)}
     # A column of the user's may well say "error".
     is_telling = bool(words - {"error"}) or suffixes >= _GENERATED_SUFFIXES
-    return is_telling and words <= set(get_args(Status))
+    return is_telling and words <= {*get_args(Status), CARRIED_OVER}
 
 
 def _earlier_name(table: Table, spec: ColumnSpec, wanted: set[str]) -> str | None:
     """Where the user has a column of that name, the earlier run wrote to NAME_2, and so on."""
-
-    def cells(column: str) -> Iterable[Any]:
-        return map(itemgetter(table.columns.index(column)), table.rows())
-
     generated = scale_of(spec) is None
     read = {fold(spec.map.get(variable, variable)) for variable in variables_of(spec)}
     numbered = (name for n in count(2) if (name := f"{spec.name}_{n}") not in wanted)
     for name in takewhile(partial(_suffixes, columns=table.columns), chain([spec.name], numbered)):
         if fold(name) in read:
             continue
-        if holds_results(name, table.columns, cells, generated=generated):
+        if holds_results(name, table.columns, partial(_cells, table), generated=generated):
             return name
     return None
+
+
+def _cells(table: Table, column: str) -> Iterable[Any]:
+    return map(itemgetter(table.columns.index(column)), table.rows())
 
 
 def _suffixes(name: str, columns: Container[str]) -> set[str]:

@@ -25,6 +25,10 @@ class FormFields(Wording):
         "set_key_variable": "Enter it on the Models page, or set {variable}",
         "choose_chat_model": "Choose another model.",
         "slow_server": "lower its limit of calls at once on the Models page.",
+        "say_which_rows_are_copies": (
+            "Add a column that tells the cases apart, or export both evaluations and run "
+            "`evalign compare` with `--group`."
+        ),
         "make_key_unique": "Pair rows by another column.",
     }
 
