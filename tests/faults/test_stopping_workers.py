@@ -31,6 +31,8 @@ def test_a_queued_run_stops_on_a_hanging_app_and_continues_only_with_reuse(team,
     wait_until(lambda: len(app.asked) == 4)
     submitted.send_signal(signal.SIGINT)
     printed = shlex.split(submitted.communicate(timeout=50)[1].splitlines()[-1])
+    # The workers still take an answer that arrives in the next few seconds.
+    wait_until(lambda: not team.ask("SELECT run_id FROM queued_runs"))
     app.hangs_on = None
     continued = cli(*printed[1:])
     assert (continued.code, continued.json["reused"], app.asked[4:]) == (0, 6, ["Question 3?"])

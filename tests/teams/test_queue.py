@@ -9,20 +9,23 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from procrastinate.jobs import Status
+from procrastinate.manager import JobManager
 from sqlalchemy import text
 
 import evalign
 from evalign.core.errors import InputError
-from evalign.runs.queue.allowances import Allowance
-from evalign.runs.queue.exchange import MOST_FAILURES, Report, exchange
-from evalign.runs.queue.gates import SharedGate
-from evalign.runs.queue.handing import split_rows
+from evalign.runs.queue.dispatch import split_rows
+from evalign.runs.queue.heartbeat import Heartbeat, send_heartbeat
+from evalign.runs.queue.limits import DistributedLimiter, QuotaLease
+from evalign.runs.queue.session import WorkerContext, WorkerSession
 from evalign.store import queue_jobs, queue_setup
 from evalign.store.database import open_store
 from evalign.store.queue_setup import install_queue, shipped_migrations
 from evalign.store.runs import get_run
 from evalign.store.writer import GroupWriter
 from tests.support.rows import answers, write_csv
+from tests.support.workers import Team
 
 
 @pytest.fixture
@@ -46,18 +49,15 @@ async def waiting(shared):
     await asyncio.gather(submission, return_exceptions=True)
 
 
-def report(store, worker_id, **news):
-    nothing = {"working": (), "finished": (), "returned": (), "rows_wanted": 0, "uses": {}}
-    fields = {**nothing, "money": None, "stop": None, "fault": None, "is_last": False, **news}
-    with store.write() as connection:
-        return exchange(
-            connection, Report(run_id=1, worker_id=worker_id, share_id=str(worker_id), **fields)
-        )
+@pytest.fixture
+def manager(shared):
+    return JobManager(queue_jobs.StoreConnector(shared))
 
 
-def register(store):
-    with store.write() as connection:
-        return queue_jobs.register_worker(connection)
+async def heartbeat(store, worker_id):
+    nothing = {"budget": None, "endpoints": {}, "stop": None, "is_last": False}
+    sent = Heartbeat(run_id=1, worker_id=worker_id, share_id=str(worker_id), **nothing)
+    return await store.writing(send_heartbeat, sent)
 
 
 @given(st.integers(0, 200_000))
@@ -69,12 +69,12 @@ def test_chunks_cover_every_row_once_and_end_small(count):
 
 
 @given(st.lists(st.tuples(st.sampled_from("rscg"), st.integers(0, 2), st.integers(1, 9))))
-def test_allowances_never_pass_their_limit_in_any_order_of_events(events):
+def test_leases_never_pass_their_limit_in_any_order_of_events(events):
     async def play():
-        allowances = [Allowance(30) for _ in range(3)]
+        leases = [QuotaLease(30) for _ in range(3)]
         held, claims, asked, spent = [0] * 3, [None] * 3, [[], [], []], 0
         for event, who, amount in events:
-            own = allowances[who]
+            own = leases[who]
             if event == "r":
                 asked[who].append((amount, asyncio.create_task(own.reserve(amount))))
             elif event == "s" and asked[who] and asked[who][0][1].done():
@@ -95,27 +95,44 @@ def test_allowances_never_pass_their_limit_in_any_order_of_events(events):
     asyncio.run(play())
 
 
-async def test_a_repeated_report_loses_no_chunk_and_the_run_ends_once(shared, waiting):
-    worker = register(shared)
-    lost = report(shared, worker, rows_wanted=8).chunks
-    taken = report(shared, worker, rows_wanted=8).chunks
-    assert [chunk.places for chunk in taken] == [chunk.places for chunk in lost] != []
-
-    finished = [chunk.job_id for chunk in taken]
-    assert report(shared, worker, finished=finished).concluded
-    assert report(shared, worker, finished=finished) is None
+async def test_the_run_ends_once_when_its_last_job_is_finished(shared, waiting, manager):
+    worker = await manager.register_worker()
+    while job := await manager.fetch_job(None, worker):
+        assert not (await heartbeat(shared, worker)).has_ended
+        await manager.finish_job(job, Status.SUCCEEDED, delete_job=True)
+    assert (await heartbeat(shared, worker)).has_ended
+    assert await heartbeat(shared, worker) is None
     assert (await waiting).stopped is None
 
 
-async def test_a_chunk_that_kills_its_workers_ends_the_run(shared, waiting, monkeypatch):
-    monkeypatch.setattr("evalign.runs.queue.exchange.RETRY_SPREAD_SECONDS", 0)
-    for _ in range(MOST_FAILURES):
-        doomed = register(shared)
-        assert report(shared, doomed, rows_wanted=1).chunks[0].places == range(4)
-        with shared.write() as connection:
-            queue_jobs.unregister_worker(connection, doomed)
-    assert report(shared, register(shared), rows_wanted=1).concluded
-    assert "its worker died" in (await waiting).stopped
+async def test_a_worker_taken_for_dead_cannot_finish_its_job(shared, waiting, manager):
+    late, other = await manager.register_worker(), await manager.register_worker()
+    context = WorkerContext(shared, None, asyncio.Semaphore(), {})
+    session = WorkerSession(context, late, await shared.reading(get_run, 1))
+    working = asyncio.create_task(session.work())
+    while not (job := await session.fetch_job()):  # noqa: ASYNC110 - as Procrastinate polls
+        await asyncio.sleep(0.01)
+    await manager.unregister_worker(late)
+    await heartbeat(shared, other)
+    assert (await manager.fetch_job(None, other)).id == job.id
+
+    with session.releasing(job) as own:
+        await own.finish_job(job, Status.SUCCEEDED, delete_job=True)
+    await working
+    assert await manager.get_job_status_async(job.id) == Status.DOING
+
+
+async def test_a_chunk_that_kills_its_workers_ends_the_run(shared, waiting, manager, monkeypatch):
+    monkeypatch.setattr(queue_jobs, "RETRY_SPREAD_SECONDS", 0)
+    for _ in range(3):
+        doomed = await manager.register_worker()
+        await heartbeat(shared, doomed)
+        assert queue_jobs.chunk_of(await manager.fetch_job(None, doomed)) == range(4)
+        await manager.unregister_worker(doomed)
+    with Team(shared.url.render_as_string(hide_password=False)) as team:
+        team.hire(1)
+        stopped = (await waiting).stopped
+    assert "rows 1 to 4 of this run failed 3 times. The last time: its worker died" in stopped
 
 
 async def test_cancelling_with_no_worker_leaves_nothing_queued(shared, waiting):
@@ -123,25 +140,25 @@ async def test_cancelling_with_no_worker_leaves_nothing_queued(shared, waiting):
     await asyncio.gather(waiting, return_exceptions=True)
     with shared.read() as connection:
         assert get_run(connection, 1).stop_kind == "interrupted"
-        assert not queue_jobs.has_chunks(connection, 1)
+        assert queue_jobs.runs_with_jobs(connection) == []
 
 
 async def test_a_worker_that_waits_its_turn_still_counts_as_a_sharer(monkeypatch):
-    monkeypatch.setattr("evalign.runs.queue.gates._LINGER_SECONDS", -1)
-    gate = SharedGate(asyncio.Semaphore(1), None)
+    monkeypatch.setattr("evalign.runs.queue.limits._LINGER_SECONDS", -1)
+    gate = DistributedLimiter(asyncio.Semaphore(1), None)
     await gate.enter("slow judge", None)
     gate.leave("slow judge")
-    assert list(gate.uses(has_work=True)) == ["slow judge"]
-    assert gate.uses(has_work=False) == {}
+    assert list(gate.report(has_work=True)) == ["slow judge"]
+    assert gate.report(has_work=False) == {}
 
 
-def test_many_can_set_up_the_queue_at_once(shared):
+async def test_many_can_set_up_the_queue_at_once(shared, manager):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(install_queue, [shared] * 4))
-    assert register(shared) == 1
+    assert await manager.register_worker() == 1
 
 
-def test_an_older_queue_is_upgraded_once_its_workers_have_left(shared, monkeypatch):
+async def test_an_older_queue_is_upgraded_once_its_workers_have_left(shared, manager, monkeypatch):
     older = shipped_migrations()[:-2]
     with monkeypatch.context() as patch:
         patch.setattr(queue_setup.SchemaManager, "get_schema", older[0].read_text)
@@ -150,12 +167,11 @@ def test_an_older_queue_is_upgraded_once_its_workers_have_left(shared, monkeypat
         patch.setattr(queue_setup, "shipped_migrations", lambda: older)
         patch.setattr(queue_setup, "live_workers", lambda connection: 0)
         install_queue(shared)
-    worker = register(shared)
+    worker = await manager.register_worker()
     with pytest.raises(InputError, match="older workers are using it"):
         install_queue(shared)
 
-    with shared.write() as connection:
-        queue_jobs.unregister_worker(connection, worker)
+    await manager.unregister_worker(worker)
     install_queue(shared)
     with shared.read() as connection:
         assert connection.scalar(text("SELECT to_regproc('procrastinate_retry_job_v2')"))

@@ -9,11 +9,16 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
+from alembic import command as alembic
 from sqlalchemy import text
 
 import evalign
-from evalign.store.database import open_store
+from evalign.store.database import Store, open_store
+from evalign.store.engines import database_url
+from evalign.store.queue_jobs import failures_of, job_manager
+from evalign.store.queue_setup import install_queue
 from evalign.store.runs import ask_to_stop
+from evalign.store.versions import alembic_config
 from tests.support.model_server import approve, completion, prompt_of
 from tests.support.postgres import PostgresServer
 from tests.support.rows import answers, read_csv, write_csv
@@ -285,7 +290,9 @@ def test_sigterm_hands_work_back_and_repeats_nothing(team, server):
     wait_until(lambda: server.bodies)
     first.terminate()
     assert first.wait(30) == 0
-    assert set(team.ask("SELECT status::text, attempts FROM procrastinate_jobs")) == {("todo", 0)}
+    with open_store() as store, store.read() as connection:
+        left = job_manager(connection).list_jobs()
+    assert {(job.status, failures_of(job)) for job in left} == {("todo", 0)}
 
     judge.seconds = 0
     team.hire(1)
@@ -310,10 +317,52 @@ def test_a_frozen_worker_is_replaced_and_then_rejoins(team, server):
     assert team.ask("SELECT status, done FROM runs") == [("finished", 400)]
 
 
+def test_a_worker_comes_back_after_an_outage_that_it_could_not_wait_out(server):
+    server.script = SlowJudge(0.1)
+    impatient = "import evalign.store.database as database; database._OUTAGE_SECONDS = 0"
+    with PostgresServer() as database, Team(database.new_database()) as team:
+        [worker] = team.hire(1, "--concurrency=8", dead_after=4, prelude=impatient)
+        submitter = team.submit(*fluency(server, 100))
+        wait_until(lambda: server.bodies)
+        database.stop("immediate")
+        wait_until(lambda: "Still trying" in worker.log)
+        database.start()
+        assert result_of(submitter)["evaluators"]["fluency"]["scored"] == 100
+        assert worker.log.count("is ready") == 2
+
+
+LOSE_EVERY_REPLY = """
+from evalign.store.queue_jobs import StoreConnector
+execute = StoreConnector.execute_query_all_async
+async def twice(self, query, **arguments):
+    await execute(self, query, **arguments)
+    return await execute(self, query, **arguments)
+StoreConnector.execute_query_all_async = twice
+"""
+
+
+def test_queries_that_are_repeated_after_a_lost_reply_lose_no_chunk(team, server, cli):
+    [worker] = team.hire(1, prelude=LOSE_EVERY_REPLY)
+    done = cli("score", *fluency(server, 40), "--queue", "--json")
+    assert done.json["evaluators"]["fluency"]["scored"] == len(server.bodies) == 40
+    assert "Traceback" not in worker.log
+
+
+def test_chunks_that_the_first_release_left_waiting_are_finished(team):
+    with Store(database_url(team.url, Path()), Path()) as released:
+        with released.write() as connection:
+            alembic.upgrade(alembic_config(connection), "0001")
+        install_queue(released)
+        with released.write() as connection:
+            connection.exec_driver_sql(Path(__file__).with_name("queued_0001.sql").read_text())
+    team.hire(1)
+    wait_until(lambda: team.ask("SELECT status, done FROM runs") == [("finished", 9)])
+    assert team.ask('SELECT value FROM results ORDER BY "row"') == [(0,), (1,), (1,)] * 3
+
+
 CRASH_ON_ONE_ROW = """
-import evalign.runs.queue.exchange
 from evalign.evaluators.columns import Column
-evalign.runs.queue.exchange.RETRY_SPREAD_SECONDS = 0
+evalign.store.queue_jobs.RETRY_SPREAD_SECONDS = 0
 compute = Column.compute
 def crash(self, row, *more):
     if row["answer"] == "Answer 9.":

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import text
 
-from evalign.runs.queue.handing import hand_over
+from evalign.runs.queue.dispatch import hand_over
 from evalign.runs.scoring.importing import Rows, import_rows
 from evalign.store.database import open_store
 from evalign.store.projects import default_project

@@ -1,6 +1,7 @@
 """Queries on the runs that workers have, and on each worker's share in them."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -93,14 +94,20 @@ def shares_around(connection: Connection, run_id: int) -> list[Share]:
 
 
 def hold_share(connection: Connection, share_id: str) -> bool:
-    """Whether its worker still has the run. It is not given up until this transaction ends."""
+    """Return whether its worker still has the run. If so, it has until this transaction ends."""
     query = (
         select(workers.c.id)
         .join(queue_shares, queue_shares.c.worker_id == workers.c.id)
         .where(queue_shares.c.id == share_id)
-        .with_for_update(read=True, key_share=True, of=workers)
+        .with_for_update(read=True, key_share=True)
     )
     return connection.scalar(query) is not None
+
+
+def database_time(connection: Connection) -> float:
+    """The one clock that all workers agree on."""
+    now: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
+    return now.timestamp()
 
 
 def save_share(connection: Connection, share: Share) -> None:

@@ -1,157 +1,142 @@
-"""Procrastinate's jobs and workers. Each run has a queue of its own, with a job for each chunk.
+"""Procrastinate's jobs, reached through its `JobManager` on the store's own connections.
 
-Its queries run in our transactions, so that a run and its jobs always change together.
+Each run has a queue of its own, with one job for each chunk of its rows. Waiting jobs outlive an
+upgrade, so the names of the task, its arguments and the queues must stay as they are.
 """
 
-from collections.abc import Collection, Iterable
+import random
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from procrastinate import SyncPsycopgConnector
+from procrastinate import BaseConnector, SyncPsycopgConnector
 from procrastinate.jobs import Job
 from procrastinate.manager import JobManager
-from procrastinate.sql import queries
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Connection,
-    CursorResult,
-    Text,
-    column,
-    func,
-    literal_column,
-    select,
-    table,
-)
+from sqlalchemy import BigInteger, Connection, column, func, select, table
 
-from evalign.store.schema.queue import queued_runs
+from evalign.store.database import Store
 
 DEAD_AFTER_SECONDS = 15.0
 """How long a worker may go without a heartbeat."""
+RETRY_SPREAD_SECONDS = 3.0
+TASK = "evalign.score_chunk"
+LONG_AGO = datetime.fromtimestamp(0, UTC)
+"""A job that is retried at this time is due at once, whatever the machines' clocks say."""
 
-_TASK = "evalign.score_chunk"
-_QUEUE_PREFIX = "run-"
-
+# `JobManager` cannot list workers. This table is only read, as Procrastinate's Django model does.
 workers = table("procrastinate_workers", column("id", BigInteger), column("last_heartbeat"))
-jobs = table(
-    "procrastinate_jobs",
-    *(column(name, BigInteger) for name in ("id", "worker_id")),
-    *map(column, ("queue_name", "task_name", "status", "args", "attempts")),
-)
-_TODO: ColumnElement[str] = literal_column("'todo'")
-_DOING: ColumnElement[str] = literal_column("'doing'")
+
+Row = dict[str, Any]
 
 
-class Chunk(NamedTuple):
-    job_id: int
-    places: range
-    """Positions among the run's rows."""
-    failures: int
-    worker_id: int | None
+class RefusedError(Exception):
+    """The condition of a `StoreConnector` did not hold, so its query was not run."""
 
 
-def register_worker(connection: Connection) -> int:
-    return int(_ask(connection, "register_worker").scalar_one())
+class _TransactionConnector(BaseConnector):
+    """Serves the synchronous methods of `JobManager`, inside a transaction of the caller."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def get_sync_connector(self) -> BaseConnector:
+        return self
+
+    def execute_query(self, query: str, **arguments: Any) -> None:
+        self.execute_query_all(query, **arguments)
+
+    def execute_query_one(self, query: str, **arguments: Any) -> Row:
+        return self.execute_query_all(query, **arguments)[0]
+
+    def execute_query_all(self, query: str, **arguments: Any) -> list[Row]:
+        result = self._connection.exec_driver_sql(query, arguments)
+        return [dict(row) for row in result.mappings()] if result.returns_rows else []
 
 
-def unregister_worker(connection: Connection, worker_id: int) -> None:
-    _ask(connection, "unregister_worker", worker_id=worker_id)
+class StoreConnector(BaseConnector):
+    """Serves the asynchronous methods. Like all our queries, they wait out a database restart.
+
+    `only_if` is checked first, in the same transaction as each query.
+    """
+
+    def __init__(self, store: Store, only_if: Callable[[Connection], bool] | None = None) -> None:
+        self._store, self._only_if = store, only_if
+
+    async def execute_query_async(self, query: str, **arguments: Any) -> None:
+        await self.execute_query_all_async(query, **arguments)
+
+    async def execute_query_one_async(self, query: str, **arguments: Any) -> Row:
+        return (await self.execute_query_all_async(query, **arguments))[0]
+
+    async def execute_query_all_async(self, query: str, **arguments: Any) -> list[Row]:
+        def execute(connection: Connection) -> list[Row]:
+            if self._only_if and not self._only_if(connection):
+                raise RefusedError
+            return _TransactionConnector(connection).execute_query_all(query, **arguments)
+
+        return await self._store.writing(execute)
+
+
+def job_manager(connection: Connection) -> JobManager:
+    return JobManager(_TransactionConnector(connection))
+
+
+def queue_of(run_id: int) -> str:
+    return f"run-{run_id}"
+
+
+def runs_with_jobs(connection: Connection) -> list[int]:
+    queues = job_manager(connection).list_queues(task=TASK)
+    return [int(queue["name"].removeprefix("run-")) for queue in queues]
+
+
+def chunk_of(job: Job) -> range:
+    """The positions of a job's rows among those of its run."""
+    arguments: Row = job.task_kwargs
+    return range(arguments["start"], arguments["stop"])
+
+
+def failures_of(job: Job) -> int:
+    """Handing a job back counts as an attempt too, but each time it raises the priority by one."""
+    return job.attempts - job.priority
+
+
+def retry_time(job: Job) -> datetime:
+    """Jobs that failed together come back apart, so that a sound one is not blamed again."""
+    seconds = failures_of(job) * random.uniform(0, RETRY_SPREAD_SECONDS)
+    return datetime.now(UTC) + timedelta(seconds=seconds) if seconds else LONG_AGO
+
+
+def defer_jobs(connection: Connection, run_id: int, chunks: Iterable[range]) -> None:
+    jobs = [
+        Job(
+            queue=queue_of(run_id),
+            task_name=TASK,
+            task_kwargs={"start": chunk.start, "stop": chunk.stop},
+            lock=None,
+            queueing_lock=None,
+        )
+        for chunk in chunks
+    ]
+    manager = JobManager(SyncPsycopgConnector())
+    manager.batch_defer_jobs(jobs, connection.connection.driver_connection)
+
+
+def delete_jobs(connection: Connection, run_id: int) -> None:
+    manager = job_manager(connection)
+    for job in manager.list_jobs(queue=queue_of(run_id)):
+        assert job.id
+        if job.status == "doing":  # Only a job that waits can be deleted.
+            manager.retry_job_by_id(job.id, LONG_AGO)
+        manager.cancel_job_by_id(job.id, delete_job=True)
 
 
 def hold_worker(connection: Connection, worker_id: int) -> bool:
-    """Whether it is still registered. If so, it stays so until this transaction ends."""
+    """Return whether it is still registered. If so, it stays so until this transaction ends."""
     query = select(workers.c.id).where(workers.c.id == worker_id)
     return connection.scalar(query.with_for_update(read=True, key_share=True)) is not None
-
-
-def record_heartbeat(connection: Connection, worker_id: int) -> None:
-    _ask(connection, "update_heartbeat", worker_id=worker_id)
-
-
-def remove_dead_workers(connection: Connection) -> list[int]:
-    """Their jobs are left with no worker."""
-    dead = _ask(connection, "prune_stalled_workers", seconds_since_heartbeat=DEAD_AFTER_SECONDS)
-    return list(dead.scalars())
 
 
 def live_workers(connection: Connection) -> int:
     fresh = workers.c.last_heartbeat > func.now() - timedelta(seconds=DEAD_AFTER_SECONDS)
     return connection.execute(select(func.count()).where(fresh)).scalar_one()
-
-
-def defer_chunks(connection: Connection, run_id: int, chunks: Iterable[range]) -> None:
-    new_jobs = [
-        Job(
-            queue=_queue_of(run_id),
-            task_name=_TASK,
-            task_kwargs={"start": places.start, "stop": places.stop},
-            lock=None,
-            queueing_lock=None,
-        )
-        for places in chunks
-    ]
-    manager = JobManager(SyncPsycopgConnector())
-    manager.batch_defer_jobs(new_jobs, connection.connection.driver_connection)
-
-
-def take_chunk(connection: Connection, run_id: int, worker_id: int) -> Chunk | None:
-    row = _ask(connection, "fetch_job", queues=[_queue_of(run_id)], worker_id=worker_id).one()
-    return None if row.id is None else _chunk_of(row)
-
-
-def taken_chunks(connection: Connection, run_id: int) -> list[Chunk]:
-    query = select(jobs).where(jobs.c.queue_name == _queue_of(run_id), jobs.c.status == _DOING)
-    return list(map(_chunk_of, connection.execute(query)))
-
-
-def has_chunks(connection: Connection, run_id: int) -> bool:
-    query = select(jobs.c.id).where(jobs.c.queue_name == _queue_of(run_id)).limit(1)
-    return connection.scalar(query) is not None
-
-
-def finish_chunk(connection: Connection, chunk: Chunk) -> None:
-    _ask(connection, "finish_job", job_id=chunk.job_id, status="succeeded", delete_job=True)
-
-
-def retry_chunk(connection: Connection, chunk: Chunk, after_seconds: float) -> None:
-    """Count a failure, and offer it again."""
-    retry_at = None
-    if after_seconds:
-        retry_at = datetime.fromtimestamp(database_time(connection) + after_seconds, UTC)
-    unchanged = dict.fromkeys(("new_priority", "new_queue_name", "new_lock"))
-    _ask(connection, "retry_job", job_id=chunk.job_id, retry_at=retry_at, **unchanged)
-
-
-def return_chunk(connection: Connection, chunk: Chunk) -> None:
-    """Offer it again with no failure counted."""
-    connection.execute(jobs.update().where(jobs.c.id == chunk.job_id).values(status=_TODO))
-
-
-def drop_chunks(connection: Connection, run_id: int, keep: Collection[int] = ()) -> int:
-    dropped = (jobs.c.queue_name == _queue_of(run_id), jobs.c.id.not_in(keep))
-    return connection.execute(jobs.delete().where(*dropped)).rowcount
-
-
-def drop_chunks_of_deleted_runs(connection: Connection) -> None:
-    queues = select(_QUEUE_PREFIX + queued_runs.c.run_id.cast(Text))
-    connection.execute(
-        jobs.delete().where(jobs.c.task_name == _TASK, jobs.c.queue_name.not_in(queues))
-    )
-
-
-def database_time(connection: Connection) -> float:
-    """The one clock that all workers agree on."""
-    now: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
-    return now.timestamp()
-
-
-def _queue_of(run_id: int) -> str:
-    return f"{_QUEUE_PREFIX}{run_id}"
-
-
-def _chunk_of(row: Any) -> Chunk:
-    return Chunk(row.id, range(row.args["start"], row.args["stop"]), row.attempts, row.worker_id)
-
-
-def _ask(connection: Connection, query: str, **arguments: object) -> CursorResult[Any]:
-    return connection.exec_driver_sql(queries[query], arguments)

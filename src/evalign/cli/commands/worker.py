@@ -21,8 +21,10 @@ def worker(
     import asyncio
     import logging
 
+    from evalign.cli.wording import Flags
     from evalign.core.text import printable
     from evalign.store.database import open_store, require_postgres
+    from evalign.studio.wording import FormFields
 
     class PlainText(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
@@ -32,8 +34,8 @@ def worker(
     handler.setFormatter(PlainText("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     with open_store() as store:
         require_postgres(store, "`evalign worker`")
-        from evalign.runs.queue.serving import work
+        from evalign.runs.queue.worker import work
 
         logging.getLogger("evalign").addHandler(handler)
         logging.getLogger("evalign").setLevel(logging.INFO)
-        asyncio.run(work(store, concurrency))
+        asyncio.run(work(store, concurrency, [Flags(), FormFields()]))

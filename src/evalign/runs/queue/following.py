@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
 from evalign.evaluators.columns import Column
-from evalign.runs.queue.handing import hand_over, stop_run
+from evalign.runs.queue.dispatch import hand_over, stop_run
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.resuming import prepare_run

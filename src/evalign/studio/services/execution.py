@@ -60,7 +60,7 @@ class Runner:
             self._start_process(run_id)
 
     def _offer_to_workers(self, run_id: int) -> bool:
-        from evalign.runs.queue.handing import offer_run
+        from evalign.runs.queue.dispatch import offer_run
 
         with self._store.write() as connection:
             if (run := get_run(connection, run_id)) is None:
@@ -126,7 +126,7 @@ class Runner:
 
     def _take_back(self, run: Run) -> None:
         """With no worker left, the studio does its own runs, and ends those asked to stop."""
-        from evalign.runs.queue.handing import stop_run, take_back
+        from evalign.runs.queue.dispatch import stop_run, take_back
 
         with self._store.write() as connection:
             if run.status == "stopping":

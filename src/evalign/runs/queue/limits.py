@@ -1,15 +1,19 @@
-"""Keeps the workers together inside what a model's server allows."""
+"""Limits that hold over all workers: a run's cost cap, calls in flight, and a server's pauses.
+
+Each session leases its part of a limit ahead of use, with its heartbeats. So no call waits for a
+query, and the parts together never exceed the limit.
+"""
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
+from evalign.providers.budget import CostCap
 from evalign.providers.connections import Limits
-from evalign.runs.queue.allowances import Allowance, Claim
 
 _LINGER_SECONDS = 0.5
 """A worker keeps its part between two chunks."""
@@ -17,7 +21,74 @@ _JOINING_SECONDS = 2.0
 """How long all workers are assumed to use an endpoint, before they have said so."""
 
 
-class Use(NamedTuple):
+class Claim(NamedTuple):
+    """A request for a part of a limit. All amounts include what is already spent."""
+
+    limit: float
+    spent: float
+    held: float
+    """What may be in use by now, and so cannot be taken away."""
+    least: float
+    """Less than this would let nothing new start."""
+    wanted: float
+    stuck_on: float | None
+    """The size of the request that waits, if no other is open."""
+
+    def granted(self, held_by_others: Iterable[float]) -> float:
+        room = self.limit - sum(held_by_others)
+        return max(self.held, min(self.wanted, room) if room >= self.least else 0.0)
+
+
+class QuotaLease(CostCap):
+    """A session's part of a limit on dollars or calls. Requests wait until it is large enough."""
+
+    def __init__(self, limit: float) -> None:
+        super().__init__(0.0)
+        self.limit = limit
+        self._closed = self._refused = False
+        self._spent_at_claim = 0.0
+
+    @property
+    def is_short(self) -> bool:
+        """Whether a new claim is likely to let a waiting request start."""
+        return bool(self._waiting) and not self._refused
+
+    def claim(self, part: float | None = None) -> Claim:
+        """Ask for a fixed `part`, or for what is about to be needed. Anything more is given up."""
+        waiting = [amount for amount, granted in self._waiting if not granted.done()]
+        in_use = self._spent + self._reserved
+        least = in_use + (waiting[0] if waiting else 0.0)
+        recent, self._spent_at_claim = self._spent - self._spent_at_claim, self._spent
+        wanted = max(least, in_use + math.fsum(waiting) + 2 * recent) if part is None else part
+        stuck_on = waiting[0] if waiting and not self._open else None
+        self._cap = min(self._cap, wanted if stuck_on is None else self._spent)
+        self._refused = part is not None
+        return Claim(self.limit, self._spent, max(self._cap, in_use), least, wanted, stuck_on)
+
+    def allow(self, claim: Claim, granted: float) -> None:
+        self._cap = min(granted, claim.wanted)
+        self._refused = self._refused or granted < claim.wanted
+        self._grant()
+
+    def close(self) -> None:
+        """Refuse all that waits, and all that comes."""
+        self._closed = True
+        self._grant()
+
+    def _grant(self) -> None:
+        while self._waiting:
+            amount, granted = self._waiting[0]
+            if not granted.done():
+                if not self._closed:
+                    if self._spent + self._reserved + amount > self._cap:
+                        return
+                    self._open += 1
+                    self._reserved += amount
+                granted.set_result(not self._closed)
+            self._waiting.popleft()
+
+
+class EndpointUse(NamedTuple):
     """What a worker tells the others about an endpoint that it calls."""
 
     pause: float
@@ -25,8 +96,8 @@ class Use(NamedTuple):
     calls: Claim | None
 
 
-class Company(NamedTuple):
-    """What it hears back. The counts include itself."""
+class EndpointGrant(NamedTuple):
+    """What a worker learns about an endpoint in return. The counts include that worker."""
 
     sharers: int
     on_this_run: int
@@ -36,7 +107,7 @@ class Company(NamedTuple):
 
 @dataclass
 class _Endpoint:
-    calls: Allowance | None
+    calls: QuotaLease | None
     """Where the run or the connection limits how many may be in flight."""
     first_used: float
     is_announced: bool = False
@@ -50,8 +121,8 @@ class _Endpoint:
             self.calls.settle(1, 0)
 
 
-class SharedGate:
-    """One run's gate on one worker. `slots` is the worker's own cap, over all its runs."""
+class DistributedLimiter:
+    """Admits one session's calls. `slots` is the worker's own cap, over all its runs."""
 
     def __init__(self, slots: asyncio.Semaphore, run_concurrency: int | None) -> None:
         self.in_flight = 0
@@ -95,8 +166,8 @@ class SharedGate:
         self.has_news = self.has_news or endpoint.told_to_wait_until < now
         endpoint.told_to_wait_until = max(endpoint.told_to_wait_until, now + seconds)
 
-    def uses(self, *, has_work: bool) -> dict[str, Use]:
-        """Work counts, not calls: under a tight rate limit those are far apart."""
+    def report(self, *, has_work: bool) -> dict[str, EndpointUse]:
+        """List the endpoints in use. Having work counts, as a rate limit can keep calls apart."""
         self.has_news, now, uses = False, monotonic(), {}
         if has_work:
             self._had_work_at = now
@@ -106,18 +177,18 @@ class SharedGate:
             if endpoint.is_announced:
                 among = endpoint.on_this_run or self.workers
                 claim = calls.claim(math.ceil(calls.limit / among)) if calls else None
-                uses[identity] = Use(pause, claim)
+                uses[identity] = EndpointUse(pause, claim)
             elif calls:
                 calls.claim(0)
         return uses
 
-    def hear(self, uses: Mapping[str, Use], companies: Mapping[str, Company]) -> None:
-        for identity, company in companies.items():
+    def update(self, uses: Mapping[str, EndpointUse], grants: Mapping[str, EndpointGrant]) -> None:
+        for identity, grant in grants.items():
             endpoint = self._endpoints[identity]
-            endpoint.sharers, endpoint.on_this_run = company.sharers, company.on_this_run
-            endpoint.others_wait_until = monotonic() + company.pause
+            endpoint.sharers, endpoint.on_this_run = grant.sharers, grant.on_this_run
+            endpoint.others_wait_until = monotonic() + grant.pause
             if endpoint.calls and (claim := uses[identity].calls):
-                endpoint.calls.allow(claim, company.calls)
+                endpoint.calls.allow(claim, grant.calls)
 
     def close(self) -> None:
         """The run has stopped: keep nobody waiting."""
@@ -129,6 +200,6 @@ class SharedGate:
     def _add(self, identity: str, limits: Limits | None) -> _Endpoint:
         stated = filter(None, (self._run_concurrency, limits.concurrency if limits else None))
         most = min(stated, default=None)
-        endpoint = _Endpoint(Allowance(most) if most else None, monotonic())
+        endpoint = _Endpoint(QuotaLease(most) if most else None, monotonic())
         self._endpoints[identity] = endpoint
         return endpoint

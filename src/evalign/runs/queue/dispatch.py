@@ -22,7 +22,7 @@ from evalign.store.queue import (
     stop_queued_run,
     usage_of_shares,
 )
-from evalign.store.queue_jobs import defer_chunks, drop_chunks, live_workers
+from evalign.store.queue_jobs import defer_jobs, delete_jobs, live_workers, runs_with_jobs
 from evalign.store.queue_setup import is_installed
 from evalign.store.runs import Run, add_progress, end_run, get_run
 
@@ -40,7 +40,7 @@ def split_rows(count: int) -> Iterator[range]:
 
 
 def hand_over(connection: Connection, run: Run) -> None:
-    """Call this in the transaction that starts the run."""
+    """Give a run to the workers. Call this in the transaction that starts the run."""
     evaluation = get_evaluation(connection, run.evaluation_id)
     assert evaluation is not None
     add_queued_run(connection, run.id)
@@ -50,9 +50,9 @@ def hand_over(connection: Connection, run: Run) -> None:
     save_share(connection, earlier)
     save_share_usage(connection, earlier.id, run.usage, [])
     if run.total:
-        defer_chunks(connection, run.id, split_rows(len(rows_of(evaluation, run.selection))))
+        defer_jobs(connection, run.id, split_rows(len(rows_of(evaluation, run.selection))))
     else:
-        conclude(connection, run.id, None)
+        end_queued_run(connection, run.id, None)
 
 
 def offer_run(connection: Connection, run: Run) -> bool:
@@ -78,19 +78,24 @@ def stop_run(connection: Connection, run_id: int, cause: RunStoppedError | None 
         cause = queued.stop or cause or stop_asked()
         stop_queued_run(connection, run_id, cause)
         if not live_workers(connection):
-            conclude(connection, run_id, cause)
+            end_queued_run(connection, run_id, cause)
 
 
-def conclude(connection: Connection, run_id: int, stop: RunStoppedError | None) -> None:
-    """End a run whose row is held."""
+def end_queued_run(connection: Connection, run_id: int, stop: RunStoppedError | None) -> None:
+    """End a run that the caller has locked with `hold_queued_run`."""
     _leave_queue(connection, run_id)
     end_run(connection, run_id, stop)
+
+
+def delete_jobs_of_deleted_runs(connection: Connection) -> None:
+    for run_id in runs_with_jobs(connection):
+        if get_run(connection, run_id) is None:
+            delete_jobs(connection, run_id)
 
 
 def _leave_queue(connection: Connection, run_id: int) -> None:
     run = get_run(connection, run_id)
     assert run is not None
-    drop_chunks(connection, run_id)
     # The running totals count a commit twice if its reply was lost, so all is counted anew.
     usages, notes = usage_of_shares(connection, run_id)
     usage, done = total_usage(usages), cells_written_by(connection, run)
@@ -99,3 +104,5 @@ def _leave_queue(connection: Connection, run_id: int) -> None:
     remove_queued_run(
         connection, run_id, notes=notes, maybe_billed=maybe_billed, done=done, **usage
     )
+    # Removing the shares has waited for every session that was changing a job.
+    delete_jobs(connection, run_id)
