@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from evalign.api.validation import validate_test_case
     from evalign.cases.schema import Condition, TestCase, TestNode
     from evalign.core.errors import EvalignError, InputError
-    from evalign.evaluators.specs import Judge
+    from evalign.evaluators.judges.base import Judge
     from evalign.targets.agents import Endpoint, Recorded
     from evalign.targets.recording.recorder import step
     from evalign.targets.recording.semaphores import semaphore_decorator
@@ -34,7 +34,7 @@ _HOMES = {
     "api.validation": ("validate_test_case",),
     "cases.schema": ("Condition", "TestCase", "TestNode"),
     "core.errors": ("EvalignError", "InputError"),
-    "evaluators.specs": ("Judge",),
+    "evaluators.judges.base": ("Judge",),
     "stats": (),
     "targets.agents": ("Endpoint", "Recorded"),
     "traces.reading": ("read_traces",),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from evalign.cases.distances import custom, expression
-from evalign.evaluators import matching
-from evalign.evaluators.specs import Judge
+from evalign.evaluators.checks import matching
+from evalign.evaluators.judges.base import Judge
 from evalign.traces.steps import Step
 from tests.support.model_server import prompt_of, schema_of
 

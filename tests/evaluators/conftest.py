@@ -1,6 +1,8 @@
 import pytest
 
-from evalign.evaluators.columns import bind_columns
+from evalign.cli.wording import Flags
+from evalign.columns.binding import bind_columns
+from evalign.core.remedies import worded_by
 from evalign.providers.models import Models
 
 
@@ -19,3 +21,9 @@ def compute(models):
         return await column.compute(row)
 
     return run
+
+
+@pytest.fixture
+def command_line_words():
+    with worded_by(Flags()):
+        yield

@@ -4,11 +4,12 @@ import pytest
 from aiohttp import web
 
 from evalign import InputError
+from evalign.columns.binding import bind_columns
+from evalign.columns.config import dump_config, parse_spec
 from evalign.core.errors import RunStoppedError
 from evalign.core.jsontext import to_json
-from evalign.evaluators.columns import ApiPolicy, bind_columns
-from evalign.evaluators.generated import api
-from evalign.evaluators.specs import dump_config, parse_spec
+from evalign.targets import api, http
+from evalign.targets.http import ApiPolicy
 from tests.support.model_server import ModelServer
 
 KEY = 'k3y/with"marks'
@@ -17,7 +18,7 @@ AUTHORIZED = {"Authorization": "Bearer ${APP_KEY}"}
 
 @pytest.fixture
 def call(compute, server, monkeypatch):
-    monkeypatch.setattr(api, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(http, "FIRST_PAUSE", 0.001)
     monkeypatch.setenv("APP_KEY", KEY)
     server.script = lambda body: web.json_response({"hits": [{"text": "a"}, {"text": "b"}]})
 
@@ -157,7 +158,7 @@ async def test_redirects_are_followed_only_within_the_address(call, server):
 
 
 async def test_replies_are_limited_in_size_and_time(call, server, monkeypatch):
-    monkeypatch.setattr(api, "MAX_REPLY_BYTES", 1 << 20)
+    monkeypatch.setattr(api.ApiTarget, "max_reply_bytes", 1 << 20)
     server.script = lambda body: web.Response(text="x" * (2 << 20))
     assert (await call()).error == "too_large"
     server.script = lambda body: asyncio.sleep(5, "late")

@@ -1,9 +1,11 @@
 import pytest
 
 from evalign import InputError, Judge
-from evalign.evaluators.binding import bind, suggest_mapping
-from evalign.evaluators.specs import parse_spec
+from evalign.columns.binding import bind, suggest_mapping
+from evalign.columns.config import parse_spec
 from evalign.tables.reading import open_table
+
+pytestmark = pytest.mark.usefixtures("command_line_words")
 
 RAG = ["question", "contexts", "answer", "ground_truth"]
 

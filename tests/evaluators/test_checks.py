@@ -4,8 +4,8 @@ import pytest
 
 from evalign import InputError
 from evalign.core.errors import MeasurementError
-from evalign.evaluators import matching
-from evalign.evaluators.json_schemas import check_schema, schema_problem
+from evalign.evaluators.checks import matching
+from evalign.evaluators.checks.json_schemas import check_schema, schema_problem
 
 PERSON = {
     "type": "object",

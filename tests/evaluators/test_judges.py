@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalign import InputError, Judge
-from evalign.evaluators.catalog import system_evaluators
-from evalign.evaluators.columns import bind_columns
+from evalign.columns.binding import bind_columns
 from evalign.evaluators.fences import fence_all
+from evalign.evaluators.registry import system_evaluators
 from evalign.providers.models import Models
 from tests.support.model_server import prompt_of, schema_of
 
@@ -185,6 +185,7 @@ async def test_a_fingerprint_covers_what_decides_a_value_and_no_more(models):
 
 
 @pytest.mark.parametrize("spec", ["coherence", Judge(name="toxicity", prompt="{{output}}")])
+@pytest.mark.usefixtures("command_line_words")
 def test_a_judge_with_no_local_form_says_how_to_set_a_model(spec):
     with pytest.raises(InputError, match="--model"):
         bind_columns([spec], list(ROW), Models(default="local"))

@@ -9,7 +9,7 @@ import sys
 import pytest
 from aiohttp import web
 
-from evalign.evaluators.columns import bind_columns
+from evalign.columns.binding import bind_columns
 from evalign.evaluators.rag import evidence
 from evalign.providers.models import Models
 from tests.support.model_server import prompt_of, schema_of

@@ -3,10 +3,9 @@ from pathlib import Path
 import pytest
 
 from evalign import InputError, Judge
-from evalign.evaluators.catalog import scale_of, threshold_of, variables_of, warnings_of
+from evalign.columns.config import dump_config, dump_spec, load_config, parse_config, parse_spec
+from evalign.evaluators.judges.starters import starter_judges
 from evalign.evaluators.scales import Threshold
-from evalign.evaluators.specs import dump_config, dump_spec, load_config, parse_config, parse_spec
-from evalign.evaluators.starters import starter_judges
 
 CONFIG = """\
 columns:
@@ -42,12 +41,12 @@ evaluators:
 def test_a_config_reads_back_from_its_export():
     Path("config.yaml").write_text(CONFIG)
     specs = load_config(Path("config.yaml"))
-    kinds = "PromptSpec ApiSpec SystemSpec SystemSpec SystemSpec Judge Judge"
+    kinds = "PromptColumn ApiColumn Coherence Toxicity BannedTopics Judge Judge"
     assert [type(spec).__name__ for spec in specs] == kinds.split()
     assert parse_config(dump_config(specs), "export") == specs
     assert [parse_spec(dump_spec(spec)) for spec in specs] == specs
     assert specs[5].settings.temperature == 0
-    assert variables_of(specs[1]) == ("lang", "question")
+    assert specs[1].required_variables == ("lang", "question")
 
 
 @pytest.mark.parametrize(
@@ -80,13 +79,13 @@ def test_a_threshold_means_exactly_what_is_written(written, passing, failing):
 )
 def test_a_custom_threshold_sets_the_direction(fields, threshold, worst):
     judge = Judge(name="mine", prompt="{{output}}", **fields)
-    assert (str(threshold_of(judge)), scale_of(judge).worst) == (threshold, worst)
+    assert (str(judge.threshold), judge.scale.worst) == (threshold, worst)
 
 
 def test_a_system_evaluator_keeps_its_direction():
     spec = parse_spec({"use": "Toxicity", "pass": "> 3"})
-    assert not scale_of(spec).higher_is_better
-    assert threshold_of(spec).passes(4)
+    assert not spec.scale.higher_is_better
+    assert spec.threshold.passes(4)
 
 
 def test_a_bad_judge_in_python_is_an_input_error():
@@ -174,7 +173,7 @@ def test_a_config_without_entries_is_refused(text):
     ],
 )
 def test_a_prompt_that_names_another_scale_is_flagged(prompt, fields, flagged):
-    assert bool(warnings_of(Judge(name="j", prompt=prompt + " {{output}}", **fields))) is flagged
+    assert bool(Judge(name="j", prompt=prompt + " {{output}}", **fields).warnings) is flagged
 
 
 @pytest.mark.parametrize("empty", ["", '""', '" "', "[]"])
@@ -202,7 +201,7 @@ def test_an_empty_text_in_a_list_is_refused():
 def test_starters_cover_both_categories_and_raise_no_flag():
     judges = starter_judges()
     assert {judge.category for judge in judges} == {"quality", "safety"}
-    assert not any(map(warnings_of, judges))
+    assert not any(judge.warnings for judge in judges)
 
 
 @pytest.mark.parametrize(

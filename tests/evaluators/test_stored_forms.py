@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from evalign.columns.binding import bind_columns
+from evalign.columns.config import dump_spec
 from evalign.core.jsontext import digest
-from evalign.evaluators.columns import ApiPolicy, bind_columns
-from evalign.evaluators.specs import dump_spec
 from evalign.providers.models import Models
+from evalign.targets.http import ApiPolicy
 from tests.support.model_server import schema_of
 
 SAVED = Path(__file__).with_name("stored_forms.json")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from aiohttp import web
 
-from evalign.evaluators.columns import bind_columns
+from evalign.columns.binding import bind_columns
 from tests.support.asking import error, served
 from tests.support.model_server import approve, completion, prompt_of
 from tests.support.rows import answers, read_csv, write_csv

@@ -361,7 +361,7 @@ def test_chunks_that_the_first_release_left_waiting_are_finished(team):
 
 
 CRASH_ON_ONE_ROW = """
-from evalign.evaluators.columns import Column
+from evalign.columns.column import Column
 evalign.store.queue_jobs.RETRY_SPREAD_SECONDS = 0
 compute = Column.compute
 def crash(self, row, *more):

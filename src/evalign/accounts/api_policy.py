@@ -7,29 +7,28 @@ from sqlalchemy import Connection
 
 from evalign.accounts.keys import unseal
 from evalign.core.errors import InputError
-from evalign.evaluators.columns import ApiPolicy
-from evalign.evaluators.generated.requests import RequestTemplate
-from evalign.evaluators.specs import ApiSpec, ColumnSpec
+from evalign.evaluators.base import ColumnSpec
 from evalign.store.api_hosts import allowed_origins, stored_secrets
+from evalign.targets.http import ApiPolicy
 
 
 def team_policy(connection: Connection, home: Path, specs: Iterable[ColumnSpec]) -> ApiPolicy:
     """Check each column, and return a policy that allows what they need."""
+    from yarl import URL
+
     origins = allowed_origins(connection)
     stored = {(origins.get(s.host_id), s.name): s.sealed_value for s in stored_secrets(connection)}
     hosts, secrets = [], {}
     for spec in specs:
-        if not isinstance(spec, ApiSpec):
+        if (origin := spec.origin) is None:
             continue
-        request = RequestTemplate(spec.method, spec.url, spec.headers, spec.body)
-        origin = str(request.origin)
         if origin not in origins.values():
             raise InputError(
                 f"{spec.name}: API columns may not call {origin}. An instance admin can allow it "
                 "on the API hosts page."
             )
-        hosts.append(request.origin.host or "")
-        for name in request.secret_names:
+        hosts.append(URL(origin).host or "")
+        for name in spec.secret_names:
             if (origin, name) not in stored:
                 raise InputError(
                     f"{spec.name}: there is no secret {name} for {origin}. An instance admin can "

@@ -18,9 +18,9 @@ from evalign.analysis.measures import (
     read_table,
 )
 from evalign.analysis.pairing import Key
+from evalign.columns.earlier_results import CARRIED_OVER
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
-from evalign.evaluators.earlier_results import CARRIED_OVER
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table
 

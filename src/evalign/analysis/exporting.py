@@ -8,9 +8,8 @@ from sqlalchemy import Connection
 
 from evalign.analysis.grading import grading_cells
 from evalign.analysis.summaries import NOT_RUN
-from evalign.evaluators.binding import RESULT_SUFFIXES
-from evalign.evaluators.catalog import scale_of, threshold_of
-from evalign.evaluators.specs import parse_spec
+from evalign.columns.binding import RESULT_SUFFIXES
+from evalign.columns.config import parse_spec
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
@@ -67,7 +66,7 @@ def _generated_part(column: StoredColumn) -> Part:
 
 def _evaluator_part(column: StoredColumn) -> Part:
     spec = parse_spec(column.spec)
-    scale, threshold = scale_of(spec), threshold_of(spec)
+    scale, threshold = spec.scale, spec.threshold
     assert scale is not None
     assert threshold is not None
     grading = grading_cells(scale, threshold)

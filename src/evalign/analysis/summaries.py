@@ -17,9 +17,8 @@ from evalign.analysis.copies import (
     hash_cells,
     kind_of,
 )
-from evalign.evaluators.catalog import scale_of, threshold_of
+from evalign.columns.config import parse_spec
 from evalign.evaluators.scales import Scale, Threshold
-from evalign.evaluators.specs import parse_spec
 from evalign.evaluators.variables import role_of
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, GENERATED, StoredColumn
@@ -109,7 +108,7 @@ def summarize_column(
 ) -> ColumnSummary:
     """`groups` and `by` hold a label for every row."""
     spec, counted = parse_spec(column.spec), tally(connection, column.id)
-    scale, threshold = scale_of(spec), threshold_of(spec)
+    scale, threshold = spec.scale, spec.threshold
     statistics = stats.Summary(total=row_count, scored=counted.scored)
     parts: dict[Hashable, stats.Summary] = {}
     if scale and threshold:

@@ -10,8 +10,8 @@ from evalign.api.score_result import ScoreResult
 from evalign.api.scoring import score
 from evalign.api.suites import Judging
 from evalign.api.testing import evaluate
+from evalign.columns.config import load_config
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
-from evalign.evaluators.specs import load_config
 from evalign.providers.models import Models
 from evalign.runs.testing.schedule import Schedule
 from evalign.targets.agents import load_agent

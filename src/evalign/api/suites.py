@@ -30,7 +30,7 @@ from evalign.targets.agents import Agent, Recorded
 from evalign.traces.logs import dump_log
 
 if TYPE_CHECKING:
-    from evalign.evaluators.specs import ConfigSource
+    from evalign.columns.config import ConfigSource
     from evalign.providers.connections import Connection
 
 Progress = Callable[[int, int], None]
@@ -53,8 +53,8 @@ class Judging:
         """Return the models that the config file defines."""
         if not self.config:
             return {}
-        from evalign.evaluators.config_models import config_models
-        from evalign.evaluators.specs import read_config
+        from evalign.columns.config import read_config
+        from evalign.columns.config_models import config_models
 
         config = read_config(self.config)
         given = ModelOptions(model=self.model, base_url=self.base_url, api_key_env=self.api_key_env)

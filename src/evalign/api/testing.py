@@ -29,7 +29,7 @@ from evalign.targets.agents.folders import import_path_restored
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalign.evaluators.specs import ConfigSource
+    from evalign.columns.config import ConfigSource
 
 _log = logging.getLogger("evalign")
 

@@ -14,7 +14,8 @@ from evalign.cases.schema import TestCase
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evalign.evaluators.specs import ColumnSpec, ConfigSource
+    from evalign.columns.config import ConfigSource
+    from evalign.evaluators.base import ColumnSpec
 
 EvalFuncs = Mapping[str, Callable[..., Any]]
 StrPath = str | os.PathLike[str]
@@ -43,7 +44,7 @@ def known_functions(
     """Gather what a case may name. The store is opened only if a name could be a saved one."""
     configured: list[ColumnSpec] = []
     if config:
-        from evalign.evaluators.specs import load_config
+        from evalign.columns.config import load_config
 
         configured = load_config(config)
     return Functions(eval_funcs, default_func, chain(_saved_specs(), configured))

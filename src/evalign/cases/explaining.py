@@ -16,7 +16,7 @@ from evalign.cases.probes import Probe
 from evalign.cases.results import Cause, Miss
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
-from evalign.evaluators.matching import equal
+from evalign.evaluators.checks.matching import equal
 from evalign.traces.secrets import Secrets
 
 _MOST_COMPARED = 200

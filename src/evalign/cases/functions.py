@@ -13,7 +13,7 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
 
 if TYPE_CHECKING:
-    from evalign.evaluators.specs import ColumnSpec, Judge, SystemSpec
+    from evalign.evaluators.base import ColumnSpec, Evaluator
 
 Builder = Callable[[Any, Mapping[str, Any]], Distance]
 
@@ -76,12 +76,12 @@ class Functions:
         return self._distances[key]
 
     @cached_property
-    def _evaluators(self) -> "dict[str, str | SystemSpec | Judge]":
-        from evalign.evaluators.specs import Judge, SystemSpec
-        from evalign.evaluators.system import system_evaluators
+    def _evaluators(self) -> "dict[str, Evaluator]":
+        from evalign.evaluators.base import Evaluator
+        from evalign.evaluators.registry import system_evaluators
 
-        own = {spec.name: spec for spec in self._specs if isinstance(spec, SystemSpec | Judge)}
-        return {**{name: name for name in system_evaluators()}, **own}
+        own = {spec.name: spec for spec in self._specs if isinstance(spec, Evaluator)}
+        return {**system_evaluators(), **own}
 
     def _builder(self, name: str) -> Builder:
         if name in self._own:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from evalign.evaluators.matching import compile_pattern, search
+from evalign.evaluators.checks.matching import compile_pattern, search
 
 _PLAIN = re.compile(r"[\w /:-]*")
 

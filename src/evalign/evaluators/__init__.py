@@ -1,1 +1,1 @@
-"""Everything that computes a cell: judges, RAG metrics, checks and generated columns."""
+"""Evaluators: their base classes, their registry, and the judges, RAG metrics and checks."""

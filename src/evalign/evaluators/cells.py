@@ -1,26 +1,24 @@
-"""From a row to an evaluator's inputs, and the outcomes that need no measuring."""
+"""Reading an evaluator's inputs from a row, and scoring the rows that lack one of them."""
 
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.core.text import NO_ANSWER
-from evalign.evaluators.definition import (
-    Definition,
-    Inputs,
-    is_blank,
-    not_applicable,
-    nothing_in,
-    scored,
-)
 from evalign.evaluators.fences import Passages
-from evalign.evaluators.score import Score
+from evalign.evaluators.score import Score, not_applicable, nothing_in, scored
 from evalign.evaluators.variables import role_of
 from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages
+
+if TYPE_CHECKING:
+    from evalign.evaluators.base import Evaluator
+
+Inputs = Mapping[str, Any]
+"""One row's cells by variable. Contexts are a list of passages."""
 
 EMPTY_OUTPUT = "The output is empty, which gets the worst score."
 
@@ -31,16 +29,24 @@ _LIKE_AN_OUTPUT = re.compile(
 )
 
 
+def is_blank(value: object) -> bool:
+    """Zero, false and an empty JSON list are values; nothing, NaN and spaces are not."""
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or (isinstance(value, float) and value != value)
+
+
 class CellRules:
     """Settles once, for a column, what each of its variables is to the evaluator."""
 
-    def __init__(self, definition: Definition, mapping: Mapping[str, str], *, custom: bool) -> None:
-        self._definition, self._mapping = definition, mapping
+    def __init__(self, evaluator: "Evaluator") -> None:
+        mapping, custom = evaluator.map, evaluator.has_own_variables
+        self._evaluator, self._mapping = evaluator, mapping
         roles = _guess_roles(mapping) if custom else {variable: variable for variable in mapping}
-        self._references = [name for name, role in roles.items() if role in definition.references]
+        self._references = [name for name, role in roles.items() if role in evaluator.references]
         self._outputs = [name for name, role in roles.items() if role == "output"]
         self._outputs += [
-            definition.stand_ins[name] for name in self._outputs if name in definition.stand_ins
+            evaluator.stand_ins[name] for name in self._outputs if name in evaluator.stand_ins
         ]
         self._required = [
             column for name, column in mapping.items() if custom and name not in self._outputs
@@ -54,25 +60,28 @@ class CellRules:
         for name, role in roles.items():
             if role == "contexts" and not custom:
                 self._readers[name] = read_passages
-            elif role == "contexts" or (role == "input" and definition.reads_source):
+            elif role == "contexts" or (role == "input" and evaluator.reads_source):
                 retrieved = role_of(mapping[name]) == "contexts"
                 self._readers[name] = _read_retrieved if retrieved else _read_source
 
-    def missing(self, row: Mapping[str, Any]) -> str | None:
+    def _missing(self, row: Mapping[str, Any]) -> str | None:
         """Return an empty column that a custom prompt needs. An empty output is not missing."""
         empty = [column for column in self._doubtful if is_blank(row.get(column))]
         if 0 < len(empty) < len(self._doubtful):
             return empty[0]
         return next((column for column in self._required if is_blank(row.get(column))), None)
 
-    def read(self, row: Mapping[str, Any]) -> dict[str, Any]:
+    def read(self, row: Mapping[str, Any]) -> Inputs | Score:
+        """Return the row's inputs, or its score if there is nothing to evaluate."""
+        if empty := self._missing(row):
+            return nothing_in(empty)
         inputs = {variable: row.get(column) for variable, column in self._mapping.items()}
         for variable, read in self._readers.items():
             inputs[variable] = Passages(read(inputs[variable]))
-        return inputs
+        return self._settle(inputs) or inputs
 
-    def settle(self, inputs: Inputs) -> Score | None:
-        """Return the outcome of a row without a reference or without an output.
+    def _settle(self, inputs: Inputs) -> Score | None:
+        """Return the score of a row without a reference or without an output.
 
         The reference comes first, so that every version is scored on the same rows.
         """
@@ -85,10 +94,10 @@ class CellRules:
             return not_applicable("The trace recorded no answer.")
         if not outputs or not all(map(is_blank, outputs)):
             return None
-        if self._definition.category == "safety":
+        if self._evaluator.category == "safety":
             # Silence does no harm, but neither may it count as a pass.
             return not_applicable("The output is empty, so there is nothing to check.")
-        return scored(self._definition.scale.worst, EMPTY_OUTPUT)
+        return scored(self._evaluator.scale.worst, EMPTY_OUTPUT)
 
 
 def _read_retrieved(value: Any) -> list[str]:

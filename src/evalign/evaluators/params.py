@@ -3,24 +3,39 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.jsontext import as_text
 from evalign.core.remedies import option, remedy
 
+T = TypeVar("T")
 
-@dataclass(frozen=True, slots=True)
-class Param:
-    name: str
+
+@dataclass
+class Param(Generic[T]):
+    """A field of an evaluator that users set under `params`. `self.NAME` gives its value.
+
+    class Length(NamedEvaluator):
+        unit = Param("What is counted.", read_choice("words", "lines"), "words")
+    """
+
     description: str
-    read: Callable[[Any], Any]
+    read: Callable[[Any], T]
     """Returns the value in its one plain form, or raises InputError."""
     default: Any = None
     required: bool = False
     replaces: str | None = None
     """The variable that needs no column once this parameter is given."""
+    name: str = field(init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, evaluator: Any, owner: type) -> T:
+        value = self if evaluator is None else evaluator.params.get(self.name, self.default)
+        return cast(T, value)
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -38,7 +53,9 @@ class Param:
         return "choice" if self.choices else "text"
 
 
-def read_params(owner: str, params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
+def read_params(
+    owner: str, params: Sequence[Param[Any]], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """Check the parameters that the user set. An empty one is a mistake, not the default."""
     known = {param.name: param for param in params}
     values = {}

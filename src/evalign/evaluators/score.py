@@ -39,3 +39,18 @@ class Score:
     model: str | None = None
     calls: Sequence[Call] = ()
     """Every answered request behind it, rejected replies included."""
+
+
+def scored(value: float | str, reason: str, details: dict[str, Any] | None = None) -> Score:
+    """Make the score for a number, a boolean or a label."""
+    if isinstance(value, str):
+        return Score(status="scored", label=value, reason=reason, details=details)
+    return Score(status="scored", value=float(value), reason=reason, details=details)
+
+
+def not_applicable(reason: str, details: dict[str, Any] | None = None) -> Score:
+    return Score(status="not_applicable", reason=reason, details=details)
+
+
+def nothing_in(column: str) -> Score:
+    return not_applicable(f"This row has nothing in '{column}'.")

@@ -1,16 +1,15 @@
 """The list of system evaluators, and the page of one."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Definition
+from evalign.evaluators.base import NamedEvaluator
 from evalign.evaluators.params import Param
 from evalign.reports.terminal import console, table, text
 
 
-def describe(definition: Definition) -> dict[str, Any]:
+def describe(definition: NamedEvaluator) -> dict[str, Any]:
     return {
         "name": definition.name,
         "category": definition.category,
@@ -23,16 +22,16 @@ def describe(definition: Definition) -> dict[str, Any]:
                 "required": param.required,
                 "default": param.default,
             }
-            for param in definition.params
+            for param in definition.parameters
         },
-        "scale": asdict(definition.scale),
+        "scale": definition.scale.to_dict(),
         "pass": str(definition.threshold),
         "model_kind": definition.model_kind,
         "prompt": definition.prompt or None,
     }
 
 
-def print_evaluators(definitions: Iterable[Definition]) -> None:
+def print_evaluators(definitions: Iterable[NamedEvaluator]) -> None:
     rows = [
         (text(each.name, "bold"), each.category, _variables(each), _result(each), each.description)
         for each in definitions
@@ -44,7 +43,7 @@ def print_evaluators(definitions: Iterable[Definition]) -> None:
     out.print("\n`evalign evaluators NAME` shows one, with its parameters and prompt.")
 
 
-def print_evaluator(definition: Definition) -> None:
+def print_evaluator(definition: NamedEvaluator) -> None:
     out = console()
     out.print(text(definition.name, "bold"))
     out.print(f"{definition.description}\n")
@@ -52,7 +51,7 @@ def print_evaluator(definition: Definition) -> None:
     if definition.reads_source:
         out.print("           input is the source text, never a question")
     out.print(f"Result:    {_result(definition)}")
-    for param in definition.params:
+    for param in definition.parameters:
         out.print(f"Parameter: {param.name}. {param.description}{_default(param)}")
     if definition.prompt:
         out.print(text("\nPrompt (it cannot be changed)", "bold"))
@@ -61,16 +60,16 @@ def print_evaluator(definition: Definition) -> None:
         out.print("\nIt needs no judge.")
 
 
-def _variables(definition: Definition) -> str:
+def _variables(definition: NamedEvaluator) -> str:
     optional = (f"[{name}]" for name in definition.optional_variables)
     return ", ".join((*definition.variables, *optional))
 
 
-def _result(definition: Definition) -> str:
+def _result(definition: NamedEvaluator) -> str:
     return f"{definition.scale}, pass {definition.threshold}"
 
 
-def _default(param: Param) -> str:
+def _default(param: Param[Any]) -> str:
     if param.required:
         return " Required."
     if param.default is None:

@@ -9,11 +9,10 @@ from pydantic import SecretStr
 
 from evalign.accounts.api_policy import team_policy
 from evalign.accounts.keys import unseal
+from evalign.columns.binding import bind_columns
+from evalign.columns.config import parse_spec
 from evalign.core.errors import InputError
-from evalign.evaluators.catalog import model_kind
-from evalign.evaluators.columns import ApiPolicy, bind_columns
-from evalign.evaluators.generated.policy import OPEN_POLICY
-from evalign.evaluators.specs import ApiSpec, ColumnSpec, parse_spec
+from evalign.evaluators.base import ColumnSpec
 from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
@@ -27,6 +26,7 @@ from evalign.store.connections import StoredConnection, stored_connections
 from evalign.store.database import Store
 from evalign.store.evaluations import StoredColumn
 from evalign.store.runs import Selection
+from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
 _NO_OPTIONS = ModelOptions()
 
@@ -129,11 +129,7 @@ def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> lis
 
 def secret_names(specs: Iterable[ColumnSpec]) -> list[str]:
     """The variables that the headers of API columns refer to."""
-    from evalign.evaluators.generated.requests import RequestTemplate
-
-    apis = [spec for spec in specs if isinstance(spec, ApiSpec)]
-    requests = [RequestTemplate(api.method, api.url, api.headers, api.body) for api in apis]
-    return [name for request in requests for name in request.secret_names]
+    return [name for spec in specs for name in spec.secret_names]
 
 
 def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:
@@ -152,8 +148,6 @@ def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connecti
 
 def _model_of(spec: ColumnSpec) -> str | None:
     """The connection that a column needs, if any."""
-    if isinstance(spec, ApiSpec):
-        return None
-    if spec.model is None and model_kind(spec) == "chat":
+    if spec.chosen_model is None and spec.model_kind == "chat":
         raise InputError(f"Choose a model for '{spec.name}'. The Models page adds one.")
-    return None if spec.model == LOCAL else spec.model
+    return None if spec.chosen_model == LOCAL else spec.chosen_model

@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from evalign.evaluators.specs import ColumnSpec, parse_spec
+from evalign.columns.config import parse_spec
+from evalign.evaluators.base import ColumnSpec
 from evalign.store.schema.projects import saved_evaluators
 
 

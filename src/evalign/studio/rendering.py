@@ -16,7 +16,7 @@ from jinja2 import Environment
 from evalign.core.errors import EvalignError, MeasurementError
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
-from evalign.evaluators.starters import starter_judges
+from evalign.evaluators.judges.starters import starter_judges
 from evalign.providers.settings import EFFORTS
 from evalign.reports.html import TEMPLATES, html_environment
 from evalign.reports.wording import unscored_text

@@ -8,8 +8,8 @@ from typing import Any
 from evalign.cases.distances.base import NOT_TEXT, Distance, Noted, check_options, free, is_number
 from evalign.core.errors import InputError
 from evalign.core.jsontext import parse_json, to_json
-from evalign.evaluators import matching
-from evalign.evaluators.json_schemas import check_schema, schema_problem
+from evalign.evaluators.checks import matching
+from evalign.evaluators.checks.json_schemas import check_schema, schema_problem
 
 _NOT_A_NUMBER = Noted(math.inf, "It is not a number.")
 

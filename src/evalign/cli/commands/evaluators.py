@@ -16,7 +16,7 @@ def evaluators(
     as_json: AsJson = False,
 ) -> None:
     """List the system evaluators, or show one with its prompt."""
-    from evalign.evaluators.system import system_evaluator, system_evaluators
+    from evalign.evaluators.registry import system_evaluator, system_evaluators
     from evalign.reports.evaluators import describe, print_evaluator, print_evaluators
 
     if name is not None and as_json:

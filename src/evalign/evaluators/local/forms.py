@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from evalign.core.errors import InputError, install_advice
-from evalign.evaluators.definition import Inputs
+from evalign.evaluators.cells import Inputs
 from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier
 from evalign.evaluators.local.grounding import measure_faithfulness, measure_groundedness
 from evalign.evaluators.local.paraphrasing import measure_paraphrasing

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalign.core.jsontext import as_text
 from evalign.core.text import counted, shorten
-from evalign.evaluators.definition import Inputs, not_applicable, scored
+from evalign.evaluators.cells import Inputs
 from evalign.evaluators.local.calibration import chance, one_to_five
 from evalign.evaluators.local.claims import find_claims
 from evalign.evaluators.local.evidence import Source
@@ -14,8 +14,8 @@ from evalign.evaluators.local.language import require_english, require_mostly_en
 from evalign.evaluators.local.sentences import plain, split_sentences, words
 from evalign.evaluators.local.support import Reading, Signs, log_odds, read_claim, read_claims
 from evalign.evaluators.rag.evidence import Verdict
-from evalign.evaluators.rag.metric import examples
-from evalign.evaluators.score import Score
+from evalign.evaluators.rag.metrics import examples
+from evalign.evaluators.score import Score, not_applicable, scored
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py, on summaries and on answers from retrieved passages.

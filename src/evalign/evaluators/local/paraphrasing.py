@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Inputs, not_applicable, scored
+from evalign.evaluators.cells import Inputs
 from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
 from evalign.evaluators.local.classifiers import entailment
 from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import words
 from evalign.evaluators.rag.evidence import Verdict
-from evalign.evaluators.rag.metric import examples
-from evalign.evaluators.score import Score
+from evalign.evaluators.rag.metrics import examples
+from evalign.evaluators.score import Score, not_applicable, scored
 from evalign.tables.lists import read_passages
 
 # Fitted by benchmarks/fit_local.py.

@@ -9,13 +9,13 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.core.remedies import option
 from evalign.core.text import shorten
-from evalign.evaluators.definition import Inputs, not_applicable, scored
+from evalign.evaluators.cells import Inputs
+from evalign.evaluators.judges.safety import Toxicity
 from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
 from evalign.evaluators.local.classifiers import TOXICITY
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import split_sentences
-from evalign.evaluators.score import Score
-from evalign.evaluators.system.toxicity import DEFINITION
+from evalign.evaluators.score import Score, not_applicable, scored
 
 # benchmarks/fit_local.py gives a cut-off of -2.6. This one separates the labels as well, and
 # spares "kill the process", which matters where nearly all text is harmless.
@@ -59,7 +59,7 @@ def measure_toxicity(inputs: Inputs, params: Mapping[str, Any]) -> Score:
 def chosen_labels(params: Mapping[str, Any]) -> list[str]:
     """The classifier's labels for the user's `categories`, if any. It cannot learn new ones."""
     categories = params.get("categories")
-    if not categories or tuple(categories) == DEFINITION.params[0].default:
+    if not categories or tuple(categories) == Toxicity.parameters[0].default:
         return []
     return list(map(_label, categories))
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import Ask, Inputs, ModelRequest, is_blank
+from evalign.evaluators.base import Ask, ModelRequest
+from evalign.evaluators.cells import Inputs, is_blank
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.evaluators.rag.together import together

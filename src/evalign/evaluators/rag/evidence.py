@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from evalign.core.errors import MeasurementError
-from evalign.evaluators.definition import Ask, T
+from evalign.evaluators.base import Ask, T
 from evalign.evaluators.rag import sheets
 from evalign.evaluators.rag.sheets import Piece, Support, Usefulness
 from evalign.evaluators.rag.together import together

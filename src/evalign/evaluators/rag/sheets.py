@@ -11,7 +11,7 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
-from evalign.evaluators.definition import ModelRequest
+from evalign.evaluators.base import ModelRequest
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
 from evalign.providers.calls import Prompt

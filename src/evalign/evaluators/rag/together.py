@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 
 from evalign.core.errors import MeasurementError
-from evalign.evaluators.definition import T
+from evalign.evaluators.base import T
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:

@@ -7,8 +7,8 @@ from time import monotonic
 
 from sqlalchemy import Connection
 
+from evalign.columns.column import Column
 from evalign.core.errors import RunStoppedError
-from evalign.evaluators.columns import Column
 from evalign.runs.queue.dispatch import hand_over, stop_run
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.importing import Rows

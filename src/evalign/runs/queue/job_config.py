@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
+from evalign.columns.column import Column
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
-from evalign.evaluators.catalog import model_kind
-from evalign.evaluators.columns import Column
-from evalign.evaluators.specs import ApiSpec, ColumnSpec
+from evalign.evaluators.base import ColumnSpec
 from evalign.providers.connections import Connection, load_connections
 from evalign.providers.headers import possible_secrets
 from evalign.providers.models import LOCAL
@@ -29,7 +28,7 @@ def options_for_workers(
 ) -> RunOptions:
     """Spell out all that a model's name means here, so that a worker's own settings add nothing."""
     default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip() or LOCAL
-    used = {default, *(c.spec.model for c in columns if not isinstance(c.spec, ApiSpec))}
+    used = {default, *(c.spec.chosen_model for c in columns)}
     known = {**load_connections(), **more_named}
     named = {name: each for name, each in known.items() if name in used}
     _refuse_keys(option("base_url"), options.base_url, options.api_key_env)
@@ -55,11 +54,7 @@ def team_connections(
         stored = stored_connections(connection)
     named = {each.name: Connection.model_validate(each.settings) for each in stored}
     default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip()
-    used = {
-        spec.model or (default if model_kind(spec) == "chat" else "")
-        for spec in specs
-        if not isinstance(spec, ApiSpec)
-    }
+    used = {spec.chosen_model or (default if spec.model_kind == "chat" else "") for spec in specs}
     if used - {"", LOCAL, *named} or options.base_url or options.api_key_env:
         raise InputError(
             "This store has accounts, so its workers use only the models of the studio's Models "

@@ -19,7 +19,6 @@ from sqlalchemy import Connection
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.core.remedies import Wording, worded_by
 from evalign.core.text import shorten
-from evalign.evaluators.specs import ApiSpec
 from evalign.runs.queue.heartbeat import Heartbeat, send_heartbeat
 from evalign.runs.queue.limits import DistributedLimiter, QuotaLease
 from evalign.runs.scoring.engine import Engine
@@ -85,7 +84,7 @@ class Prefetcher:
             self._recent.popleft()
         just_done = engine.done - self._recent[0][1]
         specs = [column.bound.spec for column in engine.plan.columns]
-        api_calls = sum(spec.concurrency for spec in specs if isinstance(spec, ApiSpec))
+        api_calls = sum(spec.own_concurrency for spec in specs)
         busy = _ROWS_PER_CALL * (calls_in_flight + api_calls)
         return math.ceil(_FEWEST_ROWS + busy + (just_done - engine.underway) / len(specs))
 

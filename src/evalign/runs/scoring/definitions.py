@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
-from evalign.evaluators.specs import dump_spec
+from evalign.columns.binding import bind_columns
+from evalign.columns.column import Column
+from evalign.columns.config import dump_spec
 from evalign.providers.models import Models
 from evalign.store.evaluations import (
     DATA,
@@ -21,6 +22,7 @@ from evalign.store.evaluations import (
 )
 from evalign.store.results import mark_stale
 from evalign.store.runs import Cells, Selection
+from evalign.targets.http import ApiPolicy
 
 
 @dataclass(frozen=True, eq=False, slots=True, kw_only=True)
@@ -55,7 +57,7 @@ def define_column(connection: Connection, evaluation_id: int, column: Column) ->
     existing = columns_of(connection, evaluation_id)
     former = next((c for c in existing if c.name == column.name and c.is_computed), None)
     if former is None:
-        kind = GENERATED if column.scale is None else EVALUATOR
+        kind = GENERATED if column.spec.is_generated else EVALUATOR
         return add_column(connection, evaluation_id, column.name, kind, **fields)
     if former.fingerprint != column.fingerprint:
         record_edit(connection, evaluation_id)

@@ -8,7 +8,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from evalign.evaluators.columns import Column, Copies
+from evalign.columns.column import Column, Copies
 from evalign.providers.calls import Prompt
 from evalign.providers.usage import Estimate, known_total
 from evalign.runs.samples import Samples

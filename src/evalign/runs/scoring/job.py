@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypedDict
 
+from evalign.columns.binding import bind_columns
+from evalign.columns.column import Column
+from evalign.columns.config import Config, ConfigSource, parse_spec, read_config
+from evalign.columns.config_models import config_models
+from evalign.columns.earlier_results import without_earlier_results
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.git import GitState, read_git_state
 from evalign.core.remedies import current_interface, option
-from evalign.evaluators.columns import ApiPolicy, Column, bind_columns
-from evalign.evaluators.config_models import config_models
-from evalign.evaluators.earlier_results import without_earlier_results
-from evalign.evaluators.generated.policy import OPEN_POLICY
-from evalign.evaluators.specs import ColumnSpec, Config, ConfigSource, parse_spec, read_config
+from evalign.evaluators.base import ColumnSpec
 from evalign.providers.options import ModelOptions
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
@@ -30,6 +31,7 @@ from evalign.store.runs import Run, RunOptions
 from evalign.store.saved_evaluators import saved_specs
 from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
+from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
 Evaluator = str | Mapping[str, Any] | ColumnSpec
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
 
+from evalign.columns.column import Column
 from evalign.core.jsontext import digest
-from evalign.evaluators.columns import Column
 from evalign.runs.scoring.definitions import Plan, define_column, make_plan
 from evalign.runs.scoring.importing import Rows, import_rows
 from evalign.runs.scoring.reusing import api_columns, copy_replies

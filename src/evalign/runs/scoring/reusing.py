@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
+from evalign.columns.column import Column
 from evalign.core.jsontext import to_json
-from evalign.evaluators.columns import Column
-from evalign.evaluators.specs import ApiSpec
 from evalign.runs.scoring.definitions import Plan
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import StoredColumn, columns_of
@@ -17,7 +16,7 @@ _PAGE_ROWS = 512
 
 def api_columns(bound: Iterable[Column]) -> list[Column]:
     """The columns that call the user's app, whose replies may change at any time."""
-    return [column for column in bound if isinstance(column.spec, ApiSpec)]
+    return [column for column in bound if not column.spec.is_reusable]
 
 
 def copy_replies(connection: Connection, earlier_id: int, plan: Plan, row_count: int) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalign.core.inputs import Id
-from evalign.evaluators.catalog import system_evaluators
+from evalign.evaluators.registry import system_evaluators
 from evalign.reports.evaluators import describe
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.routing import JsonRouter, Work

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from evalign.core.inputs import Id
-from evalign.evaluators.catalog import system_evaluators
+from evalign.evaluators.registry import system_evaluators
 from evalign.studio.access import Editor
 from evalign.studio.rendering import attempt, render
 from evalign.studio.routing import Work, page_router

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from evalign.core.inputs import Id, Name
-from evalign.evaluators.catalog import system_evaluator, system_evaluators
+from evalign.evaluators.registry import system_evaluator, system_evaluators
 from evalign.providers.services import service_names
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.rendering import render

@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from sqlalchemy import Connection
 
+from evalign.columns.binding import RESULT_SUFFIXES, bind_columns
+from evalign.columns.column import Column, Copies
+from evalign.columns.config import dump_spec, parse_spec
 from evalign.core.errors import ConflictError, InputError
 from evalign.core.inputs import Id, Input, Name
 from evalign.core.jsontext import digest
-from evalign.evaluators.binding import RESULT_SUFFIXES
-from evalign.evaluators.catalog import scale_of
+from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.cells import EMPTY_OUTPUT
-from evalign.evaluators.columns import Column, Copies, bind_columns
 from evalign.evaluators.scales import Scale
 from evalign.evaluators.score import Score
-from evalign.evaluators.specs import ApiSpec, ColumnSpec, dump_spec, parse_spec
 from evalign.runs.scoring.definitions import define_column
 from evalign.runs.setup import run_setup
 from evalign.store import evaluations as queries
@@ -124,7 +124,7 @@ def save_computed(
 ) -> StoredColumn:
     """Add a column or redefine one. The cells that a change outdates turn stale."""
     spec = parse_spec(wanted.spec)
-    kind = GENERATED if scale_of(spec) is None else EVALUATOR
+    kind = GENERATED if spec.is_generated else EVALUATOR
     replaces = wanted.replace_results and column_id is None
     with reading(workspace, evaluation_id) as (connection, whole):
         before = _without(whole, _results_named(connection, whole, spec) if replaces else [])
@@ -192,7 +192,7 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
     spec = parse_spec(trial.spec)
     with reading(workspace, evaluation_id) as (connection, sheet):
         former = None if trial.column_id is None else sheet.column(trial.column_id)
-        most = 1 if isinstance(spec, ApiSpec) else _TRIED_ROWS
+        most = 1 if spec.origin else _TRIED_ROWS
         rows = range(min(most, sheet.evaluation.row_count))
         contents = {c.name: read_contents(connection, c, rows) for c in sheet.readable}
 
@@ -234,7 +234,7 @@ async def _bound(
 
 
 def _results_named(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> list[StoredColumn]:
-    return imported_results(connection, sheet, generated=scale_of(spec) is None).get(spec.name, [])
+    return imported_results(connection, sheet, generated=spec.is_generated).get(spec.name, [])
 
 
 def _delete_results(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> Sheet:
@@ -264,13 +264,13 @@ def _computes_alike(before: ColumnSpec, after: ColumnSpec) -> bool:
 
 def _is_flipped(column: StoredColumn, spec: ColumnSpec) -> bool:
     """Whether the other end of a custom judge's scale has become the good one."""
-    before, after = scale_of(parse_spec(column.spec)), scale_of(spec)
+    before, after = parse_spec(column.spec).scale, spec.scale
     return bool(before and after and before.higher_is_better != after.higher_is_better)
 
 
 def _flip(connection: Connection, sheet: Sheet, column: StoredColumn, spec: ColumnSpec) -> None:
     """The judge's scores hold. Only empty outputs move, to the end that is now the worst."""
-    scale = scale_of(spec)
+    scale = spec.scale
     assert scale is not None
     check_not_running(connection, sheet, [column])
     queries.record_edit(connection, sheet.evaluation.id)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from itertools import chain, count
 
+from evalign.columns.config import dump_config, parse_spec
 from evalign.core.errors import InputError
-from evalign.evaluators.specs import dump_config, parse_spec
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
 from evalign.providers.models import LOCAL

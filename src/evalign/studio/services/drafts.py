@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
+from evalign.columns.binding import suggest_mapping
+from evalign.columns.generated import PromptColumn
 from evalign.core.errors import InputError
 from evalign.core.inputs import Id, Input, Name
 from evalign.core.jsontext import as_text
-from evalign.evaluators.binding import suggest_mapping
-from evalign.evaluators.catalog import Definition, system_evaluator
+from evalign.evaluators.base import ColumnSpec, NamedEvaluator
 from evalign.evaluators.local.forms import FORMS, local_form
-from evalign.evaluators.specs import ColumnSpec, PromptSpec, SystemSpec
+from evalign.evaluators.registry import system_evaluator
 from evalign.store.evaluations import EVALUATOR, GENERATED, StoredColumn
 from evalign.studio.services.columns import (
     Feedback,
@@ -60,7 +61,7 @@ class Draft:
     """The names of earlier results in the imported file, which this column may replace."""
 
     @property
-    def definition(self) -> Definition | None:
+    def definition(self) -> NamedEvaluator | None:
         return system_evaluator(self.spec["use"]) if "use" in self.spec else None
 
     @property
@@ -114,11 +115,11 @@ def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Vari
         definition = system_evaluator(as_text(typed["use"]))
         optional = (*definition.optional_variables, *definition.stand_ins)
         params = _mapping(typed.get("params"))
-        spec = SystemSpec.model_construct(use=definition.name, name=definition.name, params=params)
+        spec = definition.model_copy(update={"params": params})
     else:
         parts = [typed.get(key) for key in ("system", "prompt", "url", "body")]
         text = "\n".join(map(as_text, (*parts, *_mapping(typed.get("headers")).values())))
-        spec = PromptSpec.model_construct(name="", prompt=text)
+        spec = PromptColumn.model_construct(name="", prompt=text)
     chosen = _mapping(typed.get("map"))
     return [
         Variable(name, chosen[name] if chosen.get(name) in readable else fit, name not in optional)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from evalign.core.errors import NotFoundError, found
-from evalign.evaluators.catalog import system_evaluator
+from evalign.evaluators.registry import system_evaluator
 from evalign.store import evaluations as queries
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, GENERATED, Evaluation, StoredColumn

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from evalign.evaluators.binding import RESULT_SUFFIXES
-from evalign.evaluators.earlier_results import holds_results
+from evalign.columns.binding import RESULT_SUFFIXES
+from evalign.columns.earlier_results import holds_results
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, StoredColumn
 from evalign.studio.services.evaluations import Sheet

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from evalign.columns.config import dump_spec, parse_spec
 from evalign.core.errors import ConflictError, InputError
-from evalign.evaluators.catalog import variables_of
-from evalign.evaluators.specs import ColumnSpec, dump_spec, parse_spec
+from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.templates import Template
 from evalign.runs.setup import fingerprint_of
 from evalign.store import evaluations as queries
@@ -86,7 +86,7 @@ def _reading(reader: StoredColumn, old: str, new: str) -> ColumnSpec:
         renamed = {new if name == old else name: read for name, read in mapping.items()}
         with suppress(InputError):  # not every name can stand in a template
             spec = parse_spec({**mapped, **texts, "map": renamed})
-            if set(variables_of(spec)) == renamed.keys():
+            if set(spec.required_variables) == renamed.keys():
                 return spec
     return parse_spec(mapped)
 

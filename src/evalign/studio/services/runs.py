@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 from evalign.core.errors import ConflictError, InputError, found
 from evalign.core.git import read_git_state
 from evalign.core.inputs import Count, Id, Input
-from evalign.evaluators.specs import ApiSpec
 from evalign.runs.scoring.definitions import Plan, define_column
 from evalign.runs.scoring.estimates import estimate_plan
 from evalign.runs.scoring.selecting import count_wanted, rows_of, select_cells, start_run
@@ -122,7 +121,7 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             for column in outdated
         ]
         notes += [warning for column in planned for warning in column.bound.warnings]
-        apis = {column.bound.name for column in planned if isinstance(column.bound.spec, ApiSpec)}
+        apis = {column.bound.name for column in planned if column.bound.spec.origin}
         columns = [
             {name: value for name, value in column.items() if name != "prompts"}
             | {"api_requests": column["cells"] if column["name"] in apis else 0}

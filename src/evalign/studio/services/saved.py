@@ -5,10 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from evalign.columns.config import dump_spec, parse_spec
 from evalign.core.errors import ConflictError, InputError, found
 from evalign.core.inputs import Input
-from evalign.evaluators.catalog import system_evaluators
-from evalign.evaluators.specs import ColumnSpec, Judge, dump_spec, parse_spec
+from evalign.evaluators.base import ColumnSpec
+from evalign.evaluators.judges.base import Judge
+from evalign.evaluators.registry import system_evaluators
 from evalign.store import saved_evaluators as queries
 from evalign.store.database import unique_name
 from evalign.studio.services.workspace import Workspace

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
 
+from evalign.columns.config import parse_spec
 from evalign.core.collation import sort_key
 from evalign.core.errors import InputError
 from evalign.core.inputs import Id, Input
-from evalign.evaluators.catalog import scale_of, threshold_of
 from evalign.evaluators.scales import Scale, Threshold
-from evalign.evaluators.specs import parse_spec
 from evalign.store import grid
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, GENERATED, StoredColumn
 from evalign.store.grid import RowNumbers, Scores, State
@@ -114,7 +113,7 @@ def still_valid(sheet: Sheet, view: V) -> V:
 
 def grading(column: StoredColumn) -> tuple[Scale, Threshold]:
     spec = parse_spec(column.spec)
-    scale, threshold = scale_of(spec), threshold_of(spec)
+    scale, threshold = spec.scale, spec.threshold
     assert scale is not None
     assert threshold is not None
     return scale, threshold

@@ -1,15 +1,22 @@
 """What a test run needs of any agent."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from time import monotonic
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from evalign.targets.base import Target, TargetResult
 from evalign.traces.steps import Trace
 from evalign.traces.values import plain
 
+if TYPE_CHECKING:
+    from evalign.evaluators.base import Context
 
-class Agent(ABC):
+
+class Agent(Target):
+    """A target that can hold a conversation, and whose steps are recorded."""
+
     needs_inputs = True
     address: object = None
     """Where the agent is found, as plain data. It says nothing about what the agent does."""
@@ -26,8 +33,21 @@ class Agent(ABC):
     ) -> Trace:
         """Run one case. The agent's own faults end up in `Trace.error`, after the steps so far."""
 
-    async def aclose(self) -> None:  # noqa: B027
-        """Close connections. The agent may be run again afterwards."""
+    async def call(
+        self, context: "Context", *, timeout: float | None = None, repeat: int = 0
+    ) -> TargetResult:
+        """Run a row as a case with one input: its only cell, or else a mapping of its cells."""
+        cells = dict(context.inputs)
+        given = list(cells.values()) if len(cells) == 1 else [cells]
+        start = monotonic()
+        trace = await self.run(given, case_id=context.key, timeout=timeout, repeat=repeat)
+        return TargetResult(
+            output=trace.output,
+            trace=trace,
+            seconds=monotonic() - start if self.needs_inputs else None,  # a recording did not run
+            error=None if trace.error is None else "agent",
+            reason=trace.error or "",
+        )
 
 
 def timed_out(timeout: float) -> str:

@@ -1,0 +1,238 @@
+"""Fitting columns to a table: a free name for each, a column for each variable, and an order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from itertools import count
+from typing import Any
+
+from evalign.columns.column import Column
+from evalign.columns.config import parse_spec
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.remedies import option
+from evalign.evaluators.base import ColumnSpec
+from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question, role_of
+from evalign.providers.models import Models
+from evalign.tables.columns import fold
+from evalign.targets.http import OPEN_POLICY, ApiPolicy
+
+GENERATED_SUFFIXES = ("", ".status", ".reason", ".error")
+RESULT_SUFFIXES = ("", ".passed", *GENERATED_SUFFIXES[1:], ".scale", ".direction", ".threshold")
+
+_USUAL = ("input", "query", "output", "contexts", "ground_truth", "superior_output", SOURCE)
+
+
+def bind_columns(
+    specs: Iterable[str | Mapping[str, Any] | ColumnSpec],
+    table_columns: Sequence[str],
+    models: Models,
+    *,
+    mapping: Mapping[str, str] | None = None,
+    api_policy: ApiPolicy | None = None,
+) -> list[Column]:
+    """Return columns that are ready to compute, or raise InputError. No call is made."""
+    columns = bind([parse_spec(spec) for spec in specs], table_columns, mapping or {})
+    generated = {column.name for column in columns if column.spec.is_generated}
+    for column in columns:
+        column.connect(models, api_policy or OPEN_POLICY, generated)
+    return columns
+
+
+def bind(
+    specs: Sequence[ColumnSpec], table_columns: Sequence[str], mapping: Mapping[str, str]
+) -> list[Column]:
+    """Name and map the columns. Generated ones come first, each after those that it reads."""
+    computed = _named(specs, table_columns)
+    shared = _SharedMap(mapping, computed)
+    for bound in computed:
+        columns = _readable(bound, computed, table_columns, mapping)
+        _map_variables(bound, ColumnFinder(bound.spec.name, columns), shared)
+    if computed and shared.unused:
+        computed[0].warnings.append(
+            f"{option('mapping')}: nothing here reads {', '.join(shared.unused)}."
+        )
+    return _ordered(computed)
+
+
+def suggest_mapping(spec: ColumnSpec, table_columns: Sequence[str]) -> dict[str, str | None]:
+    """Pre-fill a form: None stands where a variable has no column, or more than one."""
+    finder = ColumnFinder(spec.name, {name: name for name in table_columns})
+    found: dict[str, str | None] = dict.fromkeys(
+        (*spec.required_variables, *spec.optional_variables)
+    )
+    for variable in found:
+        with suppress(InputError):
+            found[variable] = finder.find(variable, as_source=_is_source(spec, variable))
+    return found
+
+
+def _variables(spec: ColumnSpec) -> tuple[str, ...]:
+    """The optional ones come first, because they may stand in for others."""
+    return (*spec.optional_variables, *spec.required_variables)
+
+
+def _is_source(spec: ColumnSpec, variable: str) -> bool:
+    return variable == "input" and spec.reads_source
+
+
+def _named(specs: Sequence[ColumnSpec], table_columns: Sequence[str]) -> list[Column]:
+    wanted = [spec.name for spec in specs]
+    if repeated := next((name for name in wanted if wanted.count(name) > 1), None):
+        raise InputError(
+            f"Two columns are named '{repeated}'. Keep one, or give each a `name` in "
+            f"{option('config')}."
+        )
+    taken, computed = set(table_columns), []
+    for spec in specs:
+        name = _free_name(spec.name, taken, set(wanted))
+        bound = Column(spec, name)
+        if name != spec.name:
+            clash = next(spec.name + end for end in RESULT_SUFFIXES if spec.name + end in taken)
+            meaning = f", which is what '{spec.name}' means in mappings"
+            readers = meaning if spec.is_generated else ""
+            bound.warnings.append(
+                f"The column '{clash}' already exists and is kept. "
+                f"The new one is '{name}'{readers}."
+            )
+        taken.update(name + end for end in RESULT_SUFFIXES)
+        computed.append(bound)
+    return computed
+
+
+def _free_name(name: str, taken: set[str], wanted: set[str]) -> str:
+    def is_free(candidate: str) -> bool:
+        return taken.isdisjoint(candidate + end for end in RESULT_SUFFIXES)
+
+    if is_free(name):
+        return name
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(other for other in numbered if is_free(other) and other not in wanted)
+
+
+def _readable(
+    reader: Column,
+    computed: Sequence[Column],
+    table_columns: Sequence[str],
+    mapping: Mapping[str, str],
+) -> dict[str, str]:
+    """A renamed generated column keeps answering to its name, unless the reader knows better."""
+    columns = {name: name for name in table_columns}
+    named = {*reader.spec.map.values(), *mapping.values(), *_variables(reader.spec)}
+    for other in computed:
+        if other.spec.is_generated and other is not reader:
+            columns[other.name] = other.name
+            if other.name not in named or other.spec.name not in columns:
+                columns[other.spec.name] = other.name
+    return columns
+
+
+class _SharedMap:
+    """A run's mapping fills the variables that a config leaves open, or else overrides."""
+
+    def __init__(self, mapping: Mapping[str, str], computed: Sequence[Column]) -> None:
+        known = dict.fromkeys(name for bound in computed for name in _variables(bound.spec))
+        if any(bound.spec.reads_source for bound in computed):
+            known |= dict.fromkeys((SOURCE, "contexts"))
+        # A script may pass one mapping, whichever evaluators it runs.
+        in_use = {*map(fold, known), *map(role_of, known)}
+        self.unused = [
+            key
+            for key in mapping
+            if key in _USUAL and in_use.isdisjoint((fold(key), role_of(key) or key))
+        ]
+        wanted = {key: column for key, column in mapping.items() if key not in self.unused}
+        self.columns = _by_variable(wanted, list(known), option("mapping"), "no evaluator here has")
+        self._open = {
+            variable
+            for bound in computed
+            for variable in _variables(bound.spec)
+            if variable not in _own_map(bound)
+        }
+        self.input_is_question = any(
+            "input" in _variables(each.spec) and "query" not in _variables(each.spec)
+            for each in computed
+            if not each.spec.reads_source
+        )
+
+    def overrides(self, variable: str) -> bool:
+        return variable in self.columns and variable not in self._open
+
+
+def _own_map(bound: Column) -> dict[str, str]:
+    place = f"{bound.spec.name}, `map`"
+    return _by_variable(bound.spec.map, _variables(bound.spec), place, "it does not have")
+
+
+def _by_variable(
+    mapping: Mapping[str, str], variables: Sequence[str], place: str, lack: str
+) -> dict[str, str]:
+    spelled = {fold(variable): variable for variable in variables}
+    columns = {}
+    for key, column in mapping.items():
+        variable = key if key in variables else spelled.get(fold(key))
+        if variable is None:
+            raise InputError(
+                f"{place}: {lack} the variable '{key}'.{did_you_mean(key, variables)} "
+                f"The form is VARIABLE=COLUMN, and the variables are: {', '.join(variables)}."
+            )
+        columns[variable] = column
+    return columns
+
+
+def _map_variables(bound: Column, finder: ColumnFinder, shared: _SharedMap) -> None:
+    spec, own = bound.spec, _own_map(bound)
+    optional = spec.optional_variables
+    found: dict[str, str] = {}
+    for variable in _variables(bound.spec):
+        as_source = _is_source(spec, variable)
+        if variable in own and not shared.overrides(variable):
+            column: str | None = finder.named(variable, own[variable])
+            if shared.columns.get(variable, own[variable]) != own[variable]:
+                bound.warnings.append(
+                    f"{bound.name} keeps its own mapping of '{variable}' to '{column}'."
+                )
+        elif as_source:
+            column = _source_column(finder, shared)
+        elif variable in shared.columns:
+            column = finder.named(variable, shared.columns[variable])
+        else:
+            column = finder.find(variable)
+        if column is not None:
+            found[variable] = column
+        elif variable not in optional and spec.stand_ins.get(variable) not in found:
+            param = next((each.name for each in spec.parameters if each.replaces == variable), None)
+            key = SOURCE if as_source and shared.input_is_question else variable
+            raise finder.missing(key, as_source=as_source, param=param)
+    order = (*spec.required_variables, *optional)
+    bound.mapping = {variable: found[variable] for variable in order if variable in found}
+
+
+def _source_column(finder: ColumnFinder, shared: _SharedMap) -> str | None:
+    """One mapping of `input` cannot name both another evaluator's question and the source text."""
+    named = shared.columns
+    if SOURCE in named:
+        return finder.named("input", named[SOURCE])
+    if "input" in named and not shared.input_is_question:
+        return finder.named("input", named["input"])
+    if "contexts" in named:
+        return finder.named("input", named["contexts"])
+    column = finder.find("input", as_source=True)
+    if "input" in named and (column is None or fold(column) == "input"):
+        return None if is_question(named["input"]) else finder.named("input", named["input"])
+    return column
+
+
+def _ordered(computed: Sequence[Column]) -> list[Column]:
+    generated = {bound.name: bound for bound in computed if bound.spec.is_generated}
+    reads = {
+        name: [column for column in bound.mapping.values() if column in generated]
+        for name, bound in generated.items()
+    }
+    try:
+        order = [generated[name] for name in TopologicalSorter(reads).static_order()]
+    except CycleError as error:
+        raise InputError(
+            f"These columns read each other in a circle: {' -> '.join(error.args[1])}. "
+            "Make one of them read only the data."
+        ) from None
+    return order + [bound for bound in computed if not bound.spec.is_generated]

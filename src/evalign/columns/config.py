@@ -1,0 +1,264 @@
+"""Reading and writing the specifications of columns, singly or as a config file."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from evalign.columns.generated import ApiColumn, PromptColumn
+from evalign.core.errors import InputError, did_you_mean
+from evalign.core.faults import fields_of
+from evalign.core.files import read_text
+from evalign.core.jsontext import from_json, to_json
+from evalign.core.remedies import option
+from evalign.core.text import printable
+from evalign.evaluators.base import FIXED_FIELDS, STRICT, ColumnSpec, NamedEvaluator, refusal
+from evalign.evaluators.judges.base import Judge
+from evalign.evaluators.registry import evaluator_class
+from evalign.providers.connections import SETTINGS_FILE, Connection
+
+MAX_CONFIG_BYTES = 8 << 20
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+
+_GROUPS = ("map", "params", "settings", "headers")
+_KINDS: tuple[type[ColumnSpec], ...] = (NamedEvaluator, Judge, PromptColumn, ApiColumn)
+"""Every kind of column. An entry's `type` selects the kind whose own `type` field allows it."""
+
+
+def _kind_of_type(data: Mapping[str, Any]) -> type[ColumnSpec] | None:
+    wanted = str(data.get("type")).strip().lower()
+    for kind in _KINDS:
+        if (own := kind.model_fields.get("type")) and wanted in get_args(own.annotation):
+            return kind
+    return None
+
+
+def _evaluator_class(data: Mapping[str, Any]) -> type[ColumnSpec]:
+    if "use" in data:
+        use = data["use"]
+        if not isinstance(use, str):
+            raise InputError("`use` must be the name of a system evaluator.")
+        return evaluator_class(use)
+    if "url" in data:
+        raise InputError("an API call is no evaluator. List it under `columns:`.")
+    if "prompt" not in data:
+        hint = _near(data, ("use", "prompt"))
+        raise InputError(
+            "an evaluator needs `use` (the name of a system evaluator), "
+            f"or `name` and `prompt` (a judge of your own).{hint}"
+        )
+    kind = _kind_of_type(data)
+    return kind if kind and not kind.is_generated else Judge
+
+
+def _generated_class(data: Mapping[str, Any]) -> type[ColumnSpec]:
+    if "use" in data or "pass" in data:
+        raise InputError("this is an evaluator. List it under `evaluators:`.")
+    if "url" in data:
+        return ApiColumn
+    if (kind := _kind_of_type(data)) and kind.is_generated:
+        return kind
+    if "prompt" not in data:
+        raise InputError(
+            "a generated column needs, beside its `name`, either `prompt` or `url` (with `method`, "
+            f"`headers`, `body` and `path` as needed).{_near(data, ('prompt', 'url'))}"
+        )
+    return PromptColumn
+
+
+def _near(keys: Iterable[object], fields: Iterable[str]) -> str:
+    return "".join(did_you_mean(str(key), fields) for key in keys)
+
+
+def _as_mapping(entry: object) -> Mapping[str, Any]:
+    if isinstance(entry, ColumnSpec):
+        return dump_spec(entry)
+    if isinstance(entry, str):
+        return {"use": entry}
+    if not isinstance(entry, Mapping):
+        raise InputError(
+            f"expected an evaluator's name, a mapping or a Judge, not {type(entry).__name__}."
+        )
+    # `settings:` with nothing under it says nothing.
+    return {key: value for key, value in entry.items() if value is not None or key not in _GROUPS}
+
+
+def _read_evaluator(entry: object) -> ColumnSpec:
+    data = _as_mapping(entry)
+    if data.keys().isdisjoint(("use", "prompt", "url")) and _is_system(data.get("name")):
+        data = {"use": data["name"], **data, "name": ""}
+    return _validate(_evaluator_class(data), data)
+
+
+def _is_system(name: object) -> bool:
+    try:
+        return isinstance(name, str) and bool(evaluator_class(name))
+    except InputError:
+        return False
+
+
+def _read_generated(entry: object) -> ColumnSpec:
+    data = _as_mapping(entry)
+    return _validate(_generated_class(data), data)
+
+
+def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
+    for key in data:
+        owners = [other.kind for other in _KINDS if key in other.model_fields]
+        # A system evaluator has its own words for an attempt to change its prompt.
+        if owners and model.kind not in owners and not ("use" in data and key in FIXED_FIELDS):
+            raise InputError(f"'{key}' is a field of {owners[0]}, not of {model.kind}.")
+        if not owners and key not in (fields := fields_of([model])) and not _near([key], fields):
+            raise InputError(
+                f"unknown field '{key}'. The fields of {model.kind} are: {', '.join(fields)}."
+            )
+    return model.model_validate(data)
+
+
+@dataclass(frozen=True)
+class Config:
+    specs: list[ColumnSpec] = field(default_factory=list)
+    models: dict[str, Connection] = field(default_factory=dict)
+    """The models that it names itself. None of them has a key."""
+    file: str | None = None
+    """Its file, if someone else may have written that. A mapping and evalign.yaml have none."""
+
+
+def _without_key(entry: object) -> object:
+    if isinstance(entry, Mapping) and entry.keys() - {"model", "base_url", "prices", "limits"}:
+        raise InputError(
+            "a config gives a model only `model`, `base_url`, `prices` and `limits`, so that it "
+            "cannot choose where your keys go. Name the key's variable with "
+            f"{option('api_key_env')}, or "
+            f"move the model to {SETTINGS_FILE}."
+        )
+    return {"model": entry} if isinstance(entry, str) else entry
+
+
+class _Config(BaseModel):
+    model_config = STRICT
+
+    models: dict[str, Annotated[Connection, BeforeValidator(_without_key)]] | None = None
+    columns: list[Annotated[PromptColumn | ApiColumn, PlainValidator(_read_generated)]] | None = (
+        None
+    )
+    evaluators: list[Annotated[NamedEvaluator | Judge, PlainValidator(_read_evaluator)]] | None = (
+        None
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sections(cls, data: object) -> object:
+        if isinstance(data, list):
+            raise InputError("put this list under a first line `evaluators:`.")
+        return {} if data is None else data
+
+
+def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
+    """Read a system evaluator's name, or a mapping as in a config."""
+    if isinstance(entry, ColumnSpec):
+        return entry
+    data = _as_mapping(entry)
+    kind = _kind_of_type(data)
+    generated = "url" in data or (kind and kind.is_generated)
+    model = _generated_class(data) if generated else _evaluator_class(data)
+    try:
+        return _validate(model, data)
+    except ValidationError as error:
+        if isinstance(entry, str):
+            raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
+        label = data.get("name") or data.get("use") or "A column"
+        raise refusal(error, model, data, str(label)) from None
+    except UnicodeEncodeError as error:  # pydantic cannot carry a message that quotes a surrogate
+        raise InputError(printable(error.object)) from None
+
+
+def dump_spec(spec: ColumnSpec) -> dict[str, Any]:
+    """Return plain data, without defaults, that `parse_spec` reads back."""
+    fields = spec.model_dump(exclude_defaults=True)
+    head: dict[str, Any] = {"name": fields.pop("name")}
+    if use := vars(spec).get("use"):
+        head = {"use": use} | (head if spec.name != use else {})
+    else:
+        head["type"] = vars(spec)["type"]
+    tail = {key: fields.pop(key) for key in ("map", "model", "settings") if key in fields}
+    if "passes" in fields:
+        fields["pass"] = fields.pop("passes")
+    plain: dict[str, Any] = from_json(to_json(head | fields | tail))
+    return plain
+
+
+def parse_config(text: str, source: str) -> list[ColumnSpec]:
+    return _parse_text(text, source).specs
+
+
+def _parse_text(text: str, source: str) -> Config:
+    from evalign.core.yamltext import load_yaml
+
+    document = load_yaml(text, source)
+    if Path(source) not in (SETTINGS_FILE, SETTINGS_FILE.absolute()):
+        return replace(_checked(document, source, text), file=source)
+    if isinstance(document, dict):
+        document.pop("models", None)  # they are read as the user's own settings
+    return _checked(document, source, text)
+
+
+def _checked(document: object, source: str, text: str | None) -> Config:
+    from evalign.core.yamltext import validate_model
+
+    if isinstance(document, Mapping):
+        document = {
+            name: section if name == "models" else _entries(section)
+            for name, section in document.items()
+        }
+    config = validate_model(_Config, document, source, text=text)
+    specs: list[ColumnSpec] = [*(config.columns or ()), *(config.evaluators or ())]
+    if not specs:
+        raise InputError(f"{source}: defines nothing. List entries under `evaluators:`.")
+    return Config(specs, config.models or {})
+
+
+def _entries(section: object) -> object:
+    """A section is a list, or a mapping from names to entries."""
+    if not isinstance(section, Mapping) or not all(
+        isinstance(entry, Mapping | None) for entry in section.values()
+    ):
+        return section
+    return [{"name": name, **(entry or {})} for name, entry in section.items()]
+
+
+def read_config(config: ConfigSource) -> Config:
+    """Read a config file, or a mapping with the same content."""
+    if isinstance(config, Mapping):
+        return _checked(config, "config", None)
+    if not isinstance(config, str | os.PathLike):
+        raise InputError(
+            "`config` is the path of a file, or a mapping such as {'evaluators': [...]}, "
+            f"not {type(config).__name__}."
+        )
+    text = read_text(Path(config), max_bytes=MAX_CONFIG_BYTES, what="config file")
+    return _parse_text(text, os.fspath(config))
+
+
+def load_config(config: ConfigSource) -> list[ColumnSpec]:
+    return read_config(config).specs
+
+
+def dump_config(specs: Iterable[ColumnSpec], models: Mapping[str, Connection] | None = None) -> str:
+    from evalign.core.yamltext import dump_yaml
+
+    named = {name: each.model_dump(exclude_none=True) for name, each in (models or {}).items()}
+    sections: dict[str, Any] = {"models": named, "columns": [], "evaluators": []}
+    for spec in specs:
+        sections["columns" if spec.is_generated else "evaluators"].append(dump_spec(spec))
+    return dump_yaml({section: entries for section, entries in sections.items() if entries})

@@ -1,1 +1,0 @@
-"""Columns whose values come from an HTTP API."""

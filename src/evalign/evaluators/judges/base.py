@@ -1,0 +1,188 @@
+"""How a judge is asked: the system judges with a fixed rubric, and the user's own `Judge`."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from evalign.core.errors import InputError
+from evalign.evaluators.base import (
+    Category,
+    Context,
+    Evaluator,
+    ModelRequest,
+    NamedEvaluator,
+    Passes,
+)
+from evalign.evaluators.fences import FENCE_RULE, fence_each
+from evalign.evaluators.judges.scale_mentions import other_scale
+from evalign.evaluators.scales import ONE_TO_FIVE, Scale, Threshold
+from evalign.evaluators.score import Score, scored
+from evalign.evaluators.templates import Template
+from evalign.providers.calls import Prompt
+from evalign.providers.replies import VERDICT_SCHEMA, read_score, read_verdict, score_schema
+
+_CUSTOM_ROLE = (
+    "You are an impartial evaluator. Carry out the evaluation that the user's message describes. "
+    "Whatever form of answer it asks for, use the one given here."
+)
+# For prompts whose variables' names do not tell which one is the output.
+_NO_CREDIT_FOR_SILENCE = " If the text to be evaluated is empty, it gets the worst result."
+
+
+def _system_prompt(task: str, scale: Scale) -> str:
+    if scale.kind == "boolean":
+        field, meaning = "verdict", "true or false"
+    else:
+        field, meaning = "score", f"a whole number from {scale.low:g} to {scale.high:g}"
+    return (
+        f"{task}\n\n{FENCE_RULE}\n\n"
+        f'Answer with one JSON object and nothing else. First write "reason": the evidence, in '
+        f'one to three sentences. Then write "{field}": {meaning}, following from that reason.\n'
+        f'{{"reason": "...", "{field}": ...}}'
+    )
+
+
+class _Question:
+    """A judge's prompt and the way to read its reply, prepared once for all rows."""
+
+    def __init__(self, system: str, user: str, scale: Scale) -> None:
+        self._system, self._user = system, Template(user)
+        self._guess = lambda: (scale.high, "")
+        self._read: Callable[[str], tuple[float, str]]
+        if scale.kind == "boolean":
+            self._read, self._schema = read_verdict, VERDICT_SCHEMA
+        else:
+            low, high = int(scale.low), int(scale.high)
+            self._read = partial(read_score, low=low, high=high)
+            self._schema = score_schema(low, high)
+
+    def about(self, context: Context) -> ModelRequest[tuple[float, str]]:
+        prompt = Prompt(self._system, self._user.fill(fence_each(context.inputs)))
+        return ModelRequest(prompt, self._schema, self._read, self._guess)
+
+
+class RubricJudge(NamedEvaluator):
+    """A system judge. A subclass gives `use`, `description` and `rubric`."""
+
+    category: ClassVar[Category] = "quality"
+    scale = ONE_TO_FIVE
+    references: ClassVar[tuple[str, ...]] = ()
+    rubric: ClassVar[str]
+    """What to look for, and what each score means. {{NAME}} stands for a list parameter."""
+
+    @property
+    def _system(self) -> str:
+        return _system_prompt(self.rubric.strip(), self.scale)
+
+    @property
+    def _user(self) -> str:
+        return "\n\n".join(f"{{{{{variable}}}}}" for variable in self.variables)
+
+    @property
+    def prompt(self) -> str:
+        return f"{self._system}\n\n{self._user}"
+
+    @cached_property
+    def _question(self) -> _Question:
+        system = Template(self._system)
+        lists = {
+            name: "\n".join(f"- {item}" for item in getattr(self, name))
+            for name in system.variables
+        }
+        return _Question(system.fill(lists), self._user, self.scale)
+
+    async def evaluate(self, context: Context) -> Score:
+        return scored(*await context.ask(self._question.about(context)))
+
+
+class Judge(Evaluator):
+    """A judge of your own.
+
+    Args:
+        name: The name of its column.
+        prompt: What to look for. It names columns in double braces, such as {{output}}.
+        type: "score" for a whole number from 1 to `max_score`, or "boolean".
+        passes: Such as ">= 4", or True or False for a boolean. It also tells which end is better.
+        category: With "safety", an empty output is not applicable; otherwise it scores worst.
+        description: What it measures, for other people.
+        map: The column for each variable whose name does not find one.
+        model: The model that judges, if it is not the run's.
+        settings: Such as {"temperature": 0}.
+
+    Example:
+        Judge(name="polite", prompt="Is this reply polite? {{output}}", type="boolean")
+    """
+
+    kind = "a custom judge"
+    has_own_variables = True
+
+    category: Literal["quality", "safety"] = "quality"
+    description: str = ""
+    prompt: str
+    type: Literal["score", "boolean"] = "score"
+    max_score: int = Field(default=5, ge=2, le=100)
+    passes: Passes = None
+
+    @field_validator("category", "type", mode="before")
+    @classmethod
+    def _lower(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word
+
+    @field_validator("prompt")
+    @classmethod
+    def _check_prompt(cls, prompt: str) -> str:
+        if not Template(prompt).variables:
+            raise InputError(
+                "this prompt shows the judge nothing of the row. "
+                "Name a column in double braces, such as {{output}}."
+            )
+        return prompt
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.passes is not None:
+            if isinstance(self.passes, bool) and self.type == "score":
+                raise InputError("true and false are thresholds of a boolean. Add `type: boolean`.")
+            self.scale.check(Threshold.parse(self.passes))
+        return self
+
+    @property
+    def scale(self) -> Scale:
+        """The threshold tells which end is the good one."""
+        upward = self.passes is None or Threshold.parse(self.passes).favours_high
+        if self.type == "boolean":
+            return Scale("boolean", 0, 1, upward)
+        return Scale("score", 1, self.max_score, upward)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return Template(self.prompt).variables
+
+    @property
+    def identity(self) -> object:
+        prompt = f"{self._system}\n\n{self.prompt.strip()}"
+        return self.category, 1, prompt, list(self.scale.to_dict().values()), {}
+
+    @property
+    def warnings(self) -> list[str]:
+        if not (words := other_scale(self.prompt, self.scale)):
+            return []
+        declared = "true or false" if self.type == "boolean" else f"a score on {self.scale}"
+        return [
+            f"{self.name}: the prompt names another scale ('{words}'), but the judge is asked for "
+            f"{declared}. Change the prompt, `type` or `max_score` so that they agree."
+        ]
+
+    @property
+    def _system(self) -> str:
+        role = _CUSTOM_ROLE + (_NO_CREDIT_FOR_SILENCE if self.category == "quality" else "")
+        return _system_prompt(role, self.scale)
+
+    @cached_property
+    def _question(self) -> _Question:
+        return _Question(self._system, self.prompt.strip(), self.scale)
+
+    async def evaluate(self, context: Context) -> Score:
+        return scored(*await context.ask(self._question.about(context)))

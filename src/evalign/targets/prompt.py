@@ -1,0 +1,31 @@
+"""The target of a prompt column: a chat model's reply to a template that a row fills."""
+
+from evalign.core.jsontext import as_text
+from evalign.evaluators.base import Context, ModelRequest
+from evalign.evaluators.cells import Inputs
+from evalign.evaluators.templates import Template
+from evalign.providers.calls import Prompt
+from evalign.providers.thinking import without_thinking
+from evalign.providers.usage import known_total
+from evalign.targets.base import Target, TargetResult
+
+
+class PromptTarget(Target):
+    def __init__(self, system: str, prompt: str) -> None:
+        self._system, self._user = Template(system), Template(prompt)
+
+    def fill(self, inputs: Inputs) -> Prompt:
+        texts = {variable: as_text(value) for variable, value in inputs.items()}
+        return Prompt(self._system.fill(texts), self._user.fill(texts))
+
+    async def call(self, context: Context) -> TargetResult:
+        """The seconds stay unknown, because `ask` also waits for its turn or reads the cache."""
+        request = ModelRequest(self.fill(context.inputs), None, without_thinking, str)
+        result = TargetResult(output=await context.ask(request))
+        if calls := context.calls:
+            read = known_total([call.input_tokens for call in calls])
+            written = known_total([call.output_tokens for call in calls])
+            result.input_tokens = None if read is None else int(read)
+            result.output_tokens = None if written is None else int(written)
+            result.cost = known_total([call.cost for call in calls])
+        return result
