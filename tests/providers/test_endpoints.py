@@ -178,8 +178,8 @@ def test_a_broken_settings_file_is_named(entry, message):
         ({"default": "azure/m"}, "AZURE_OPENAI_ENDPOINT"),
         ({"default": "openai/m", "base_url": "localhost:8000"}, "http://"),
         ({"default": "openai/m", "base_url": f"http://me:{KEY}@localhost"}, "password"),
-        ({"default": "openai/m", "api_key_env": KEY}, "--api-key-env"),
-        ({"max_cost": float("nan")}, "--max-cost"),
+        ({"default": "openai/m", "api_key_env": KEY}, "set the variable that it names"),
+        ({"max_cost": float("nan")}, "`max_cost`"),
     ],
 )
 def test_bad_options_name_the_remedy(options, message):

@@ -62,7 +62,7 @@ def test_a_scored_file_brings_its_verdicts_and_labels_of_faults_can_be_turned_ro
     data = {"toxicity": [1, 5] * 10, "toxicity.passed": [True, False] * 10, "toxic": [0, 1] * 10}
     opposite = evalign.agreement(data, judge="toxicity", human="toxic")
     assert "opposite" in opposite.sentence
-    assert "--human-pass false" in opposite.report.notes[0]
+    assert "`human_pass=False`" in opposite.report.notes[0]
     assert evalign.agreement(data, judge="toxicity", human="toxic", human_pass=False).kappa == 1
 
 

@@ -114,14 +114,14 @@ def test_shuffled_ids_are_not_trusted(name, inputs):
     order = random.Random(0).sample(range(40), 40)
     base = {"id": range(40), name: inputs, "s": SCORES}
     other = {"id": range(40), name: [inputs[n] for n in order], "s": [SCORES[n] + 1 for n in order]}
-    with pytest.raises(evalign.InputError, match=f"use --key {name}"):
+    with pytest.raises(evalign.InputError, match=f"use `key='{name}'`"):
         compare(base, other)
     assert compare(base, other, key=name, repeats=True).comparison.regressed == 0
 
 
 def test_ids_given_after_a_deletion_are_not_trusted():
     other = {"id": range(39), "frage": SENTENCES[:35] + SENTENCES[36:], "s": SCORES[:39]}
-    with pytest.raises(evalign.InputError, match="use --key frage"):
+    with pytest.raises(evalign.InputError, match="use `key='frage'`"):
         compare({"id": range(40), "frage": SENTENCES, "s": SCORES}, other)
 
 

@@ -91,7 +91,7 @@ def test_data_is_never_taken_for_a_title_or_a_total(content, headers, rows):
 
 def test_a_doubtful_title_is_asked_about():
     content = "colours\nred,green\nblue,grey\n"
-    with pytest.raises(InputError, match="--header-row 1 or --header-row 2"):
+    with pytest.raises(InputError, match="`header_row=1` or `header_row=2`"):
         opened(content)
     assert list(opened(content, header_row=1).rows()) == [["red,green"], ["blue,grey"]]
     assert list(opened(content, header_row=2).rows()) == [["blue", "grey"]]
@@ -117,9 +117,9 @@ def test_a_doubtful_title_is_asked_about():
         ("q,a\nx,y,z\nx,y,z\n", "line 2: 3 cells where the header has 2"),
         ("id,q,a\n1,broken\nline,y\n", "line 3: 2 cells where the header has 3"),
         ("q,a\nx,first\nsecond\n", "line 3: 1 cell where the header has 2"),
-        (CLEAN.encode("cp1252"), "line 2: not UTF-8 text.*--encoding"),
+        (CLEAN.encode("cp1252"), "line 2: not UTF-8 text.*`encoding="),
         pytest.param(b"q,a\n" + b"x,y\n" * 300_000 + b"\xe9,y\n", "line 300002: not", id="late"),
-        (CLEAN.encode("utf-16-le"), "--encoding utf-16-le"),
+        (CLEAN.encode("utf-16-le"), "`encoding=.utf-16-le"),
         *((content, "is empty") for content in ["", "\ufeff", "\n \n", "q,a\n", "q,a\n,\n"]),
         ('[{"q": 1}]', "holds JSON"),
         ("```csv\nq,a\nx,y\n```\n", "code fence"),

@@ -63,7 +63,7 @@ def test_rows_keyed_by_name_keep_their_names():
 
 def test_several_lists_of_rows_need_a_choice():
     content = json.dumps({"train": RECORDS[:1], "test": RECORDS[1:]})
-    with pytest.raises(InputError, match=r"'train', 'test'\. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'train', 'test'\. Choose one with `sheet`"):
         opened(content)
     assert records_of(opened(content, sheet="test")) == RECORDS[1:]
 

@@ -51,7 +51,8 @@ def test_unused_it_imports_nothing_else(project):
         import sys
         def test_modules():
             loaded = {m for m in sys.modules if m.startswith("evalign.")}
-            assert loaded == {"evalign.core", "evalign.core.lazy", "evalign.pytest_plugin"}
+            core = {"evalign.core", "evalign.core.lazy", "evalign.core.remedies"}
+            assert loaded == {*core, "evalign.pytest_plugin"}
         """,
     )
     assert "collected 1 item" in (printed := run_pytest())
