@@ -1,3 +1,6 @@
+import csv
+import io
+import random
 from pathlib import Path
 
 import pytest
@@ -106,7 +109,6 @@ def test_a_doubtful_title_is_asked_about():
         ('id,q,a\n1,"open,y\n2,x,y\n3,"again,y\n', "line 2: a quote .* on line 4"),
         ('id,q,a\n1,"open,y\n2,x,y\n3,shut",y\n', "line 2: quotes join lines 2 to 4"),
         ('id,q,a\n1,"open,y\n2,x,shut"\n', "line 2: quotes join lines 2 to 3"),
-        ('q,a\nx,"open\nx,shut"\n', "line 2: quotes join lines 2 to 3"),
         ('id,q,a\n1,x,"open\n2,"a, b",y\n', "line 2: a quote"),
         ('id,q,a\n1,x,"open\n2,shut",\n', "line 2: quotes join lines 2 to 3"),
         ('id,a,b\n1,"Sure,yes,ok\n2,b,b\n3,size 15",ok\n4,x,x\n', "quotes join lines 2 to 4"),
@@ -140,10 +142,47 @@ def test_cells_of_several_lines_are_not_taken_for_stray_quotes(cell):
 
 @pytest.mark.parametrize(
     "content",
-    ['q,a\nwhy,"Sure,yes\nhow,size 15"\n', 'q,a,b\n"why,x\nhow",y,z\n', 'q,a\nx,"y\nz,1,2"\n'],
+    ['q,a\nwhy,"Sure,yes\nhow,size 15"\n', 'q,a,b\n"why,x,y\nhow",y,z\n', 'q,a\nx,"y\nx,z"\n'],
 )
 def test_lines_that_may_be_rows_are_named(content):
     assert opened(content).notes == ["Quotes join lines 2 to 3 into one row."]
+
+
+PIECES = [
+    *(
+        "Hi Ann,",
+        "",
+        "Your refund is on its way.",
+        "Thanks, Bob",
+        "Regards,",
+        "1. Open it, then wait",
+    ),
+    *("It costs 1,200 euros.", "2,500", "return max(a,b)", 'She said "no".', "| a | b |", "- one;"),
+    *("Here you go:\nname,age\nAnn,3", '{"a":1,"b":[2,3]}', "SELECT a,\n  b\nFROM t", "[1,2,3]"),
+]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "header", ["answer reference", "question answer", "id answer", "id question answer reference"]
+)
+def test_text_that_a_csv_writer_saved_is_read_without_a_note(header, separator):
+    draw, names = random.Random(0), header.split()
+
+    def text():
+        return "\n".join(draw.choices(PIECES, k=draw.randint(1, 4))).strip() or "Yes."
+
+    for _ in range(40):
+        rows = [[str(n) if name == "id" else text() for name in names] for n in range(1, 5)]
+        written = io.StringIO()
+        csv.writer(written, delimiter=separator).writerows([names, *rows])
+        table = opened(written.getvalue())
+        assert (list(table.rows()), table.notes) == (rows, [])
+
+
+def test_a_numbered_table_inside_a_cell_is_not_taken_for_lost_rows():
+    table = opened('id,answer\n0,"id,name\n1,Ann\n2,Bob"\n1,x\n')
+    assert (table.row_count, table.notes) == (2, [])
 
 
 def test_prose_of_several_lines_gets_no_note():

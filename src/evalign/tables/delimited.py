@@ -57,7 +57,7 @@ class _Dialect:
                 continue
             if width == 1 and len(cells) > 1:
                 cells = ["".join(lines).rstrip("\r\n")]
-            if findings and len(lines) > 1 and number >= header_line:
+            if findings and (len(lines) > 1 or findings.quotes.next_id) and number >= header_line:
                 findings.quotes.see(Row(number, cells), lines, width, self.separator, self.spaced)
             if not self.quoted and number > header_line and len(cells) != width:
                 raise _QuoteError

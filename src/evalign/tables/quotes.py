@@ -2,69 +2,68 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 
 from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.tables.headers import Row
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_DIGITS = re.compile(r"[0-9]+")
-_THOUSANDS = re.compile(r"\b[0-9]{1,3},[0-9]{3}\b")
-# With this many sound cells of several lines for each doubtful one, a program wrote the file.
-_SOUND_PER_SUSPECT = 20
+_NUMBERED_ID = re.compile(r"([^0-9]*+)([0-9]{1,18})")
+_THOUSANDS = re.compile(r"\b[0-9]{1,3}(?:,[0-9]{3})++\b")
+_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*+[)\]}]")
 _MOST_NAMED = 5
 
-_Likeness = Literal["likely", "possible"] | None
+Span = tuple[int, int]
 
 
 @dataclass
 class QuoteAudit:
-    """Refuses lines that are likely to be several rows, and names those that may be."""
+    """Looks at the rows that take up several lines.
 
-    sound: int = 0
-    suspects: int = 0
-    span: tuple[int, int] | None = None
-    is_ragged: bool = False
-    doubts: int = 0
-    named: list[tuple[int, int]] = field(default_factory=list)
+    Any such row that fits the header could have been written by a program, so it is refused only
+    if its lines carry the ids that the table then lacks. If its lines merely have the shape of
+    rows, they are named in a note.
+    """
+
+    ragged: Span | None = None
+    numbered: list[Span] = field(default_factory=list)
+    shaped: list[Span] = field(default_factory=list)
+    next_id: str | None = None
+    """The id on the second line of the row just seen. If the next row has it, no row is lost."""
 
     def see(self, row: Row, lines: list[str], width: int, separator: str, spaced: bool) -> None:
-        ragged = len(row.cells) < width or any(row.cells[width:])
-        span = (row.number, row.number + len(lines) - 1)
-        if ragged:
-            likeness: _Likeness = "likely"
-        elif width == 1:  # nothing tells joined rows from a cell of several lines
-            likeness = "possible"
-        else:
-            likeness = _likeness_to_rows(row.cells, width, separator, spaced)
-            if likeness and "".join(lines).rstrip("\r\n") == separator.join(map(quote, row.cells)):
-                likeness = None
-        if likeness:
-            self.doubts += 1
-            if len(self.named) < _MOST_NAMED:
-                self.named.append(span)
-        if likeness != "likely":
-            self.sound += 1
+        if row.cells[0] == self.next_id:
+            self.numbered.pop()
+        self.next_id = None
+        if len(lines) == 1:
             return
-        self.suspects += 1
-        if not self.span or (ragged and not self.is_ragged):
-            self.span = span
-        self.is_ragged |= ragged
+        span = (row.number, row.number + len(lines) - 1)
+        if len(row.cells) < width or any(row.cells[width:]):
+            self.ragged = self.ragged or span
+        elif width == 1:  # Nothing tells joined rows from a cell of several lines.
+            self.shaped.append(span)
+        elif "".join(lines).rstrip("\r\n") == separator.join(map(quote, row.cells)):
+            return
+        elif next_id := _continued_id(row.cells[0], lines, separator):
+            self.numbered.append(span)
+            self.next_id = next_id
+        elif _has_shape_of_rows(row.cells, width, separator, spaced):
+            self.shaped.append(span)
 
     def check(self, name: str) -> None:
-        if self.span and (self.is_ragged or self.sound < self.suspects * _SOUND_PER_SUSPECT):
-            first, last = self.span
+        if span := self.ragged or next(iter(self.numbered), None):
+            first, last = span
             raise InputError(
                 f"{name}, line {first}: quotes join lines {first} to {last} into one row, which "
-                f"{'does not fit the header' if self.is_ragged else 'looks like several'}. Remove "
+                f"{'does not fit the header' if self.ragged else 'looks like several'}. Remove "
                 "the stray quotes or, if it is one row, put each of its cells in quotes."
             )
 
     def notes(self) -> list[str]:
-        notes = [f"Quotes join lines {first} to {last} into one row." for first, last in self.named]
-        if more := self.doubts - len(self.named):
-            notes.append(f"Quotes join lines in {counted(more, 'more place')}.")
+        named, rest = self.shaped[:_MOST_NAMED], self.shaped[_MOST_NAMED:]
+        notes = [f"Quotes join lines {first} to {last} into one row." for first, last in named]
+        if rest:
+            notes.append(f"Quotes join lines in {counted(len(rest), 'more place')}.")
         return notes
 
 
@@ -72,38 +71,40 @@ def quote(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"'
 
 
-def _likeness_to_rows(cells: list[str], width: int, separator: str, spaced: bool) -> _Likeness:
-    """How much some cell's lines would look like rows, were its quotes plain text."""
-    gaps = width - 1
+def _continued_id(first_cell: str, lines: list[str], separator: str) -> str | None:
+    """If the later lines count on from the row's id, as q2 and q3 do from q1, return the next."""
+    if not (numbered := _NUMBERED_ID.fullmatch(first_cell)):
+        return None
+    prefix, digits = numbered.groups()
+    later = [line for line in lines[1:] if line.strip()]
+    for number, line in enumerate(later, int(digits) + 1):
+        if not line.startswith(f"{prefix}{number:0{len(digits)}}{separator}"):
+            return None
+        if _THOUSANDS.match(line):
+            return None
+    return later[0].partition(separator)[0]
+
+
+def _has_shape_of_rows(cells: list[str], width: int, separator: str, spaced: bool) -> bool:
+    """Tell whether each line of some cell would complete a row, were its quotes plain text."""
 
     def count(line: str) -> int:
-        in_sentences = 0 if separator == "\t" or spaced else line.count(f"{separator} ")
-        return line.count(separator) - in_sentences
+        """Leave out the separators that belong to a sentence, a figure or a piece of code."""
+        if separator == "\t":
+            return line.count(separator)
+        line = _BRACKETS.sub("", _THOUSANDS.sub("", line))
+        return line.count(separator) - (0 if spaced else line.count(f"{separator} "))
 
-    found: _Likeness = None
     for index, cell in enumerate(cells):
-        if "\n" not in cell and "\r" not in cell:
+        # A quote inside the cell was doubled, which only a CSV writer does.
+        if ("\n" not in cell and "\r" not in cell) or '"' in cell:
             continue
         first, *middle, last = _LINE_END.split(cell)
-        # Of two joined rows, the second has its earlier cells before the closing quote.
-        if not any(map(count, (*middle, last) if index else (first, *middle))):
-            continue
-        found = "possible"
-        if count(last) + len(cells) - 1 - index != gaps:
-            continue
-        # One comma in a figure is too little to go on.
-        is_figure = separator == "," and bool(_THOUSANDS.match(last))
-        if index and not is_figure and _are_numbered_alike(cells[0], last.partition(separator)[0]):
-            return "likely"
-        if separator == "," and width == 2 and not any(middle) and _THOUSANDS.search(cell):
-            continue
-        if index + count(first) == gaps and all(
-            count(line) == gaps for line in middle if line.strip()
+        if (
+            index + count(first.rstrip(separator)) >= width - 1
+            and count(last.rstrip(separator)) == index
+            and all(count(line) == width - 1 for line in middle if line.strip())
+            and not first.endswith(":")  # This line introduces the others.
         ):
-            return "likely"
-    return found
-
-
-def _are_numbered_alike(one: str, other: str) -> bool:
-    """Whether two cells differ only in their digits, as the ids q1 and q2 do."""
-    return one != other and _DIGITS.sub("0", one) == _DIGITS.sub("0", other)
+            return True
+    return False
