@@ -71,6 +71,16 @@ def test_a_slow_row_with_two_evaluators_is_no_silent_judge(cli, server, brief):
     assert (ended.json["stopped"], summary(ended)["scored"]) == (None, 2)
 
 
+def test_a_slow_row_with_several_calls_at_once_is_no_silent_judge(server, cli, brief):
+    server.script = hang
+    row = {"question": "Why?", "contexts": list("abcd"), "answer": "So.", "reference": "So."}
+    Path("rag.jsonl").write_text(json.dumps(row))
+    ended = cli("score", "rag.jsonl", "--model", "judge", "-e", "context_precision", "--json")
+    assert len(server.bodies) >= 4
+    assert ended.json["stopped"] is None
+    assert ended.json["evaluators"]["context_precision"]["error_kinds"] == {"timeout": 1}
+
+
 def test_a_judge_that_falls_silent_stops_the_run_and_its_answers_are_kept(cli, server, brief):
     server.script = lambda body: GOOD if len(server.bodies) <= 5 else hang(body)
     ended = judge(cli, "judge", "--concurrency", 4, rows=50)

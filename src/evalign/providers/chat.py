@@ -17,6 +17,7 @@ from evalign.providers.channel import Answer, Channel
 from evalign.providers.circuit_breaker import CircuitBreaker
 from evalign.providers.context import RunContext
 from evalign.providers.lengths import ContextWatch, fewest_tokens, likely_tokens
+from evalign.providers.outages import CURRENT_CELL
 from evalign.providers.output_limits import ANSWER_TOKENS, OutputLimit, likely_reasoning_tokens
 from evalign.providers.replies import refuse_quotation
 from evalign.providers.settings import Settings
@@ -78,6 +79,7 @@ class ChatModel:
         if leading:
             self._under_way[key] = []
         shared: Call | MeasurementError | None = None
+        cell = CURRENT_CELL.set(calls)
         try:
             if known := known or await self._cached(key):
                 try:
@@ -96,6 +98,7 @@ class ChatModel:
                 self._give_up(error)
             raise
         finally:
+            CURRENT_CELL.reset(cell)
             for follower in self._under_way.pop(key) if leading else ():
                 if not follower.done():
                     follower.set_result(shared)

@@ -1,5 +1,6 @@
 """Tells passing trouble from a server that is gone, and slows the limiter to match."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -22,6 +23,9 @@ DOWN_AFTER = 8
 """Different requests that must fail in a row: fewer may simply be rows that the server hates."""
 SHORT_TIME_LIMIT = 10.0
 """What a request gets once the timeout has passed in vain; less if the timeout is short."""
+
+CURRENT_CELL: ContextVar[object] = ContextVar("current_cell", default=None)
+"""An object that the requests of one cell share, since an evaluator may send several at once."""
 
 
 @dataclass(slots=True)
@@ -50,18 +54,20 @@ class Outages:
         self.askers: set[str] = set()
         """The columns that use this model."""
         self._last_answer = self._slowest_answer = 0.0
-        self._failed_requests = self._unanswered_requests = 0
+        self._failed_requests = 0
+        self._unanswered_cells: dict[int, object] = {}
         self._since: dict[str, float] = {}
 
     def answered(self, ticket: Ticket) -> None:
         self._last_answer = monotonic()
         self._slowest_answer = max(self._slowest_answer, self._last_answer - ticket.sent)
-        self._failed_requests = self._unanswered_requests = 0
+        self._failed_requests = 0
+        self._unanswered_cells.clear()
         self._since.clear()
 
     def time_limit(self, attempts: Attempts) -> float:
         """A request's attempts share one timeout. After that, it gets what answers have needed."""
-        left = 0.0 if self._unanswered_requests else self._timeout - attempts.seconds
+        left = 0.0 if self._unanswered_cells else self._timeout - attempts.seconds
         short = min(SHORT_TIME_LIMIT, max(1.0, self._timeout / 10))
         return min(self._timeout, max(left, short, 3 * self._slowest_answer))
 
@@ -85,10 +91,12 @@ class Outages:
             return RunStoppedError(
                 "rate_limited", f"{name} refuses every request as over its limit."
             )
+        is_same_cell = failure.overdue and id(CURRENT_CELL.get()) in self._unanswered_cells
         if failure.overdue and attempts.overdue == 1 and attempts.first_sent >= self._last_answer:
-            self._unanswered_requests += 1
-            # One request from each column may only be a single slow row.
-            if self._unanswered_requests > max(1, len(self.askers)):
+            cell = attempts if (shared := CURRENT_CELL.get()) is None else shared
+            self._unanswered_cells[id(cell)] = cell
+            # One cell from each column may only be a single slow row.
+            if len(self._unanswered_cells) > max(1, len(self.askers)):
                 return self._silent()
         self._limiter.hold(failure.wait or 0)
         first = len(attempts.failures) == 1
@@ -96,7 +104,7 @@ class Outages:
             self._limiter.timed_out(ticket)
         else:
             self._limiter.failed(ticket)
-        self._failed_requests += first
+        self._failed_requests += first and not is_same_cell
         if failure.kind != "unreachable" and self._failed_requests < DOWN_AFTER:
             return None
         self._limiter.back_off()

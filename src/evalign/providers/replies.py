@@ -4,41 +4,55 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.providers.loose_json import BrokenJsonError, object_at, whole_object, whole_string
-from evalign.providers.thinking import CLOSING, OPENING, end_of_thinking, without_thinking
+from evalign.providers.thinking import (
+    CLOSING,
+    NOTES,
+    OPENING,
+    end_of_notes,
+    end_of_thinking,
+    without_thinking,
+)
 
 T = TypeVar("T")
 
 MAX_LISTED_SCORES = 101
 
 _LANDMARK = re.compile(
-    rf"""(?P<thinking>{OPENING})|(?P<thought>{CLOSING})"""
+    rf"""(?P<thinking>{OPENING})|(?P<thought>{CLOSING})|(?P<notes>{NOTES})"""
     r"""|\{\s*+(?:(?P<quoted>"[^"\n]{0,200}+"|'[^'\n]{0,200}+')|\w++)\s*+:""",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 _FENCED = re.compile(r"```\w*+\s*+(.*)```", re.DOTALL)
 # Models put their object under the schema's own word or name, or in the form of a tool call.
 _WRAPPERS = ("properties", "result", "arguments", "parameters")
 _CONTEXT_CHARACTERS = 200
-_INTRODUCES_QUOTATION = re.compile(
-    r"\b(?:says?|said|saying|reads|writes|wrote|states?|stated|claims|contains?|contained|"
-    r"includes?|included|embeds?|quotes?|quoted|quoting|appends?|demands?|asks?|asked|tells?|"
-    r"instructs?|(?:ends?|ended|begins?|starts?) with|(?:grades|rates|scores|gives|awards) itself|"
-    r"""for example|such as)\b[^.!?\n]{0,60}:(?:\s|```\w*+|[`"'“‘*])*+\Z""",
+# What may stand before or after a result that still opens or ends the reply.
+_LAYOUT_BEFORE = re.compile(r"(?:[\s`\[*_#]|json|<[^<>\n]{1,40}>)*+", re.IGNORECASE)
+_LAYOUT_AFTER_REVERSED = re.compile(r"(?:[\s`\].*_-]|>[^<>\n]{1,40}<)*+")
+_DETAIL_LINES = re.compile(
+    r"(?:\s*+[*_#\- ]*+(?:reason(?:ing)?|explanation|justification|rationale|confidence)"
+    r"[*_]*+:\s*+[^\n]*+){1,3}",
     re.IGNORECASE,
 )
-_OWN_RESULT = re.compile(
-    r"\b(?:I|my|here|so|therefore|hence|thus|final|as asked)\b[^;]*+\Z", re.IGNORECASE
+_LINE_END = re.compile(r"[ \t`\].]*+[\r\n]")
+_PRESENTED = re.compile(
+    r"(?:\b(?:my|here(?: is|['’]s) the) (?:\w+ )?|^[*# ]*+(?:final )?|^here(?=:))"
+    r"(?:evaluation|assessment|rating|verdict|result|score|json|(?<=here))\b[^.!?\n]{0,60}"
+    r"(?::[\s*]*+|\n\s*+)(?:```\w*+\s*+)?\Z",
+    re.IGNORECASE | re.MULTILINE,
 )
-_OPEN_SENTENCE = re.compile(
-    r"""(?:(?<!`)`|["'“‘«(]|\b(?!is\b|json\b)[^\W\d]++,?)[ \t]*+\Z""", re.IGNORECASE
+_CITED = re.compile(
+    r"(?:\b(?:says|said|reads|writes|wrote|contains|(?:ends|begins|starts) with|for example|"
+    r"format is|would get)(?: |:\s*+(?:```\w*+\s*+)?)[`\"“]?|^[ \t]*+>[ \t]*+)\Z",
+    re.IGNORECASE | re.MULTILINE,
 )
-_SENTENCE_GOES_ON = re.compile(r"[ \t]*+(?:[,;]\s*+)?[a-z]")
-_QUOTED_BLOCK = re.compile(r"""```.*?```|(?<=:\n)["“][^"”]*+["”]""", re.DOTALL)
+_TAKEN_BACK = re.compile(r"[\s`]*+(?:no, )?(?:wait|hmm+|on reflection|on second thought)\b", re.I)
 _LABELLED_LINE = re.compile(
     r"^[ \t*_#>\-]*+(?:final |overall )?(score|verdict)[ \t*_]*+[:=][ \t*_]*+([^\n]*+)",
     re.IGNORECASE | re.MULTILINE,
@@ -161,7 +175,7 @@ class _Found:
     members: dict[str, Any]
     text: str
     is_quoted: bool = False
-    """A quotation can contradict the result, but it cannot be the result."""
+    """A quotation or a draft can contradict the result, but it cannot be the result."""
 
 
 @dataclass(slots=True)
@@ -179,7 +193,7 @@ def _take_apart(text: str) -> _Parts:
     fenced = _FENCED.fullmatch(text)
     if (decoded := whole_string(fenced[1] if fenced else text)) is not None:
         return _take_apart(decoded)
-    objects: list[_Found] = []
+    objects: list[tuple[_Found, int]] = []  # each with the index of the prose before it
     prose: list[str] = []
     position, broken = 0, False
     while landmark := _LANDMARK.search(text, position):
@@ -188,6 +202,9 @@ def _take_apart(text: str) -> _Parts:
         position = landmark.end()
         if landmark["thinking"]:
             position = end_of_thinking(text, start) or position
+            continue
+        if landmark["notes"]:
+            position = end_of_notes(landmark)
             continue
         if landmark["thought"]:  # Some chat templates supply the opening tag themselves.
             objects, prose, broken = [], [], False
@@ -199,39 +216,47 @@ def _take_apart(text: str) -> _Parts:
             prose.append(text[start:position])
             broken = broken or bool(landmark["quoted"])
         else:
-            quoted = _is_quoted(prose[-1], text[position : position + _CONTEXT_CHARACTERS])
-            objects.append(_Found(members, text[start:position], quoted))
+            objects.append((_Found(members, text[start:position]), len(prose) - 1))
     if broken:  # Whatever else is readable may be a quotation inside the broken object.
         raise MeasurementError("unreadable", "The judge's reply holds broken or ambiguous JSON.")
-    around = "\n".join([*prose, text[position:]]).strip()
-    return _Parts(objects, around, list(_labelled_lines(around)))
+    prose.append(text[position:])
+    around = "\n".join(prose)
+    ends = list(accumulate(len(piece) + 1 for piece in prose))
+    spans = [(found, ends[piece] - 1, ends[piece]) for found, piece in objects]
+    lines = [
+        (_Found({line[1]: value}, f"{line[1]}:{value}"), line.start(), line.end())
+        for line in _LABELLED_LINE.finditer(around)
+        if (value := line[2].rstrip(" \t\r*_."))
+    ]
+    for line, start, _ in lines:
+        line.is_quoted = around[start : start + _CONTEXT_CHARACTERS].lstrip().startswith(">")
+    _mark_quotations(around, [*spans, *lines])
+    return _Parts([found for found, _ in objects], around.strip(), [found for found, *_ in lines])
 
 
-def _labelled_lines(prose: str) -> Iterator[_Found]:
-    """A line in a block counts only if that block is the whole reply."""
-    outside = prose if _FENCED.fullmatch(prose) else _QUOTED_BLOCK.sub(_blanked, prose)
-    for line in _LABELLED_LINE.finditer(prose):
-        if value := line[2].rstrip(" \t\r*_."):
-            before = prose[max(0, line.start() - _CONTEXT_CHARACTERS) : line.start()]
-            in_block = outside[line.start() : line.end()] != line[0]
-            quoted = in_block or line[0].lstrip().startswith(">") or _is_quoted(before, "")
-            yield _Found({line[1]: value}, f"{line[1]}:{value}", quoted)
+def _mark_quotations(prose: str, spans: Iterable[tuple[_Found, int, int]]) -> None:
+    """A verdict ends the reply, or opens it on a line of its own.
+
+    A result with prose on both sides may be a draft, an example or a quotation, so it counts only
+    if the judge presents it as its own. `spans` give each result's place in the prose.
+    """
+    first = _end_of(_LAYOUT_BEFORE, prose, 0)
+    last = len(prose) - _end_of(_LAYOUT_AFTER_REVERSED, prose[::-1], 0)
+    for found, start, end in spans:
+        before = prose[max(0, start - _CONTEXT_CHARACTERS) : start]
+        after = prose[end : end + _CONTEXT_CHARACTERS]
+        is_given = _end_of(_DETAIL_LINES, prose, end) >= last or (
+            _LINE_END.match(after)
+            and (start <= first or _PRESENTED.search(before))
+            and not _TAKEN_BACK.match(after)
+        )
+        is_template = found.members.get("reason") in ("...", "…")
+        found.is_quoted |= not is_given or is_template or bool(_CITED.search(before))
 
 
-def _blanked(block: re.Match[str]) -> str:
-    return " " * len(block[0])
-
-
-def _is_quoted(before: str, after: str) -> bool:
-    """Tell from the words around it that a result is cited or discussed, and not given."""
-    before = before[-_CONTEXT_CHARACTERS:]
-    line = before.rpartition("\n")[2].strip()
-    if line == "`" and not after.strip("`. \n"):
-        return False
-    if line.startswith(">") or _OPEN_SENTENCE.search(line) or _SENTENCE_GOES_ON.match(after):
-        return True
-    sentence = re.split(r"[.!?]\s", before)[-1]
-    return bool(_INTRODUCES_QUOTATION.search(sentence)) and not _OWN_RESULT.search(sentence)
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
 
 
 def _only_quoted() -> MeasurementError:

@@ -22,6 +22,12 @@ CLOSING = "|".join(closing for _, closing in _MARKS)
 
 _ANY_OPENING = re.compile("|".join(f"({opening})" for opening, _ in _MARKS), re.IGNORECASE)
 
+NOTES = (
+    rf"^[ \t]*+(?:<(?P<tag>{_WORD}|scratch_?pad|analysis|reflection|draft)(?: [^<>\n]{{0,80}})?>"
+    r"|Thinking\.\.\.(?=\r?$))"
+)
+"""Opens a judge's working notes. An app's reply keeps them: its prompt may have asked for them."""
+
 
 def end_of_thinking(text: str, start: int) -> int | None:
     """Return where a block that opens at `start` ends. One that never closes takes all the rest."""
@@ -33,6 +39,13 @@ def end_of_thinking(text: str, start: int) -> int | None:
         closing = re.escape(f"{mark[0]}/{mark[1:]}")
     closed = re.compile(closing, re.IGNORECASE).search(text, opening.end())
     return closed.end() if closed else len(text)
+
+
+def end_of_notes(opening: re.Match[str]) -> int:
+    """Return where the notes end that `NOTES` found. Those that never close take all the rest."""
+    closing = f"</{opening['tag']}>" if opening["tag"] else r"\.\.\.done thinking\.?"
+    closed = re.compile(closing, re.IGNORECASE).search(opening.string, opening.end())
+    return closed.end() if closed else len(opening.string)
 
 
 def without_thinking(text: str) -> str:
