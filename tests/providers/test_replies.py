@@ -133,6 +133,7 @@ def test_every_reference_reply_gives_its_expected_result(reference):
         ('Here is the evaluation {"reason":"x","score":4}', 4),
         ('Sure, here you go {"reason":"x","score":4}', 4),
         ('The text contains no errors, giving:\n{"reason":"x","score":4}', 4),
+        ("Reason: fine\nScore: 4\nI hope this helps.", 4),
         ("Assessment:\n```\nReason: fine\nScore: 4\n```", 4),
         ("I read it twice.\n**Score:** 4\n**Reason:** It is fine.", 4),
         ('Here is the evaluation:\n{"score": 4}\nTell me if you need more.', 4),

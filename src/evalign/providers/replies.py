@@ -240,7 +240,7 @@ def _mark_quotations(prose: str, spans: Iterable[tuple[_Found, int, int]]) -> No
     A result with prose on both sides may be a draft, an example or a quotation, so it counts only
     if the judge presents it as its own. `spans` give each result's place in the prose.
     """
-    first = _end_of(_LAYOUT_BEFORE, prose, 0)
+    first = _end_of(_LAYOUT_BEFORE, prose, _end_of(_DETAIL_LINES, prose, 0))
     last = len(prose) - _end_of(_LAYOUT_AFTER_REVERSED, prose[::-1], 0)
     for found, start, end in spans:
         before = prose[max(0, start - _CONTEXT_CHARACTERS) : start]

@@ -86,7 +86,7 @@ def _continued_id(first_cell: str, lines: list[str], separator: str) -> str | No
 
 
 def _has_shape_of_rows(cells: list[str], width: int, separator: str, spaced: bool) -> bool:
-    """Tell whether each line of some cell would complete a row, were its quotes plain text."""
+    """Tell whether each line of a cell would complete a row, were its quotes plain text."""
 
     def count(line: str) -> int:
         """Leave out the separators that belong to a sentence, a figure or a piece of code."""
@@ -95,16 +95,14 @@ def _has_shape_of_rows(cells: list[str], width: int, separator: str, spaced: boo
         line = _BRACKETS.sub("", _THOUSANDS.sub("", line))
         return line.count(separator) - (0 if spaced else line.count(f"{separator} "))
 
-    for index, cell in enumerate(cells):
-        # A quote inside the cell was doubled, which only a CSV writer does.
-        if ("\n" not in cell and "\r" not in cell) or '"' in cell:
-            continue
-        first, *middle, last = _LINE_END.split(cell)
-        if (
-            index + count(first.rstrip(separator)) >= width - 1
-            and count(last.rstrip(separator)) == index
-            and all(count(line) == width - 1 for line in middle if line.strip())
-            and not first.endswith(":")  # This line introduces the others.
-        ):
-            return True
-    return False
+    joined = [index for index, cell in enumerate(cells) if "\n" in cell or "\r" in cell]
+    # Two stray quotes make one cell, and only a CSV writer doubles the quotes inside a cell.
+    if len(joined) != 1 or '"' in cells[index := joined[0]]:
+        return False
+    first, *middle, last = _LINE_END.split(cells[index])
+    return (
+        index + count(first.rstrip(separator)) >= width - 1
+        and count(last.rstrip(separator)) == index
+        and all(count(line) == width - 1 for line in middle if line.strip())
+        and not first.endswith(":")  # Such a line introduces the others.
+    )
