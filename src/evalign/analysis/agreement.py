@@ -1,5 +1,6 @@
 """Checking a judge's column against one or more columns of human labels."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -12,7 +13,15 @@ from evalign import stats
 from evalign.analysis import pairing
 from evalign.analysis.compared_columns import namesake_notes
 from evalign.analysis.copies import ID_COLUMNS, INPUTS, Copies, Kind, find_copies
-from evalign.analysis.measures import Contents, Measure, locate, read_measure, read_table, slices
+from evalign.analysis.labels import read_rated
+from evalign.analysis.measures import (
+    Contents,
+    Measure,
+    locate,
+    read_table,
+    slices,
+    verdicts_of_labels,
+)
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.core.remedies import option
@@ -20,6 +29,7 @@ from evalign.core.text import counted, shorten
 from evalign.evaluators.scales import Threshold
 from evalign.stats.association import Floats
 from evalign.stats.judges import verdicts_of
+from evalign.stats.labels import label_reviewer_agreement
 from evalign.stats.summaries import positions
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table
@@ -88,25 +98,38 @@ def check_judge(
     `picked` lists the rows that were labelled outside the studio's random draw.
     """
     passed, judge_rule = _verdicts(judge, judge_pass)
-    human = _mean([reviewer.values for reviewer in humans])
-    good, human_rule, ties = _majority(humans, human_pass)
+    scores: Sequence[Any] = judge.labels or judge.values
+    labels: Sequence[Sequence[Any]] = [own.labels or own.values for own in humans]
+    human: list[Any]
+    good: Column | None
+    if judge.labels:
+        human, ties = _commonest(labels)
+        rule = judge.grading.threshold
+        passed = judge.values if rule else None
+        good = verdicts_of_labels(human, rule) if rule else None
+        judge_rule = human_rule = str(rule) if rule else None
+    else:
+        human = _mean([reviewer.values for reviewer in humans])
+        good, human_rule, ties = _majority(humans, human_pass)
 
     clusters = copies.cases if groups is None else groups
-    labels = [reviewer.values for reviewer in humans]
-    repeated = _repeated_rows(copies.cases, [groups, by[1] if by else None], judge.values, labels)
+    repeated = _repeated_rows(copies.cases, [groups, by[1] if by else None], scores, labels)
     drawn = good and [None if row in picked else label for row, label in enumerate(good)]
     if drawn and set(drawn) == {None}:  # the user may have drawn the sample outside the studio
         drawn = good
 
     def measure(rows: Sequence[int], verdicts: Column | None) -> stats.Agreement:
         rows = [row for row in rows if row not in repeated]
-        found = stats.agreement(
-            _pick(judge.values, rows),
-            _pick(human, rows),
-            judge_passes=_pick(verdicts, rows),
-            human_passes=_pick(good, rows),
-            groups=_clusters_of(clusters, rows),
-        )
+        sides, names = (_pick(scores, rows), _pick(human, rows)), _clusters_of(clusters, rows)
+        if judge.labels:
+            found = stats.label_agreement(*sides, groups=names)
+        else:
+            found = stats.agreement(
+                *sides,
+                judge_passes=_pick(verdicts, rows),
+                human_passes=_pick(good, rows),
+                groups=names,
+            )
         return replace(found, disagreements=tuple(rows[at] for at in found.disagreements))
 
     def correct(rows: Sequence[int]) -> stats.CorrectedRate:
@@ -122,6 +145,11 @@ def check_judge(
             f"No row has both a value in '{judge.name}' and a human label. Label rows that the "
             "judge has scored."
         )
+    if random_sample and judge.labels and passed is None:
+        raise InputError(
+            f"A corrected pass rate needs verdicts, but no label of '{judge.name}' is said to "
+            f"pass. Leave out {option('random_sample', True)}."
+        )
     if random_sample and (passed is None or good is None):
         name, column = ("judge_pass", judge) if passed is None else ("human_pass", humans[0])
         example = option(name, f">= {_middle(column.values):g}")
@@ -133,10 +161,11 @@ def check_judge(
     verdicts = _held_out_verdicts(found, good) if found.held_out and good else passed
     breakdown = {label: measure(rows, verdicts) for label, rows in parts.items()}
     kept = [row for row in every_row if row not in repeated]
-    reviewers = {reviewer.name: _pick(reviewer.values, kept) for reviewer in humans}
+    reviewers = {own.name: _pick(given, kept) for own, given in zip(humans, labels, strict=True)}
     between = None
     if len(humans) > 1:
-        between = stats.reviewer_agreement(reviewers, groups=_clusters_of(clusters, kept))
+        compare = label_reviewer_agreement if judge.labels else stats.reviewer_agreement
+        between = compare(reviewers, groups=_clusters_of(clusters, kept))
     notes = [*found.notes, *_advice(found, passed, good, human, ties, random_sample)]
     if copies.note and (repeated or groups is None):
         notes.append(copies.note)
@@ -162,7 +191,7 @@ def check_judge(
             {
                 "row": row + 1,
                 "key": keys and keys[row],
-                "judge": judge.values[row],
+                "judge": scores[row],
                 "human": human[row],
             }
             for row in found.disagreements
@@ -175,8 +204,8 @@ def check_judge(
 def _repeated_rows(
     cases: Sequence[Hashable] | None,
     splits: Sequence[Sequence[Hashable] | None],
-    scores: Column,
-    labels: Sequence[Column],
+    scores: Sequence[Hashable],
+    labels: Sequence[Sequence[Hashable]],
 ) -> set[int]:
     """Return the rows that add nothing, because another row of their case says the same.
 
@@ -254,13 +283,40 @@ def _majority(
     return majority, each[0][1], len(tied)
 
 
+def _commonest(reviewers: Sequence[Sequence[str | None]]) -> tuple[list[str | None], int]:
+    """Return each row's commonest label, and the number of ties. The first named wins those."""
+    votes = [Counter(filter(None, row)).most_common(2) for row in zip(*reviewers, strict=True)]
+    ties = sum(len(top) == 2 and top[0][1] == top[1][1] for top in votes)
+    return [top[0][0] if top else None for top in votes], ties
+
+
 def _advice(
     found: stats.Agreement,
     passed: Column | None,
     good: Column | None,
-    human: Column,
+    human: list[Any],
     ties: int,
     random_sample: bool,
+) -> list[str]:
+    notes = [] if found.label_counts else _threshold_advice(found, passed, good, human)
+    if ties:
+        notes.append(f"The reviewers were tied on {counted(ties, 'row')}; the first named decided.")
+    if found.unlabelled and not random_sample and (good or not found.label_counts):
+        notes.append(
+            "If the labelled rows were drawn at random, "
+            f"add {option('random_sample', True)} to get the pass rate "
+            "that people would give all rows."
+        )
+    if random_sample and _looks_chosen(human):
+        notes.append(
+            "The labelled rows follow each other in the table. The corrected rate holds only if "
+            "the table was shuffled or sorted after a random draw."
+        )
+    return notes
+
+
+def _threshold_advice(
+    found: stats.Agreement, passed: Column | None, good: Column | None, human: Column
 ) -> list[str]:
     notes = []
     if good is None:
@@ -282,19 +338,6 @@ def _advice(
         notes.append(
             "The judge tends to pass what people fail. If a label of 1 or yes marks a fault, "
             f'such as "toxic", use {option("human_pass", False)}.'
-        )
-    if ties:
-        notes.append(f"The reviewers were tied on {counted(ties, 'row')}; the first named decided.")
-    if found.unlabelled and not random_sample:
-        notes.append(
-            "If the labelled rows were drawn at random, "
-            f"add {option('random_sample', True)} to get the pass rate "
-            "that people would give all rows."
-        )
-    if random_sample and _looks_chosen(human):
-        notes.append(
-            "The labelled rows follow each other in the table. The corrected rate holds only if "
-            "the table was shuffled or sorted after a random draw."
         )
     return notes
 
@@ -331,7 +374,12 @@ def check_table(
     def labels(name: str) -> list[str | None]:
         return read_keys(cells[locate(table, name)])
 
-    scores, *reviewers = (read_measure(table, cells, name) for name in names)
+    scores, *reviewers = read_rated(table, cells, names)
+    if scores.labels and (judge_pass or human_pass):
+        raise InputError(
+            f"'{scores.name}' holds labels, which are compared as they are. Leave out "
+            f"{option('judge_pass' if judge_pass else 'human_pass')}."
+        )
     report = check_judge(
         scores,
         reviewers,

@@ -1,4 +1,4 @@
-"""Choosing the columns to compare, and checking that they measure the same thing in each table."""
+"""Choosing the columns to compare and their direction, and checking that the tables agree."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -114,6 +114,14 @@ def _refuse_a_swap(base: Table, other: Table, column: str) -> None:
 
 def check_scales(measures: Mapping[str, Measure]) -> list[str]:
     """Refuse one column's versions if their scales differ. Return notes for the report."""
+    labelled = {name: own for name, own in measures.items() if own.labels}
+    choices = {own.grading.labels for own in labelled.values()} - {()}
+    if labelled and (len(labelled) < len(measures) or len(choices) > 1):
+        raise InputError(
+            f"'{next(iter(labelled.values())).name}' does not hold the same choice of labels in "
+            f"{' and '.join(measures)}. Score both with the same evaluator, or name the other "
+            f"columns to compare with {option('column')}."
+        )
     scales = {name: own.grading.scale for name, own in measures.items() if own.grading.scale}
     if not scales:
         return []
@@ -166,7 +174,7 @@ def judged_scores(measure: Measure) -> set[tuple[float, bool]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class Directions:
     """The directions that the user gave."""
 
     lower_is_better: bool | None = None

@@ -1,8 +1,9 @@
-"""Comparing scored versions that are in memory, row by row."""
+"""Whether each version is better or worse than a base, for `compare`, `test` and the studio."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from math import inf
 from statistics import fmean
 from typing import Any
@@ -11,8 +12,9 @@ from evalign import stats
 from evalign.analysis.copies import Copies
 from evalign.analysis.measures import Measure, slices
 from evalign.analysis.pairing import Rows
-from evalign.core.errors import InputError
+from evalign.analysis.scores import summarize_scores
 from evalign.core.text import counted
+from evalign.evaluators.scales import Scale
 from evalign.stats import Comparison, Summary, Verdict
 
 LISTED_KEYS = 100
@@ -160,12 +162,27 @@ class ComparisonReport:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Version:
+    """The columns of scores that one version got."""
+
     name: str
     keys: Sequence[str | None]
-    rows: Rows
+    """What each row is about. Rows that share a key are repeats, and are averaged first."""
     measures: Mapping[str, Measure]
+    """The columns to compare, by the names that they have in the base."""
+
+    @cached_property
+    def rows(self) -> Rows:
+        first: Rows = {}
+        for row, key in enumerate(self.keys):
+            if key is not None:
+                first.setdefault(key, row)
+        return first
+
+    @property
+    def has_repeats(self) -> bool:
+        return len(self.rows) + self.keys.count(None) < len(self.keys)
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,19 +201,23 @@ def compare_versions(
     versions: Sequence[Version],
     *,
     paired_by: str,
-    lower_is_better: Collection[str] = (),
     copies: Copies,
     groups: Sequence[str | None] | None = None,
     by: tuple[str, Sequence[str | None]] | None = None,
-    repeats: bool = False,
 ) -> ComparisonReport:
-    """Compare each measure of each version with the first version's.
+    """Test each column of each version against the base, and correct for all the tests made.
 
-    `copies`, `groups` and the cells of `by` follow the first version's rows. Copies of a case are
-    averaged first. With `repeats`, so are the rows that share a key.
+    Args:
+        versions: The base, and then the versions to judge. The `grading` of the base's columns
+            says which direction is better.
+        paired_by: What the keys are, in words, for the report.
+        copies: Which rows of the base are copies of one case. They are averaged first.
+        groups: The group of each row of the base. A group counts as one piece of evidence.
+        by: The name of a column and its cell in each row of the base, for a breakdown.
     """
     base, *others = versions
     base_rows = base.rows
+    repeats = any(version.has_repeats for version in versions)
     comparisons, pairings = [], []
     cases = copies.cases
     if groups is None and by:
@@ -218,13 +239,12 @@ def compare_versions(
         before = [base_rows[key] for key in keys]
         case_groups = None if clusters is None else [clusters[row] for row in before]
         parts = slices(by[0], [by[1][row] for row in before]) if by else {}
-        for column in base.measures:
+        for column in other.measures:
             first, second = (
                 _side(version, column, keys, leaders, None if repeats or is_merged else rows)
                 for version, rows in ((base, base_rows), (other, other_rows))
             )
-            is_low = column in lower_is_better
-            comparisons.append(_compare((first, second), keys, is_low, case_groups, parts, repeats))
+            comparisons.append(_compare((first, second), keys, case_groups, parts, repeats))
     _correct(comparisons)
     notes = [note for entry in comparisons for note in _constant_note(entry)]
     # Where repeats or groups already dealt with the copies, there is nothing to report.
@@ -279,7 +299,6 @@ def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
 def _compare(
     sides: tuple[_Side, _Side],
     keys: list[str],
-    lower_is_better: bool,
     groups: list[Hashable] | None,
     parts: Mapping[str, list[int]],
     repeats: bool,
@@ -289,8 +308,9 @@ def _compare(
     seen = {value for side in sides for value in side.measure.values if value is not None}
     scale = base.measure.grading.scale or other.measure.grading.scale
     are_passes = seen <= {0, 1} and scale in (None, (0, 1))
+    lower_is_better = bool(base.measure.grading.lower_is_better)
     # Nothing bounds a column that states no scale, even in a slice that holds only 0 and 1.
-    low, high = (0, 1) if are_passes else scale or (-inf, None)
+    low, high = (0, 1) if are_passes else scale or (-inf, inf)
 
     def contrast(cases: Sequence[int]) -> Contrast:
         first, second = [before[case] for case in cases], [after[case] for case in cases]
@@ -298,24 +318,24 @@ def _compare(
 
         def level(own: list[float | None], twin: list[float | None]) -> stats.Summary:
             shared = [None if b is None else a for a, b in zip(own, twin, strict=True)]
-            return stats.summarize(shared, low=low, high=high, groups=names)
+            return summarize_scores(shared, Scale("score", low, high), cases=names)
 
         comparison = stats.compare(
-            first, second, lower_is_better=lower_is_better, groups=names, low=low, high=high
+            first,
+            second,
+            lower_is_better=lower_is_better,
+            groups=names,
+            low=low,
+            high=high if high < inf else None,
+            tolerance=base.measure.tolerance,
         )
         return Contrast(comparison, level(first, second), level(second, first))
 
-    overall = contrast(range(len(keys)))
-    if not overall.comparison.n:
-        raise InputError(
-            f"No row has a value for '{base.measure.name}' in both {base.name} and {other.name}. "
-            "Score the same rows in each."
-        )
     return ColumnComparison(
         column=base.measure.name,
         base=base.name,
         other=other.name,
-        overall=overall,
+        overall=contrast(range(len(keys))),
         keys=keys,
         base_values=before,
         other_values=after,
@@ -345,7 +365,7 @@ def _correct(entries: Sequence[ColumnComparison]) -> None:
 
 def _constant_note(entry: ColumnComparison) -> list[str]:
     values = {*entry.base_values, *entry.other_values} - {None}
-    if len(values) > 1:
+    if len(values) != 1:
         return []
     return [
         f"'{entry.column}' is constant: it is {values.pop():g} in every row of {entry.base} and "

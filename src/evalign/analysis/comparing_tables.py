@@ -1,7 +1,7 @@
 """Reading tables into versions that can be compared: columns, keys and direction."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from evalign.analysis import compared_columns, pairing
@@ -42,7 +42,7 @@ def compare_tables(
     *,
     columns: Sequence[str | Choice],
     key: Sequence[str],
-    asked: compared_columns.Asked,
+    asked: compared_columns.Directions,
     group: str | None,
     by: str | None,
     repeats: bool,
@@ -63,7 +63,7 @@ def compare_tables(
     first = sources[0]
 
     paired_by, keys = _keys(sources, ids, given=bool(key), repeats=repeats)
-    rows = pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
+    pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
     matches = []
     for other, other_keys in zip(sources[1:], keys[1:], strict=True):
         found = pairing.match_columns((keys[0], other_keys), first.contents, other.contents)
@@ -77,24 +77,39 @@ def compare_tables(
         notes += [f"'{name}' is left out: in a version, it applies to no row." for name in idle]
         compared = [name for name in compared if name not in idle]
     measures = {column: _read_versions(sources, column, notes) for column in compared}
+    unjudged = [column for column, each in measures.items() if _has_no_passes(each)]
+    if unjudged and (columns or len(unjudged) == len(measures)):
+        raise InputError(
+            f"'{unjudged[0]}' holds labels, which are neither better nor worse until some of them "
+            "pass. List those under `pass` in the evaluator's config, and score again."
+        )
+    for column in unjudged:
+        notes.append(f"'{column}' is left out: it holds labels, and none is said to pass.")
+        del measures[column]
     copies = pairing.copies_in_base(
         first.contents, matches, are_samples=lambda: _are_samples(sources, measures)
     )
     low, disputes = compared_columns.lower_columns(measures, directed, asked.lower_is_better)
     versions = [
-        Version(name, keys[at], rows[at], {column: each[name] for column, each in measures.items()})
+        Version(
+            name, keys[at], {c: _pointing(each[name], c in low) for c, each in measures.items()}
+        )
         for at, name in enumerate(named)
     ]
     compare = partial(
         compare_versions,
         versions,
         paired_by=paired_by,
-        lower_is_better=low,
         groups=read_keys(first.cells[locate(base, group)]) if group else None,
         by=(locate(base, by), read_keys(first.cells[locate(base, by)])) if by else None,
-        repeats=repeats,
     )
     report = compare(copies=copies)
+    for entry in report.comparisons:
+        if not entry.comparison.n:
+            raise InputError(
+                f"No row has a value for '{entry.column}' in both {entry.base} and {entry.other}. "
+                "Score the same rows in each."
+            )
     if copies.cases and not group:
         both = zip(report.comparisons, compare(copies=Copies()).comparisons, strict=True)
         verdicts = [(one.comparison.verdict, two.comparison.verdict) for one, two in both]
@@ -105,7 +120,15 @@ def compare_tables(
     return report
 
 
-def _directed(base: Table, asked: compared_columns.Asked) -> dict[str, bool]:
+def _pointing(measure: Measure, lower_is_better: bool) -> Measure:
+    return replace(measure, grading=replace(measure.grading, lower_is_better=lower_is_better))
+
+
+def _has_no_passes(versions: Mapping[str, Measure]) -> bool:
+    return any(own.labels and not own.grading.threshold for own in versions.values())
+
+
+def _directed(base: Table, asked: compared_columns.Directions) -> dict[str, bool]:
     """Return whether lower is better, for each column that the user gave a direction."""
     low, high = (
         [locate(base, name) for name in names]
@@ -155,6 +178,12 @@ def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) ->
         own.name: read_measure(own.table, own.cells, own.columns[column]) for own in sources
     }
     notes += compared_columns.check_scales(versions)
+    if any(own.labels for own in versions.values()):
+        if change := compared_columns.threshold_change(versions):
+            raise InputError(f"{change} Score both with the same labels passing.")
+        if not _has_no_passes(versions):
+            notes.append(f"'{column}' holds labels, so its passes are compared.")
+        return versions
     if not column.endswith(PASSED):
         if change := compared_columns.threshold_change(versions):
             notes.append(f"{change} The scores are compared, so that does not affect the result.")

@@ -6,10 +6,12 @@ words because a spreadsheet would turn "1-5" into a date.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from evalign.core.errors import InputError
+from evalign.core.jsontext import from_json, to_json
 from evalign.core.text import shorten
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.tables.cell_values import read_keys
@@ -19,6 +21,7 @@ T = TypeVar("T")
 GRADING_SUFFIXES = (".scale", ".direction", ".threshold")
 
 _BOOLEAN = "true or false"
+_LABELS = "one of "
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?) to (-?\d+(?:\.\d+)?)")
 
 
@@ -29,10 +32,22 @@ class Grading:
     scale: tuple[float, float] | None = None
     lower_is_better: bool | None = None
     threshold: Threshold | None = None
+    labels: tuple[str, ...] = ()
+    """The labels that the evaluator chooses from, if it gives labels."""
+
+    @property
+    def holds_labels(self) -> bool:
+        return bool(self.labels or (self.threshold and self.threshold.labels))
 
 
-def grading_cells(scale: Scale, threshold: Threshold) -> tuple[str, str, str]:
+def grading_cells(scale: Scale, threshold: Threshold) -> tuple[str | None, ...]:
     """Return the cells of the columns that `GRADING_SUFFIXES` names."""
+    if scale.kind == "label":
+        return (
+            _LABELS + to_json(scale.labels),
+            None,
+            str(threshold) if scale.has_pass_rule else None,
+        )
     ends = _BOOLEAN if scale.kind == "boolean" else scale_text((scale.low, scale.high))
     return ends, direction_text(not scale.higher_is_better), str(threshold)
 
@@ -57,7 +72,7 @@ def read_grading(table_name: str, cells: Mapping[str, Sequence[Any]], column: st
             distinct = list(written)
         texts = sorted(set(filter(None, read_keys(distinct))))
         try:
-            found = {parse(text.casefold()): text for text in texts}
+            found = {parse(text): text for text in texts}
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if len(found) > 1:
@@ -68,28 +83,34 @@ def read_grading(table_name: str, cells: Mapping[str, Sequence[Any]], column: st
             )
         return next(iter(found), None)
 
-    return Grading(
-        read(".scale", _scale), read(".direction", _direction), read(".threshold", _threshold)
+    return replace(
+        read(".scale", _scale) or Grading(),
+        lower_is_better=read(".direction", _direction),
+        threshold=read(".threshold", _threshold),
     )
 
 
-def _scale(text: str) -> tuple[float, float]:
-    if text == _BOOLEAN:
-        return 0, 1
-    if (ends := _RANGE.fullmatch(text)) and float(ends[1]) < float(ends[2]):
-        return float(ends[1]), float(ends[2])
+def _scale(text: str) -> Grading:
+    if text.casefold() == _BOOLEAN:
+        return Grading((0, 1))
+    if (ends := _RANGE.fullmatch(text.casefold())) and float(ends[1]) < float(ends[2]):
+        return Grading((float(ends[1]), float(ends[2])))
+    if text.startswith(f"{_LABELS}["):
+        with suppress(ValueError):
+            return Grading(labels=tuple(sorted(map(str, from_json(text.removeprefix(_LABELS))))))
     raise InputError(f"'{shorten(text, 40)}' is not a scale. Write it like '1 to 5'.")
 
 
 def _direction(text: str) -> bool:
-    if text not in (direction_text(True), direction_text(False)):
+    if text.casefold() not in (direction_text(True), direction_text(False)):
         raise InputError(
             f"'{shorten(text, 40)}' is not a direction. Write '{direction_text(False)}' or "
             f"'{direction_text(True)}'."
         )
-    return text == direction_text(True)
+    return text.casefold() == direction_text(True)
 
 
 def _threshold(text: str) -> Threshold:
     # Some spreadsheets save true and false as 1 and 0.
-    return Threshold.parse({"1": "true", "0": "false"}.get(text, text))
+    rule = Threshold.parse({"1": "true", "0": "false"}.get(text, text))
+    return replace(rule, labels=tuple(sorted(rule.labels)))

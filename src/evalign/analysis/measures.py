@@ -1,9 +1,9 @@
-"""Numeric columns of a table, with what a scored file says about their scale and errors."""
+"""Columns of scores in a table, with what a scored file says about their scale and errors."""
 
 import re
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from operator import itemgetter
 from typing import Any
@@ -12,8 +12,9 @@ from evalign.analysis.copies import SAMPLE_ROWS, Content, data_columns, hash_cel
 from evalign.analysis.grading import GRADING_SUFFIXES, Grading, read_grading, scale_text
 from evalign.core.errors import InputError, MeasurementError
 from evalign.core.remedies import option
+from evalign.evaluators.scales import Threshold
 from evalign.stats.summaries import positions
-from evalign.tables.cell_values import read_values
+from evalign.tables.cell_values import read_keys, read_values
 from evalign.tables.columns import find_column
 from evalign.tables.reading import Table
 
@@ -25,6 +26,8 @@ Contents = dict[str, Content]
 
 @dataclass(frozen=True, slots=True)
 class Measure:
+    """One column of scores, with None for each row that has none."""
+
     name: str
     values: list[float | None]
     passes: list[float | None] | None = None
@@ -32,6 +35,10 @@ class Measure:
     grading: Grading = field(default_factory=Grading)
     errors: Sequence[int] = ()
     """The rows in which the evaluator failed."""
+    labels: list[str | None] | None = None
+    """For a column of labels, each row's label. `values` then says which rows pass."""
+    tolerance: float = 0
+    """A difference between two versions that is smaller than this counts as none."""
 
 
 def locate(table: Table, name: str) -> str:
@@ -81,8 +88,10 @@ def read_table(
 
 def read_measure(table: Table, cells: Cells, column: str) -> Measure:
     name = locate(table, column)
-    values = read_values(cells[name], f"{table.name}, column '{name}'")
-    present = set(values) - {None}
+    grading = read_grading(table.name, cells, name)
+    labels = read_keys(cells[name]) if grading.holds_labels else None
+    values = [] if labels else read_values(cells[name], f"{table.name}, column '{name}'")
+    present = set(labels or values) - {None}
     statuses = cells.get(f"{name.removesuffix(PASSED)}.status", ())
     errors = [row for row, status in enumerate(statuses) if status == "error"]
     if errors and not present:
@@ -91,16 +100,24 @@ def read_measure(table: Table, cells: Cells, column: str) -> Measure:
         )
     if not present:
         raise InputError(f"{table.name}: column '{name}' has no value in any row.")
+    if labels:
+        rule = grading.threshold
+        values = verdicts_of_labels(labels, rule) if rule else [None] * len(labels)
+        grading = replace(grading, scale=(0, 1), lower_is_better=False)
+        return Measure(name, values, None, grading, errors, labels)
     passes = None
     if (verdicts := name + PASSED) in cells:
         passes = read_values(cells[verdicts], f"{table.name}, column '{verdicts}'")
-    grading = read_grading(table.name, cells, name)
     if name.endswith(PASSED) and present <= {0, 1}:
         grading = Grading((0, 1), lower_is_better=False)
     measure = Measure(name, values, passes, grading, errors)
     if grading.scale:
         check_within(table.name, measure, grading.scale, f"'{name}.scale'")
     return measure
+
+
+def verdicts_of_labels(labels: Sequence[str | None], rule: Threshold) -> list[float | None]:
+    return [None if label is None else float(rule.passes(label)) for label in labels]
 
 
 def check_within(

@@ -1,6 +1,6 @@
-"""What a computed column amounts to."""
+"""Summarizing the computed columns of a stored evaluation."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,12 +17,14 @@ from evalign.analysis.copies import (
     hash_cells,
     kind_of,
 )
+from evalign.analysis.scores import summarize_counted, summarize_scores
 from evalign.columns.config import parse_spec
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.variables import role_of
+from evalign.stats.summaries import positions
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, GENERATED, StoredColumn
-from evalign.store.results import Tally, first_error, read_results, tally
+from evalign.store.results import first_error, read_results, tally
 
 NOT_RUN = "not_run"
 _PAGE_ROWS = 5000
@@ -70,6 +72,11 @@ class ColumnSummary:
     def pass_interval(self) -> tuple[float, float] | None:
         return self.statistics.pass_interval
 
+    @property
+    def shares(self) -> dict[str, float | None] | None:
+        """For a column of labels, which has no mean: each label's share of the scored rows."""
+        return self.statistics.shares
+
     def to_dict(self) -> dict[str, Any]:
         counts = {
             "total": self.total,
@@ -86,12 +93,13 @@ class ColumnSummary:
         if self.scale is None:
             return counts | about
         parts = [{"value": label, **part.to_dict()} for label, part in self.breakdown.items()]
+        is_label = self.scale.kind == "label"
         return {
             **self.statistics.to_dict(),
             **counts,
-            "scale": [self.scale.low, self.scale.high],
-            "higher_is_better": self.scale.higher_is_better,
-            "pass": str(self.threshold),
+            "scale": list(self.scale.labels) if is_label else [self.scale.low, self.scale.high],
+            "higher_is_better": None if is_label else self.scale.higher_is_better,
+            "pass": str(self.threshold) if self.scale.has_pass_rule else None,
             **about,
             **({"breakdown": parts} if parts else {}),
         }
@@ -111,12 +119,20 @@ def summarize_column(
     scale, threshold = spec.scale, spec.threshold
     statistics = stats.Summary(total=row_count, scored=counted.scored)
     parts: dict[Hashable, stats.Summary] = {}
-    if scale and threshold:
-        statistics = tally_statistics(counted, row_count, scale, threshold)
-        if groups is not None or by is not None:
-            statistics, parts = _by_rows(
-                connection, column, row_count, scale, threshold.passes, groups, by
-            )
+    if scale and groups is None and by is None:
+        applicable = row_count - counted.not_applicable
+        statistics = summarize_counted(counted.values, applicable, scale, threshold)
+    elif scale:
+        values = _applicable_values(connection, column, row_count)
+
+        def summarize(rows: Sequence[int]) -> stats.Summary:
+            cases = None if groups is None else [groups[row] for row in rows]
+            return summarize_scores([values[row] for row in rows], scale, threshold, cases)
+
+        rows = list(values)
+        statistics = summarize(rows)
+        for label, places in positions([by[row] for row in rows] if by else ()).items():
+            parts[label] = summarize([rows[place] for place in places])
     examples = [
         ErrorExample(kind, count, *first_error(connection, column.id, kind))
         for kind, count in counted.errors.most_common()
@@ -139,48 +155,18 @@ def summarize_column(
     )
 
 
-def tally_statistics(
-    counted: Tally, row_count: int, scale: Scale, threshold: Threshold
-) -> stats.Summary:
-    """A row that is not applicable has no score to find, so it widens no best or worst case."""
-    return stats.summarize_counts(
-        counted.values,
-        row_count - counted.not_applicable,
-        low=scale.low,
-        high=scale.high,
-        passes=threshold.passes,
-    )
-
-
-def _by_rows(
-    connection: Connection,
-    column: StoredColumn,
-    row_count: int,
-    scale: Scale,
-    passes: Callable[[float], bool],
-    groups: Sequence[Hashable] | None,
-    by: Sequence[Hashable] | None,
-) -> tuple[stats.Summary, dict[Hashable, stats.Summary]]:
-    applicable: dict[int, float | None] = dict.fromkeys(range(row_count))
+def _applicable_values(
+    connection: Connection, column: StoredColumn, row_count: int
+) -> dict[int, float | str | None]:
+    values: dict[int, float | str | None] = dict.fromkeys(range(row_count))
     for start in range(0, row_count, _PAGE_ROWS):
         page = read_results(connection, column.id, range(start, start + _PAGE_ROWS))
         for row, result in page.items():
             if result.status == "not_applicable" and not result.stale:
-                del applicable[row]
+                del values[row]
             elif not result.stale:
-                applicable[row] = result.value
-    values = list(applicable.values())
-    shared: dict[str, Any] = {
-        "low": scale.low,
-        "high": scale.high,
-        "passes": passes,
-        "groups": None if groups is None else [groups[row] for row in applicable],
-    }
-    parts = {} if by is None else stats.breakdown(values, [by[r] for r in applicable], **shared)
-    return stats.summarize(values, **shared), parts
-
-
-_PAGE_ROWS = 5000
+                values[row] = result.value
+    return values
 
 
 def stored_copies(

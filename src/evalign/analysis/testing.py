@@ -1,21 +1,22 @@
-"""The statistics of a test run. They name no case, so a validation set can show them."""
+"""The statistics and verdicts of a test run. They name no case, so they can be shown alone."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from evalign import stats
 from evalign.analysis.changes import SMALLEST_CHANGE
-from evalign.runs.testing.records import Attempts, CaseRecord, mean
-from evalign.stats import Summary
+from evalign.analysis.copies import EMPTY, Copies, Kind, find_copies
+from evalign.analysis.scores import summarize_scores
+from evalign.evaluators.scales import SHARE, Scale
+from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, mean
+from evalign.stats import Summary, Verdict
+from evalign.stats.summaries import positions
 
 if TYPE_CHECKING:
     from evalign.stats import Comparison
-
-Measure = Literal["passes", "alignment", "distance"]
-Verdict = Literal["better", "worse", "cannot_tell"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,68 +24,9 @@ class VersionComparison:
     base: str
     other: str
     verdict: Verdict
-    measures: dict[Measure, dict[str, Any]]
-    """Each paired test that was made, as `stats.Comparison.to_dict()` gives it."""
+    measures: dict[str, dict[str, Any]]
+    """The paired tests of `passes`, `alignment` and `distance`, each as a dict."""
     note: str = ""
-
-
-def compare_versions(
-    cases: Sequence[CaseRecord], base: str, others: Sequence[str]
-) -> list[VersionComparison]:
-    """Compare on passes first and on distance second, correcting for all the tests made."""
-    tests = {
-        (other, measure): found
-        for other in others
-        for measure, found in _paired_tests(cases, base, other).items()
-    }
-    # A test in which nothing changed cannot raise a false alarm, so it costs the others nothing.
-    live = {key: found for key, found in tests.items() if found.improved or found.regressed}
-    if live:
-        tests |= zip(live, stats.adjust(live.values()), strict=True)
-    return [
-        _conclude(base, other, {m: found for (name, m), found in tests.items() if name == other})
-        for other in others
-    ]
-
-
-def _paired_tests(
-    cases: Sequence[CaseRecord], base: str, other: str
-) -> dict[Measure, "Comparison"]:
-    pairs = [(case.versions[base], case.versions[other]) for case in cases]
-    tests: dict[Measure, Comparison] = {
-        "passes": stats.compare([a.ok for a, _ in pairs], [b.ok for _, b in pairs], low=0, high=1)
-    }
-    aligns = stats.compare(
-        [a.aligns for a, _ in pairs], [b.aligns for _, b in pairs], low=0, high=1
-    )
-    repeats_passes = all(a.aligns == a.ok and b.aligns == b.ok for a, b in pairs)
-    if (aligns.improved or aligns.regressed) and not repeats_passes:
-        tests["alignment"] = aligns
-
-    both = [
-        (a.distance, b.distance if abs(a.distance - b.distance) >= SMALLEST_CHANGE else a.distance)
-        for a, b in pairs
-        if a.distance is not None and b.distance is not None
-    ]
-    if any(before or after for before, after in both):
-        before, after = zip(*both, strict=True)
-        # The open scale keeps distances that happen to be 0 or 1 from being read as passes.
-        tests["distance"] = stats.compare(before, after, lower_is_better=True, low=-inf)
-    return tests
-
-
-def _conclude(base: str, other: str, tests: dict[Measure, "Comparison"]) -> VersionComparison:
-    decided = [(measure, test) for measure, test in tests.items() if test.verdict != "cannot_tell"]
-    verdict: Verdict = decided[0][1].verdict if decided else "cannot_tell"
-    note = ""
-    loses_cases = any(
-        (test.difference or 0) < 0 for measure, test in tests.items() if measure != "distance"
-    )
-    if verdict == "better" and decided[0][0] != "passes" and loses_cases:
-        verdict = "cannot_tell"
-        note = "It is not called better, because more cases stopped passing or aligning than began."
-    measures = {measure: test.to_dict() for measure, test in tests.items()}
-    return VersionComparison(base=base, other=other, verdict=verdict, measures=measures, note=note)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,11 +68,15 @@ class RunSummary:
     comparisons: list[VersionComparison]
     usage: dict[str, Any]
     notes: list[str]
+    stopped: dict[str, Any] | None = None
+    """The `kind` and `message` of what ended the run early, if anything did."""
+    git: dict[str, Any] | None = None
+    """The `commit` and `branch` that were tested, and whether the work tree was `dirty`."""
 
     @property
     def exit_code(self) -> int:
         deciding = [self.versions[name] for name in self.deciding]
-        if any(version.errors for version in deciding):
+        if self.stopped or any(version.errors for version in deciding):
             return 3
         worse = any(comparison.verdict == "worse" for comparison in self.comparisons)
         return int(worse or any(version.failed for version in deciding))
@@ -143,59 +89,165 @@ def summarize_run(
     *,
     usage: dict[str, Any],
     notes: list[str],
+    stopped: dict[str, Any] | None = None,
+    git: dict[str, Any] | None = None,
 ) -> RunSummary:
     """With no base named, the first version is compared against and every version decides."""
     names = list(cases[0].versions)
     against = names[0] if base is None else base
     others = [version for version in names if version != against]
+    copies = _copies(cases)
+    if stopped:
+        # The cases that finished are the quick ones, which are no fair sample.
+        note = "The run stopped early, so the versions were not compared."
+        comparisons = [
+            VersionComparison(base=against, other=o, verdict="cannot_tell", measures={}, note=note)
+            for o in others
+        ]
+    else:
+        comparisons = _compare(cases, against, others, copies) if others else []
     return RunSummary(
         name=name,
         cases=len(cases),
         repeats=len(cases[0].versions[against].each),
         base=against if others else None,
         deciding=others if others and base is not None else names,
-        versions={version: _summarize_version(cases, version) for version in names},
-        comparisons=compare_versions(cases, against, others),
+        versions={version: _summarize_version(cases, version, copies) for version in names},
+        comparisons=comparisons,
         usage=usage,
-        notes=notes,
+        notes=[*notes, copies.note] if copies.note else notes,
+        stopped=stopped,
+        git=git,
     )
 
 
-def _summarize_version(cases: Sequence[CaseRecord], name: str) -> VersionSummary:
+def _copies(cases: Sequence[CaseRecord]) -> Copies:
+    """Files with the same inputs and the same expectations are copies of one case."""
+    hashes = [hash(case.case_json) if case.case.inputs else EMPTY for case in cases]
+    # A suite that holds a single case measures only that case, and each file is a fresh try.
+    found = find_copies(
+        {"case": Kind.QUESTION}, lambda _: hashes, ["case"], are_samples=lambda: True
+    )
+    if found.cases is None:
+        return Copies()
+    return Copies(
+        found.cases,
+        f"The {len(cases):,} files hold {len(set(found.cases)):,} different cases. Those with the "
+        "same inputs and expectations count as one piece of evidence.",
+    )
+
+
+def _summarize_version(cases: Sequence[CaseRecord], name: str, copies: Copies) -> VersionSummary:
     runs = [case.versions[name] for case in cases]
     statuses = Counter(attempts.status for attempts in runs)
     repeats = len(runs[0].each)
     tries = [[attempt.ok for attempt in attempts.each] for attempts in runs]
     reused = [a.reused_from for attempts in runs for a in attempts.each if a.reused_from]
-    folders = defaultdict(list)
-    for case, attempts in zip(cases, runs, strict=True):
-        folders[case.datapoint.split("/")[0] if "/" in case.datapoint else "."].append(attempts)
+    folders = positions(c.datapoint.split("/")[0] if "/" in c.datapoint else "." for c in cases)
+    groups = copies.cases
+
+    def share(value: Callable[[Attempts], float | None], among: Sequence[int] = ()) -> Summary:
+        rows = among or range(len(runs))
+        names = groups and [groups[row] for row in rows]
+        return summarize_scores([value(runs[row]) for row in rows], SHARE, cases=names)
+
     return VersionSummary(
         passed=statuses["passed"],
         aligned=statuses["aligned"],
         failed=statuses["failed"],
         errors=statuses["error"],
         flaky=sum(attempts.flaky for attempts in runs),
-        pass_rate=stats.summarize([attempts.passes for attempts in runs], low=0, high=1),
-        not_failed=_rate(runs),
-        distance=_distances([attempts.distance for attempts in runs]),
-        avg_distance=_distances([mean(r.avg_distance for r in run.aligned) for run in runs]),
-        coverage=stats.summarize(
-            [mean(result.coverage for result in run.aligned) for run in runs], low=0, high=1
+        pass_rate=share(lambda run: run.passes),
+        not_failed=share(lambda run: run.ok),
+        distance=_distances([run.distance for run in runs], groups),
+        avg_distance=_distances(
+            [mean(r.avg_distance for r in run.aligned) for run in runs], groups
         ),
-        pass_at_k=stats.pass_at_k(tries, repeats) if repeats > 1 else None,
-        pass_hat_k=stats.pass_hat_k(tries, repeats) if repeats > 1 else None,
-        folders={f: _rate(inside) for f, inside in folders.items()} if len(folders) > 1 else {},
+        coverage=share(lambda run: mean(result.coverage for result in run.aligned)),
+        pass_at_k=stats.pass_at_k(tries, repeats, groups=groups) if repeats > 1 else None,
+        pass_hat_k=stats.pass_hat_k(tries, repeats, groups=groups) if repeats > 1 else None,
+        folders={
+            str(folder): share(lambda run: run.ok, rows)
+            for folder, rows in folders.items()
+            if len(folders) > 1
+        },
         traces=len(runs) * repeats,
         reused=len(reused),
         reused_from=(min(reused), max(reused)) if reused else None,
     )
 
 
-def _rate(runs: Sequence[Attempts]) -> Summary:
-    return stats.summarize([attempts.ok for attempts in runs], low=0, high=1)
-
-
-def _distances(values: Sequence[float | None]) -> Summary:
+def _distances(values: Sequence[float | None], cases: Sequence[Hashable] | None) -> Summary:
     is_signed = any(value is not None and value < 0 for value in values)
-    return stats.summarize(values, low=None if is_signed else 0)
+    scale = Scale("score", -inf if is_signed else 0, inf, higher_is_better=False)
+    return summarize_scores(values, scale, cases=cases)
+
+
+def _compare(
+    cases: Sequence[CaseRecord], base: str, others: Sequence[str], copies: Copies
+) -> list[VersionComparison]:
+    # A run of one version should not wait for NumPy, which these import.
+    from evalign.analysis.comparing import Version, compare_versions
+    from evalign.analysis.grading import Grading
+    from evalign.analysis.measures import Measure
+
+    def version(name: str, columns: Sequence[str]) -> Version:
+        attempts: list[Attempt] = [each for case in cases for each in case.versions[name].each]
+        passes = Grading((0, 1), lower_is_better=False)
+        measures = (
+            Measure("passes", [attempt.ok for attempt in attempts], grading=passes),
+            Measure("alignment", [attempt.aligns for attempt in attempts], grading=passes),
+            Measure(
+                "distance",
+                [attempt.result.distance if attempt.aligns else None for attempt in attempts],
+                # The open scale keeps distances that happen to be 0 or 1 from being read as passes.
+                grading=Grading((-inf, inf), lower_is_better=True),
+                tolerance=SMALLEST_CHANGE,
+            ),
+        )
+        keys = [case.datapoint for case in cases for _ in case.versions[name].each]
+        return Version(name, keys, {own.name: own for own in measures if own.name in columns})
+
+    versions = [version(base, ("passes", "alignment", "distance"))]
+    versions += [version(other, _telling_columns(cases, base, other)) for other in others]
+    by_attempt = copies.cases and [
+        same
+        for same, case in zip(copies.cases, cases, strict=True)
+        for _ in case.versions[base].each
+    ]
+    tests = compare_versions(versions, paired_by="case", copies=Copies(by_attempt)).comparisons
+    return [
+        _conclude(base, other, {t.column: t.comparison for t in tests if t.other == other})
+        for other in others
+    ]
+
+
+def _telling_columns(cases: Sequence[CaseRecord], base: str, other: str) -> list[str]:
+    """Alignment and distance are tested only where they can say something that passes do not."""
+    pairs = [(case.versions[base], case.versions[other]) for case in cases]
+    columns = ["passes"]
+    moved = any(None not in (a.aligns, b.aligns) and a.aligns != b.aligns for a, b in pairs)
+    if moved and any(run.aligns != run.ok for pair in pairs for run in pair):
+        columns.append("alignment")
+    if any(
+        a.distance or abs(b.distance) >= SMALLEST_CHANGE
+        for a, b in pairs
+        if a.distance is not None and b.distance is not None
+    ):
+        columns.append("distance")
+    return columns
+
+
+def _conclude(base: str, other: str, tests: Mapping[str, "Comparison"]) -> VersionComparison:
+    """The first test that finds a difference decides, because distances omit the failed cases."""
+    decided = [column for column, test in tests.items() if test.verdict != "cannot_tell"]
+    verdict: Verdict = tests[decided[0]].verdict if decided else "cannot_tell"
+    note = ""
+    loses_cases = any(
+        (test.difference or 0) < 0 for column, test in tests.items() if column != "distance"
+    )
+    if verdict == "better" and decided[0] != "passes" and loses_cases:
+        verdict = "cannot_tell"
+        note = "It is not called better, because more cases stopped passing or aligning than began."
+    measures = {column: test.to_dict() for column, test in tests.items()}
+    return VersionComparison(base=base, other=other, verdict=verdict, measures=measures, note=note)

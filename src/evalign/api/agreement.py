@@ -43,6 +43,28 @@ class AgreementResult(StatisticsResult):
         return self.agreement.kappa
 
     @property
+    def accuracy(self) -> float | None:
+        """The share of rows on which the judge gives the verdict or label that people give."""
+        return self.agreement.accuracy
+
+    @property
+    def confusion(self) -> "pd.DataFrame":
+        """For columns of labels: a row for each label of people, a column for each of the judge."""
+        import pandas as pd
+
+        return pd.DataFrame(self.agreement.label_counts or {}).T
+
+    @property
+    def recall(self) -> "pd.DataFrame":
+        """For columns of labels: how often the judge finds each label that people gave."""
+        intervals = self.agreement.recall_intervals or {}
+        rows = (
+            {"label": label, "recall": share, "interval": intervals[label]}
+            for label, share in (self.agreement.recall or {}).items()
+        )
+        return frame(rows, ("label", "recall", "interval"))
+
+    @property
     def corrected(self) -> CorrectedRate | None:
         return self.report.corrected
 
@@ -94,7 +116,11 @@ def agreement(
 
     `data` is a path, a DataFrame or a list of dicts. A threshold such as "> 2.5" turns either
     side's scores into verdicts. Say `random_sample` only if the labelled rows were drawn at
-    random; it adds the pass rate that people would give all rows.
+    random; it adds the pass rate that people would give all rows. Columns of words, such as
+    "refund" and "exchange", are compared as labels: see `.accuracy`, `.confusion` and `.recall`.
+
+    Example:
+        evalign.agreement("labels.csv", judge="intent", human=["ann", "bo"]).kappa
     """
     judge_rule, human_rule = (
         None if rule is None else Threshold.parse(rule) for rule in (judge_pass, human_pass)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalign.analysis.compared_columns import Asked
+from evalign.analysis.compared_columns import Directions
 from evalign.analysis.comparing import ComparisonReport
 from evalign.analysis.comparing_tables import compare_tables
 from evalign.api.statistics_result import StatisticsResult, frame, listed
@@ -136,14 +136,14 @@ def compare(
     return CompareResult(report)
 
 
-def _asked(lower: bool | Iterable[str] | None, higher: bool | Iterable[str] | None) -> Asked:
+def _asked(lower: bool | Iterable[str] | None, higher: bool | Iterable[str] | None) -> Directions:
     flags = {lower} if isinstance(lower, bool) else set()
     if isinstance(higher, bool):
         flags.add(not higher)
     if len(flags) > 1:
         raise InputError("`lower_is_better` and `higher_is_better` disagree. Give only one.")
     low, high = ([] if isinstance(each, bool) else listed(each) for each in (lower, higher))
-    return Asked(next(iter(flags), None), low, high)
+    return Directions(next(iter(flags), None), low, high)
 
 
 def _names(sources: Sequence[object]) -> list[str]:

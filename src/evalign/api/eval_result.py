@@ -8,10 +8,13 @@ from evalign.analysis.stored_tests import TestRun
 from evalign.analysis.testing import VersionComparison, VersionSummary
 from evalign.cases.results import CaseResult
 from evalign.core.errors import InputError, did_you_mean
-from evalign.reports.testing import frames, terminal, wording
+from evalign.reports.page import Page
+from evalign.reports.terminal import print_lines, print_page
+from evalign.reports.testing import frames, wording
 from evalign.reports.testing.frames import as_document
 from evalign.reports.testing.layout import Layout
-from evalign.reports.testing.terminal import Formatter
+from evalign.reports.testing.page import run_page, summary_page
+from evalign.reports.testing.terminal import Formatter, case_lines
 from evalign.runs.testing.records import CaseRecord
 
 if TYPE_CHECKING:
@@ -42,6 +45,12 @@ class EvalResult:
     def exit_code(self) -> int:
         """As for `evalign test`: 0 fine, 1 a case failed or a version is worse, 3 an error."""
         return self._run.summary.exit_code
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the run ended early, if it did. Its versions are then not compared."""
+        stopped = self._run.summary.stopped
+        return stopped["message"] if stopped else None
 
     @property
     def out_dir(self) -> Path:
@@ -76,7 +85,7 @@ class EvalResult:
 
     def show(self, most_cases: int | None = _CASES_SHOWN) -> None:
         """Print the statistics, the verdicts and the cases that most need attention."""
-        self._print(most_cases, self._formatter, verbose=True)
+        print_page(self._page(most_cases=most_cases, formatter=self._formatter))
 
     def pprint(
         self,
@@ -92,9 +101,10 @@ class EvalResult:
         """
         formatter = formatter or self._formatter
         if datapoint is None:
-            self._print(None, formatter, verbose=verbose)
+            print_page(self._page(verbose=verbose, formatter=formatter))
         elif self._verbose:
-            terminal.print_case(self._run, self._layout, self._case(datapoint), formatter)
+            case = self._case(datapoint)
+            print_lines(case_lines(self._run, self._layout, case, formatter, whole=True))
         else:
             raise InputError("This result shows no cases. Run it again without verbose=False.")
 
@@ -102,20 +112,19 @@ class EvalResult:
         return as_document(self._run, self._layout, verbose=self._verbose)
 
     def to_junit(self) -> str:
-        from evalign.reports.testing.junit import junit_xml
+        from evalign.reports.junit import page_junit
 
-        return junit_xml(self._run, self._layout, verbose=self._verbose)
+        return page_junit(self._page())
 
     def to_markdown(self) -> str:
-        from evalign.reports.testing.markdown import markdown_report
+        from evalign.reports.markdown import page_markdown
 
-        return markdown_report(self._run, verbose=self._verbose)
+        return page_markdown(self._page())
 
     def to_html(self) -> str:
-        from evalign.reports.testing.html import html_report
+        from evalign.reports.html import page_html
 
-        with self._run.store:
-            return html_report(self._run, verbose=self._verbose)
+        return page_html(self._page())
 
     def __repr__(self) -> str:
         summary = self._run.summary
@@ -123,19 +132,14 @@ class EvalResult:
         return f"<EvalResult: {'; '.join(parts)}>"
 
     def _repr_html_(self) -> str:
-        from evalign.reports.testing.html import notebook_html
+        from evalign.reports.html import page_html
 
-        with self._run.store:
-            return notebook_html(self._run, verbose=self._verbose)
+        return page_html(self._page(in_notebook=True), whole=False)
 
-    def _print(self, most_cases: int | None, formatter: Formatter, *, verbose: bool) -> None:
-        terminal.print_report(
-            self._run,
-            self._layout,
-            verbose=self._verbose and verbose,
-            most_cases=most_cases,
-            formatter=formatter,
-        )
+    def _page(self, *, verbose: bool = True, **options: Any) -> Page:
+        if self._verbose and verbose:
+            return run_page(self._run, self._layout, **options)
+        return summary_page(self._run.summary)
 
     def _case(self, datapoint: str) -> CaseRecord:
         cases = {case.datapoint: case for case in self._run.cases}

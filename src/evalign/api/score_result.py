@@ -23,7 +23,7 @@ from evalign.reports.scores import (
     score_page,
     usage_text,
 )
-from evalign.reports.wording import mean_text
+from evalign.reports.wording import mean_text, shares_text
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.store.database import Store, open_store
 from evalign.store.evaluations import StoredColumn, get_evaluation
@@ -91,10 +91,13 @@ class ScoreResult(StatisticsResult):
     @property
     def sentence(self) -> str:
         findings = [
-            f"{name} {mean_text(column.statistics)}, scored {column.scored:,} of {column.total:,}"
+            f"{name} {shares_text(column.statistics) or mean_text(column.statistics)}, "
+            f"scored {column.scored:,} of {column.total:,}"
             for name, column in self.evaluators.items()
         ]
-        return "; ".join(findings + [f"stopped early: {self.stopped}"] * bool(self.stopped))
+        if self.stopped:
+            findings.append(f"stopped early: {self.stopped}")
+        return "; ".join(findings)
 
     @cached_property
     def frame(self) -> "pd.DataFrame":

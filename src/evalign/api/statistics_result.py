@@ -1,4 +1,4 @@
-"""What the results of `compare` and `agreement` share."""
+"""What the results of `score`, `compare` and `agreement` share."""
 
 import os
 from abc import ABC, abstractmethod
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalign.core.files import write_text
-from evalign.reports.page import Page, page_html, print_page
+from evalign.reports.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,13 +29,19 @@ class StatisticsResult(ABC):
 
     def show(self) -> None:
         """Print the report."""
+        from evalign.reports.terminal import print_page
+
         print_page(self.page(5))
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report as one file that needs nothing else."""
+        from evalign.reports.html import page_html
+
         write_text(Path(path), page_html(self.page(200)))
 
     def _repr_html_(self) -> str:
+        from evalign.reports.html import page_html
+
         return page_html(self.page(10), whole=False)
 
     def __repr__(self) -> str:

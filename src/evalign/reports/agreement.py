@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalign.analysis.agreement import AgreementReport
 from evalign.core.text import counted, shorten
-from evalign.reports.page import Cell, Page, Plotted, Section
+from evalign.reports.page import Cell, Page, Plotted, Quoted, Section
 from evalign.reports.wording import INTERVAL_NOTE
 from evalign.stats import Agreement, Interval, ReviewerAgreement
 from evalign.stats.words import number, percent, with_interval
@@ -26,7 +26,7 @@ def agreement_page(report: AgreementReport, *, listed: int) -> Page:
     if report.disagreements:
         sections.append(_disagreements(report, listed))
     title = f"{report.judge} against {', '.join(report.humans)}"
-    return Page(title, found.sentence, sections, [INTERVAL_NOTE])
+    return Page(title, found.sentence, sections, [INTERVAL_NOTE], command="agreement")
 
 
 def _rate(value: float | None, interval: Interval | None) -> Plotted:
@@ -38,22 +38,25 @@ def _coefficient(value: float | None, interval: Interval | None) -> Plotted:
 
 
 def _measures(found: Agreement) -> Iterator[list[Cell]]:
-    yield [
-        "Spearman",
-        _coefficient(found.spearman, found.spearman_interval),
-        "Both put the rows in the same order: 1 always, 0 no link, -1 reversed",
-    ]
-    if found.confusion:
+    what = "label" if found.label_counts else "verdict"
+    if not found.label_counts:
+        yield [
+            "Spearman",
+            _coefficient(found.spearman, found.spearman_interval),
+            "Both put the rows in the same order: 1 always, 0 no link, -1 reversed",
+        ]
+    if found.confusion or found.label_counts:
         yield [
             "Kappa",
             _coefficient(found.kappa, found.kappa_interval),
-            "Same verdict beyond luck: 1 always, 0 no better than chance",
+            f"Same {what} beyond luck: 1 always, 0 no better than chance",
         ]
         yield [
-            "Same verdict",
+            f"Same {what} (accuracy)" if found.label_counts else "Same verdict",
             _rate(found.accuracy, found.accuracy_interval),
             "Of all rows compared",
         ]
+    if found.confusion:
         yield [
             "True-positive rate",
             _rate(found.true_positive_rate, found.true_positive_interval),
@@ -95,6 +98,21 @@ def _tables(report: AgreementReport) -> Iterator[Section]:
             ],
             [f"A pass for the judge: {judge_rule}. For people: {report.human_pass}."],
         )
+    if table := found.label_counts:
+        recall, intervals = found.recall or {}, found.recall_intervals or {}
+        yield Section(
+            "Recall",
+            ("People's label", "Rows", "The judge gives the same"),
+            [
+                [label, f"{sum(table[label].values()):,}", _rate(share, intervals[label])]
+                for label, share in recall.items()
+            ],
+        )
+        yield Section(
+            "Confusion table",
+            ("People \\ Judge", *table),
+            [[label, *(f"{count:,}" for count in table[label].values())] for label in recall],
+        )
     if ratings := found.ratings:
         yield Section(
             f"Ratings ({percent(ratings.exact)} identical)",
@@ -135,45 +153,53 @@ def _reviewers(reviewers: ReviewerAgreement) -> Section:
 
 
 def _breakdown(report: AgreementReport) -> Section:
-    headings = [report.by or "", "Rows", "Spearman"]
-    if report.agreement.confusion:
-        headings += ["Kappa", "True-positive rate", "True-negative rate"]
-    if report.corrected:
-        headings.append("Corrected pass rate")
-    rows = []
-    for label, part in report.breakdown.items():
-        corrected = report.corrected_breakdown.get(label)
-        row = [
-            shorten(label, 40),
-            f"{part.n:,}",
-            with_interval(part.spearman, part.spearman_interval),
-            with_interval(part.kappa, part.kappa_interval),
-            with_interval(part.true_positive_rate, part.true_positive_interval, percent),
-            with_interval(part.true_negative_rate, part.true_negative_interval, percent),
-            with_interval(corrected.estimate, corrected.interval, percent) if corrected else "n/a",
-        ]
-        rows.append(row[: len(headings)])
-    return Section(f"By {report.by}", headings, rows)
+    def figures(label: str, part: Agreement) -> dict[str, str]:
+        kappa = with_interval(part.kappa, part.kappa_interval)
+        if report.agreement.label_counts:
+            same = with_interval(part.accuracy, part.accuracy_interval, percent)
+            cells = {"Kappa": kappa, "Same label": same}
+        else:
+            cells = {"Spearman": with_interval(part.spearman, part.spearman_interval)}
+        if report.agreement.confusion:
+            cells["Kappa"] = kappa
+            cells["True-positive rate"] = _rate(
+                part.true_positive_rate, part.true_positive_interval
+            ).text
+            cells["True-negative rate"] = _rate(
+                part.true_negative_rate, part.true_negative_interval
+            ).text
+        if report.corrected:
+            own = report.corrected_breakdown.get(label)
+            cells["Corrected pass rate"] = _rate(own.estimate, own.interval).text if own else "n/a"
+        return {"Rows": f"{part.n:,}", **cells}
+
+    parts = {label: figures(label, part) for label, part in report.breakdown.items()}
+    rows = [[shorten(label, 40), *cells.values()] for label, cells in parts.items()]
+    return Section(f"By {report.by}", [report.by or "", *next(iter(parts.values()))], rows)
 
 
 def _disagreements(report: AgreementReport, listed: int) -> Section:
     shown = report.disagreements[:listed]
     keyed = any(entry["key"] for entry in shown)
     quoted = all("output" in entry for entry in shown)
-    return Section(
-        f"Disagreements, starkest first ({len(shown):,} of {len(report.disagreements):,})",
-        ("Row", *(["Key"] * keyed), "Judge", "People", *(["Output"] * quoted)),
+    order = "" if report.agreement.label_counts else ", starkest first"
+    rows: list[list[Cell]] = [
         [
-            [
-                f"{entry['row']:,}",
-                *([shorten(entry["key"] or "")] * keyed),
-                *(_value(entry[side]) for side in ("judge", "human")),
-                *([shorten(entry["output"], 100)] if quoted else []),
-            ]
-            for entry in shown
-        ],
+            f"{entry['row']:,}",
+            *([Quoted(shorten(entry["key"] or ""))] if keyed else []),
+            *(_value(entry[side]) for side in ("judge", "human")),
+            *([Quoted(shorten(entry["output"], 100))] if quoted else []),
+        ]
+        for entry in shown
+    ]
+    return Section(
+        f"Disagreements{order} ({len(shown):,} of {len(report.disagreements):,})",
+        ("Row", *(["Key"] if keyed else []), "Judge", "People", *(["Output"] if quoted else [])),
+        rows,
     )
 
 
-def _value(value: float) -> str:
+def _value(value: float | str) -> str:
+    if isinstance(value, str):
+        return value
     return number(value) if value % 1 else f"{value:.0f}"

@@ -9,7 +9,17 @@ from evalign.analysis.comparing import (
     Pairing,
 )
 from evalign.core.text import counted, shorten
-from evalign.reports.page import Cell, Page, Plotted, Section, StyledText
+from evalign.reports.page import (
+    Cell,
+    Check,
+    CheckSuite,
+    Page,
+    Plotted,
+    Quoted,
+    Section,
+    StyledText,
+    verdict_check,
+)
 from evalign.reports.wording import INTERVAL_NOTE, VERDICT_WORDS
 from evalign.stats import Comparison, Summary
 from evalign.stats.words import number, percent, points, signed, span, with_interval
@@ -27,7 +37,8 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
     lines += [line for entry in entries for line in _unscored(entry, report)]
     rows = [
         [
-            _name(entry, report) + " (lower is better)" * entry.comparison.lower_is_better,
+            _name(entry, report)
+            + (" (lower is better)" if entry.comparison.lower_is_better else ""),
             *_outcome(entry.overall, [entry.overall]),
         ]
         for entry in entries
@@ -44,7 +55,22 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
             "makes a fluke more likely."
         )
     title = f"{others} against {entries[0].base}"
-    return Page(title, StyledText(report.sentence, report.verdict), sections, notes)
+    return Page(
+        title,
+        StyledText(report.sentence, report.verdict),
+        sections,
+        notes,
+        command="compare",
+        checks=lambda: [CheckSuite("verdicts", map(_check, entries))],
+    )
+
+
+def _check(entry: ColumnComparison) -> Check:
+    found, name = entry.comparison, f"{entry.column} in {entry.other}"
+    check = verdict_check(entry.base, name, found.verdict, found.sentence)
+    if entry.errors:
+        return Check(check.name, "error", f"Paired cells that are errors: {entry.errors:,}.")
+    return check
 
 
 def _name(entry: ColumnComparison, report: ComparisonReport) -> str:
@@ -76,7 +102,8 @@ def _unpaired(pairing: Pairing) -> Iterator[str]:
         (pairing.other, pairing.base, pairing.only_in_other),
     ):
         if keys:
-            shown = ", ".join(shorten(key, 30) for key in keys[:5]) + ", …" * (len(keys) > 5)
+            shown = ", ".join(shorten(key, 30) for key in keys[:5])
+            shown += ", …" if len(keys) > 5 else ""
             yield (
                 f"Unpaired and left out: {counted(len(keys), 'row')} of {name} with no partner "
                 f"in {partner} ({shown})."
@@ -127,5 +154,8 @@ def _details(entry: ColumnComparison, report: ComparisonReport, listed: int) -> 
         yield Section(
             f"{name}: largest regressions ({len(regressions):,} of {entry.comparison.regressed:,})",
             ("Case", entry.base, entry.other),
-            [[shorten(key), f"{before:g}", f"{after:g}"] for key, before, after in regressions],
+            [
+                [Quoted(shorten(key)), f"{before:g}", f"{after:g}"]
+                for key, before, after in regressions
+            ],
         )

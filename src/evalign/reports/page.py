@@ -1,21 +1,31 @@
-"""A report as sections of lines and tables, drawn alike in a terminal and a browser."""
+"""What a report says, apart from how it is drawn.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+Every report builds a `Page`. The modules `terminal`, `html`, `markdown` and `junit` each draw any
+page. All text in a page is plain text, which each of them escapes for its own format.
+"""
 
-from evalign.reports.wording import VERDICT_STYLES
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
 from evalign.stats import Interval, Verdict
 
-_PROSE_WIDTH = 30  # longer cells are prose, which wraps well
+Tone = Verdict | Literal["passed", "aligned", "failed", "error", "strong", "muted"]
 
 
 @dataclass(frozen=True, slots=True)
 class StyledText:
-    """Words in the colour of a verdict."""
+    """Words in the colour of a verdict or a status."""
 
     text: str
-    tone: Verdict
+    tone: Tone
+
+
+@dataclass(frozen=True, slots=True)
+class Quoted:
+    """Words from a user's data or agent. Markdown shows them as code."""
+
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +43,17 @@ class Plotted:
         return round(min(max((value - start) / (end - start or 1), 0), 1) * 100, 1)
 
 
-Cell = str | StyledText | Plotted
+Cell = str | StyledText | Quoted | Plotted
+
+
+def text_of(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """A table, followed by lines of text. Either may be empty."""
+
     title: str = ""
     headings: Sequence[str] = ()
     rows: Sequence[Sequence[Cell]] = ()
@@ -45,55 +61,74 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
+class Finding:
+    """A verdict, with the evidence for it as pairs of a name and a sentence."""
+
+    headline: StyledText
+    evidence: Sequence[tuple[str, str]]
+    cases: Sequence[tuple[str, str]] = ()
+    """The cases behind it, by kind of change. A terminal lists them, since it cannot search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Rows of text for a terminal. The columns line up, and the last one wraps."""
+
+    rows: Sequence[Sequence[str]]
+    indent: int
+
+
+TerminalLine = Sequence[Cell] | Listing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Block:
+    """Detail that a table cannot hold, such as drawn alignments.
+
+    Each form is a function, because making one is slow and a renderer needs only its own.
+    """
+
+    html: Callable[[], str]
+    """Return markup in which all text is already escaped."""
+    terminal: Callable[[], Iterable[TerminalLine]]
+    digest: Callable[[], Section]
+    """Return a short table that stands for the block in Markdown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One thing that CI shows as a test. It has passed if it has no `problem`."""
+
+    name: str
+    problem: Literal["failure", "error", "skipped"] | None = None
+    reason: str = ""
+    output: str = ""
+    file: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckSuite:
+    name: str
+    checks: Iterable[Check]
+    output: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Page:
     title: str
-    headline: str | StyledText
+    headline: str | StyledText | None
     sections: Sequence[Section]
     notes: Sequence[str]
+    _: KW_ONLY
+    command: str
+    """The command whose report this is, such as "test"."""
+    subtitle: str = ""
+    findings: Sequence[Finding] = ()
+    blocks: Sequence[Block] = ()
+    checks: Callable[[], Iterable[CheckSuite]] = tuple
+    """Return the checks. There may be one for each case, so they are made only when needed."""
 
 
-def print_page(page: Page) -> None:
-    from rich.text import Text
-
-    from evalign.reports.terminal import console, table, text
-
-    def styled(cell: Cell, style: str = "") -> Text:
-        if isinstance(cell, StyledText):
-            style = VERDICT_STYLES[cell.tone]
-        return text(cell if isinstance(cell, str) else cell.text, style)
-
-    out = console()
-    out.print(text(page.title, "dim"))
-    out.print(styled(page.headline, "bold"), soft_wrap=True)
-    for section in page.sections:
-        out.print()
-        if section.title:
-            out.print(text(section.title, "bold"))
-        rows = [[*map(styled, row)] for row in section.rows]
-        if _is_cramped(section, out.width):
-            for first, *rest in rows:
-                out.print(first)
-                for heading, cell in zip(section.headings[1:], rest, strict=True):
-                    out.print(text(f"  {heading}: ", "dim") + cell)
-        elif rows:
-            out.print(table(section.headings, rows))
-        for line in section.lines:
-            out.print(text(line), soft_wrap=True)
-    out.print()
-    for note in page.notes:
-        out.print(text(note, "dim"), soft_wrap=True)
-
-
-def _is_cramped(section: Section, width: int) -> bool:
-    """Tell whether a table would break its figures over lines, and is better listed row by row."""
-    columns = zip(section.headings, *section.rows, strict=True)
-    widths = [max(len(c if isinstance(c, str) else c.text) for c in column) for column in columns]
-    return sum(min(own, _PROSE_WIDTH) + 3 for own in widths) - 3 > width
-
-
-def page_html(page: Page, *, whole: bool = True) -> str:
-    """Return a self-contained document, or without `whole` a fragment for a notebook."""
-    from evalign.reports.html import html_environment
-
-    environment = html_environment(Path(__file__).with_name("templates"))
-    return environment.get_template("page.html").render(page=page, whole=whole)
+def verdict_check(base: str, other: str, verdict: Verdict, reason: str) -> Check:
+    name = f"{other} is not shown to be worse than {base}"
+    return Check(name, "failure" if verdict == "worse" else None, reason)

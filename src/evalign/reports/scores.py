@@ -7,10 +7,11 @@ from typing import Any
 
 from evalign.analysis.summaries import NOT_RUN, ColumnSummary
 from evalign.core.text import counted, shorten
-from evalign.reports.page import Cell, Page, Plotted, Section, StyledText
+from evalign.reports.page import Cell, Check, CheckSuite, Page, Plotted, Section, StyledText
 from evalign.reports.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.stats import Summary
+from evalign.stats.words import percent, with_interval
 from evalign.store.results import Origin
 
 _MOST_PARTS = 50
@@ -77,12 +78,20 @@ def score_page(
         ]
         caveats = [(column.name, unscored_text(column.statistics)) for column in evaluators]
         sections.append(Section("", headings, rows, [f"{n}: {c}" for n, c in caveats if c]))
+    sections += [_shares(column) for column in evaluators if column.shares]
     sections += [_breakdown(column, by) for column in evaluators if by]
     if errors := [line for column in columns for line in _error_lines(column)]:
         sections.append(Section("Not measured", lines=errors))
     if evaluators:
         sections.append(Section("Inputs", lines=[_inputs(column) for column in evaluators]))
-    return Page(title, _headline(columns, stopped), sections, [*notes, INTERVAL_NOTE])
+    return Page(
+        title,
+        _headline(columns, stopped),
+        sections,
+        [*notes, INTERVAL_NOTE],
+        command="score",
+        checks=lambda: [CheckSuite("columns", map(_check, columns))],
+    )
 
 
 def estimate_page(title: str, estimate: RunEstimate, notes: Sequence[str]) -> Page:
@@ -111,7 +120,7 @@ def estimate_page(title: str, estimate: RunEstimate, notes: Sequence[str]) -> Pa
     ]
     headings = ("Column", "Model", "New calls", "Cached", "Tokens in", "Tokens out", "Cost")
     sections.append(Section("Estimate", headings, rows, [estimate_text(estimate)]))
-    return Page(title, "Dry run: no call was made.", sections, notes)
+    return Page(title, "Dry run: no call was made.", sections, notes, command="score")
 
 
 def estimate_text(estimate: RunEstimate) -> str:
@@ -133,6 +142,11 @@ def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | St
     return f"{rows}, no errors."
 
 
+def _check(column: ColumnSummary) -> Check:
+    reason = "\n".join(_error_lines(column))
+    return Check(column.name, "error" if column.errors else None, reason)
+
+
 def _count(column: ColumnSummary) -> str:
     not_run = sum(error.count for error in column.error_kinds if error.kind == NOT_RUN)
     others = [f"{column.not_applicable:,} not applicable"] if column.not_applicable else []
@@ -151,6 +165,8 @@ def _figures(column: ColumnSummary, summary: Summary) -> list[Cell]:
 
 
 def _rule(column: ColumnSummary) -> str:
+    if column.scale and column.scale.kind == "label":
+        return ", ".join(column.threshold.labels if column.threshold else ()) or "no rule"
     is_score = column.scale and column.scale.kind == "score"
     return f"{column.threshold} on {column.scale}" if is_score else str(column.threshold)
 
@@ -160,18 +176,34 @@ def _inputs(column: ColumnSummary) -> str:
     return f"{column.name}: {_mapping_text(column.mapping)}{model}"
 
 
+def _share(summary: Summary, label: str) -> Plotted:
+    share, interval = (summary.shares or {}).get(label), (summary.share_intervals or {}).get(label)
+    return Plotted(with_interval(share, interval, percent), share, interval, (0, 1))
+
+
+def _shares(column: ColumnSummary) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [label, _share(column.statistics, label)] for label in column.shares or ()
+    ]
+    return Section(f"Labels of {column.name}", ("Label", "Share"), rows)
+
+
 def _breakdown(column: ColumnSummary, by: str) -> Section:
-    parts = list(column.breakdown.items())
+    parts, labels = list(column.breakdown.items()), list(column.shares or ())
+    first = 1 if labels else 0  # labels have no mean
     rows = [
         [
             "(empty)" if label is None else shorten(str(label), 40),
             f"{part.scored:,} of {part.total:,}",
-            *_figures(column, part),
+            *_figures(column, part)[first:],
+            *(_share(part, each).text for each in labels),
         ]
         for label, part in parts[:_MOST_PARTS]
     ]
-    more = [f"{len(parts) - len(rows):,} more are in the JSON result."] * (len(parts) > len(rows))
-    return Section(f"{column.name} by {by}", (by, "Scored", "Mean", "Pass rate"), rows, more)
+    hidden = len(parts) - len(rows)
+    more = [f"{hidden:,} more are in the JSON result."] if hidden else []
+    headings = (by, "Scored", *("Mean", "Pass rate")[first:], *labels)
+    return Section(f"{column.name} by {by}", headings, rows, more)
 
 
 def _error_lines(column: ColumnSummary) -> Iterator[str]:

@@ -1,8 +1,10 @@
-"""Rich consoles, tables and progress bars in which users' text is never markup."""
+"""Printing pages, tables and progress bars in a terminal. Users' text is never markup."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import wrap
 
 from rich import box
 from rich.console import Console
@@ -10,8 +12,22 @@ from rich.table import Table
 from rich.text import Text
 
 from evalign.core.text import printable
+from evalign.reports.page import Cell, Listing, Page, Section, StyledText, TerminalLine, text_of
 
 _PIPED_WIDTH = 160
+_PROSE_WIDTH = 30  # longer cells are prose, which wraps well
+_STYLES = {
+    "better": "bold green",
+    "worse": "bold red",
+    "cannot_tell": "yellow",
+    "passed": "green",
+    "aligned": "blue",
+    "failed": "red",
+    "error": "yellow",
+    "strong": "bold",
+    "muted": "dim",
+}
+_INTERVAL = re.compile(r"(?<=[\d%] \()([\d.,<>]+)%? to ([\d.,<>]+)%?(?=\))")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -34,6 +50,75 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     for row in rows:
         built.add_row(*map(text, row))
     return built
+
+
+def print_page(page: Page) -> None:
+    """Print the blocks first, so that the figures and verdicts are what stays on the screen."""
+    for block in page.blocks:
+        print_lines(block.terminal())
+    out = console()
+    title = text(page.title, "dim" if page.headline else "bold")
+    out.print(Text.assemble(title, text(page.subtitle and f": {page.subtitle}")))
+    if page.headline:
+        out.print(_styled(page.headline, "bold"), soft_wrap=True)
+    for section in page.sections:
+        out.print()
+        _print_section(out, section)
+    for finding in page.findings:
+        print_lines([[], [finding.headline], Listing([*finding.evidence, *finding.cases], 2)])
+    out.print()
+    for note in page.notes:
+        out.print(text(note, "dim"), soft_wrap=True)
+
+
+def print_lines(lines: Iterable[TerminalLine]) -> None:
+    out = console()
+    for line in lines:
+        if isinstance(line, Listing):
+            _print_listing(out, line)
+        else:
+            out.print(Text.assemble(*map(_styled, line)), soft_wrap=True)
+
+
+def _styled(cell: Cell, style: str = "") -> Text:
+    return text(text_of(cell), _STYLES[cell.tone] if isinstance(cell, StyledText) else style)
+
+
+def _print_section(out: Console, section: Section) -> None:
+    """A table that is too wide gets shorter intervals, or else is listed row by row."""
+    if section.title:
+        out.print(text(section.title, "bold"))
+    rows = [[*map(_styled, row)] for row in section.rows]
+    compact = [[Text(_INTERVAL.sub(r"\1–\2", c.plain), c.style) for c in row] for row in rows]
+    fitting = next((own for own in (rows, compact) if _width(section, own) <= out.width), None)
+    if fitting:
+        out.print(table(section.headings, fitting))
+    else:
+        for first, *rest in rows:
+            out.print(first)
+            for heading, cell in zip(section.headings[1:], rest, strict=True):
+                out.print(text(f"  {heading}: ", "dim") + cell)
+    for line in section.lines:
+        out.print(text(line), soft_wrap=True)
+
+
+def _width(section: Section, rows: Sequence[Sequence[Text]]) -> int:
+    columns = zip(section.headings, *rows, strict=True)
+    return sum(min(max(map(len, column)), _PROSE_WIDTH) + 3 for column in columns) - 3
+
+
+def _print_listing(out: Console, listing: Listing) -> None:
+    """A Rich table is not used here, because it would pad each line to its end."""
+    widths = [max(map(len, column)) for column in zip(*listing.rows, strict=True)]
+    for *labels, value in listing.rows:
+        lead = " " * listing.indent + "".join(
+            f"{label:{width}}  " for label, width in zip(labels, widths, strict=False)
+        )
+        room = max(out.width - len(lead), _PROSE_WIDTH)
+        for paragraph in printable(value).splitlines() or [""]:
+            for part in wrap(paragraph, room, break_on_hyphens=False) or [""]:
+                out.print(Text.assemble(text(lead, "dim"), part), soft_wrap=True)
+                lead = " " * len(lead)
 
 
 @contextmanager

@@ -1,4 +1,6 @@
-"""A mean or a pass rate with its interval, in the same words in every report."""
+"""Words that every report shares, such as a mean or a pass rate with its interval."""
+
+import time
 
 from evalign.core.text import counted
 from evalign.stats import Summary
@@ -8,7 +10,6 @@ INTERVAL_NOTE = (
     "Brackets hold the 95% interval: where the figure would likely land with many more such cases."
 )
 VERDICT_WORDS = {"better": "better", "worse": "worse", "cannot_tell": "cannot tell"}
-VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "cannot_tell": "yellow"}
 
 
 def mean_text(summary: Summary) -> str:
@@ -19,6 +20,12 @@ def mean_text(summary: Summary) -> str:
 def rate_text(summary: Summary) -> str:
     """Write "85% (76.7% to 90.7%)"."""
     return with_interval(summary.pass_rate, summary.pass_interval, percent)
+
+
+def shares_text(summary: Summary) -> str:
+    """Write "refund 60%, other 40%", or nothing for a column that holds no labels."""
+    shares = (summary.shares or {}).items()
+    return ", ".join(f"{label} {percent(share)}" for label, share in shares if share)
 
 
 def unscored_text(summary: Summary, noun: str = "row") -> str:
@@ -32,3 +39,7 @@ def unscored_text(summary: Summary, noun: str = "row") -> str:
         return ""
     unscored = counted(summary.total - summary.scored, f"unscored {noun}")
     return f"Depending on the {unscored}, {' and '.join(ranges)}."
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

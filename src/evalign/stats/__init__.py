@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evalign.stats.comparisons import Comparison, adjust, compare
     from evalign.stats.corrected import CorrectedRate, corrected_from_counts, corrected_rate
     from evalign.stats.judges import Agreement, agreement
+    from evalign.stats.labels import label_agreement
     from evalign.stats.reviewers import ReviewerAgreement, reviewer_agreement
 
 # These need NumPy, which a plain score should not wait for.
@@ -19,6 +20,7 @@ _HOMES = {
     "comparisons": ("Comparison", "adjust", "compare"),
     "corrected": ("CorrectedRate", "corrected_from_counts", "corrected_rate"),
     "judges": ("Agreement", "agreement"),
+    "labels": ("label_agreement",),
     "reviewers": ("ReviewerAgreement", "reviewer_agreement"),
 }
 
@@ -36,6 +38,7 @@ __all__ = [
     "compare",
     "corrected_from_counts",
     "corrected_rate",
+    "label_agreement",
     "mean_interval",
     "pass_at_k",
     "pass_hat_k",

@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import atanh, sqrt, tanh
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalign.stats.clusters import effective_rows
+from evalign.stats.clusters import Grouping, Weight, effective_rows
 from evalign.stats.distributions import TAIL, Z
 from evalign.stats.intervals import Interval
 
@@ -17,6 +18,7 @@ Measured = tuple[float | None, Interval | None]
 
 _MOST_LEVELS = 11
 _DRAWS = 4000
+_MOST_DRAWN_CELLS = 8_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,22 @@ class Ratings:
     kappa: float | None
     """Weighted by squared distance, so that a near miss costs little."""
     kappa_interval: Interval | None
+
+
+def array_grouping(
+    groups: NDArray[np.intp], distinct: list[Any], places: NDArray[np.intp]
+) -> Grouping:
+    """Do what `Grouping.of` does, many times faster, for groups that are numbered from 0.
+
+    `places` says which of the `distinct` values each row has.
+    """
+    sizes = np.bincount(groups)
+
+    def totals(weight: Weight) -> Any:
+        weights = np.fromiter(map(weight, distinct), float, len(distinct))
+        return np.bincount(groups, weights[places])[sizes > 0].tolist()
+
+    return Grouping(sizes[sizes > 0].tolist(), totals)
 
 
 def ranks(values: Floats) -> Floats:
@@ -70,24 +88,28 @@ def spearman(first: Floats, second: Floats, groups: Names) -> Measured:
     return rho, (max(min(start, rho), -1.0), max(end, rho))
 
 
-def kappa(first: Floats, second: Floats, groups: Names) -> Measured:
-    """Return Cohen's kappa of whole numbers, weighted by squared distance if they are many.
+def kappa(first: Floats, second: Floats, groups: Names, *, ordered: bool = True) -> Measured:
+    """Return Cohen's kappa of whole numbers, weighted by squared distance if they are `ordered`.
 
     The interval comes from seeded Dirichlet draws of the table, so an empty cell leaves doubt.
     """
     if is_constant(np.concatenate([first, second])):
         return None, None
     counts = _cross(first, second)
-    value = float(_kappa(counts[None])[0])
+    levels = np.arange(len(counts))
+    costs = np.subtract.outer(levels, levels) ** 2.0 if ordered else 1 - np.eye(len(counts))
+    value = float(_kappa(counts[None], costs)[0])
     if is_constant(first) or is_constant(second):
         return 0.0, None
     # What each row adds to kappa, up to a constant: its disagreement against that of chance.
-    by_chance = (first - second.mean()) ** 2 + (second - first.mean()) ** 2
-    rows = effective_rows(((first - second) ** 2 - (1 - value) * by_chance).tolist(), groups)
+    one, two = ((own - min(first.min(), second.min())).astype(int) for own in (first, second))
+    by_chance = ((costs @ counts.sum(0))[one] + (costs @ counts.sum(1))[two]) / len(first)
+    rows = effective_rows((costs[one, two] - (1 - value) * by_chance).tolist(), groups)
     if not rows:
         return value, None
     shape = counts * rows / len(first) + 2 / counts.size
-    draws = _kappa(np.random.default_rng(0).gamma(shape, size=(_DRAWS, *shape.shape)))
+    size = (min(_DRAWS, max(_MOST_DRAWN_CELLS // counts.size, 200)), *shape.shape)
+    draws = _kappa(np.random.default_rng(0).gamma(shape, size=size), costs)
     start, end = np.nanquantile(draws, [TAIL, 1 - TAIL])
     return value, (min(float(start), value), max(float(end), value))
 
@@ -114,9 +136,7 @@ def _cross(first: Floats, second: Floats) -> Floats:
     return np.bincount(cells, minlength=size**2).reshape(size, size).astype(float)
 
 
-def _kappa(tables: Floats) -> Floats:
-    levels = np.arange(tables.shape[1])
-    costs = np.subtract.outer(levels, levels) ** 2
+def _kappa(tables: Floats, costs: Floats) -> Floats:
     by_chance = ((tables.sum(2) @ costs) * tables.sum(1)).sum(1) / tables.sum((1, 2))
     with np.errstate(invalid="ignore", divide="ignore"):
         kappas: Floats = 1 - (tables * costs).sum((1, 2)) / by_chance

@@ -97,11 +97,13 @@ def compare(
     groups: Groups | None = None,
     low: float | None = None,
     high: float | None = None,
+    tolerance: float = 0,
 ) -> Comparison:
     """Compare two versions case by case. Values that are all true/false or 1/0 are passes.
 
     None or NaN marks an unscored case. Cases that share a group count as one piece of evidence.
     The scale, where it is known, bounds the interval and what the unscored cases could hide.
+    A change that is smaller than `tolerance` counts as none.
     """
     before, after = np.array(numbers(base, "base"), float), np.array(numbers(other, "other"), float)
     check_lengths(base=before, other=after)
@@ -120,6 +122,7 @@ def compare(
     changes = after[both] - before[both]
     # 0.1 + 0.2 against 0.3 is no change, however many cases show it.
     changes[np.abs(changes) <= 1e-12 * np.abs(before[both])] = 0
+    changes[np.abs(changes) < tolerance] = 0
     if names is not None:
         names = list(compress(names, both))
     test = _choose_test(changes, names, is_passes, limit if limit < inf else float(np.ptp(seen)))
@@ -145,9 +148,16 @@ def adjust(comparisons: Iterable[Comparison]) -> list[Comparison]:
 
     The chance that any of them calls two equal versions different stays at 5%. Each interval is
     widened as much as its p-value is raised, so that the two still agree.
+
+    A comparison in which no case changed cannot raise a false alarm, so it is not counted.
+    Adding an unchanged version or column therefore alters no other verdict.
     """
     adjusted = list(comparisons)
-    ranked = sorted((found._test.p_value, at) for at, found in enumerate(adjusted) if found._test)
+    ranked = sorted(
+        (found._test.p_value, at)
+        for at, found in enumerate(adjusted)
+        if found._test and (found.improved or found.regressed)
+    )
     highest = 0.0
     for rank, (p_value, at) in enumerate(ranked):
         remaining = len(ranked) - rank

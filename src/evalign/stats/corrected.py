@@ -1,17 +1,18 @@
 """The pass rate that people would give all rows, from a few random labels and a judge."""
 
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass
-from itertools import compress
 from math import sqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.stats import words
-from evalign.stats.association import Floats, Names
-from evalign.stats.clusters import effective_rows
+from evalign.stats.association import Floats, array_grouping
+from evalign.stats.clusters import effective_counted
 from evalign.stats.distributions import Z
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, verdicts
 from evalign.stats.intervals import Interval, mean_interval, rate_interval
@@ -56,7 +57,9 @@ def corrected_rate(
     labels = verdicts(human_passes, "human_passes")
     judge, human = np.array(verdicts(judge_passes, "judge_passes"), float), np.array(labels, float)
     check_lengths(judge_passes=judge, human_passes=human)
-    return _corrected(judge, human, group_list(groups, human))
+    names, numbers = group_list(groups, human), dict[Hashable, int]()
+    codes = names and [numbers.setdefault(name, len(numbers)) for name in names]
+    return corrected_from_arrays(judge, human, np.array(codes) if codes else None)
 
 
 def corrected_from_counts(
@@ -68,10 +71,13 @@ def corrected_from_counts(
     others = [passed - own.count(1), failed - own.count(0), unscored - own.count(None)]
     judge = np.concatenate([np.array(own, float), np.repeat([1, 0, np.nan], others)])
     human = np.concatenate([np.array(labels, float), np.full(sum(others), np.nan)])
-    return _corrected(judge, human, None)
+    return corrected_from_arrays(judge, human, None)
 
 
-def _corrected(judge: Floats, human: Floats, names: Names) -> CorrectedRate:
+def corrected_from_arrays(
+    judge: Floats, human: Floats, groups: NDArray[np.intp] | None
+) -> CorrectedRate:
+    """The same from arrays of 1, 0 and NaN, with groups that are numbered from 0."""
     labelled, judged, total = ~np.isnan(human), ~np.isnan(judge), len(human)
     if not labelled.any():
         raise InputError("No row has a human label. Label some rows that were drawn at random.")
@@ -93,14 +99,20 @@ def _corrected(judge: Floats, human: Floats, names: Names) -> CorrectedRate:
         above += (share * (end - rate)) ** 2
     estimate = min(estimate, 1.0)
 
-    labelled_names = None if names is None else list(compress(names, labelled))
+    labelled_names = None if groups is None else groups[labelled].tolist()
     human_interval = mean_interval(human[labelled].tolist(), low=0, high=1, groups=labelled_names)
     interval = None
     if human_interval:
         mix = Z**2 * float(expected.var()) / total  # the kinds' shares are a sample's too
         clustering = 1.0
-        if names is not None:
-            clustering = total / effective_rows((expected + corrections).tolist(), names)
+        if groups is not None:
+            levels, places, times = np.unique(
+                expected + corrections, return_inverse=True, return_counts=True
+            )
+            counts = dict(zip(levels.tolist(), times.tolist(), strict=True))
+            clustering = total / effective_counted(
+                counts, array_grouping(groups, list(counts), places)
+            )
         down, up = sqrt((below + mix) * clustering), sqrt((above + mix) * clustering)
         # Counts move in whole labels, which makes coverage dip. Half a label more on each side
         # fills the dips, and is paid for out of what the judge saved.

@@ -2,9 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Sequence, Sized
 from math import isinf
-from typing import Any
+from typing import Any, TypeVar
 
 from evalign.core.errors import InputError
+
+T = TypeVar("T")
 
 Values = Iterable[float | None]
 Groups = Iterable[Hashable]
@@ -49,8 +51,8 @@ def group_list(groups: Groups | None, values: Sized) -> list[Hashable] | None:
 
 
 def scored_rows(
-    values: Sequence[float | None], groups: Groups | None
-) -> tuple[list[float], list[Hashable] | None]:
+    values: Sequence[T | None], groups: Groups | None
+) -> tuple[list[T], list[Hashable] | None]:
     """Return the values that are there, and their groups."""
     names = group_list(groups, values)
     if names is not None:

@@ -56,6 +56,11 @@ class Agreement:
     ratings: Ratings | None = None
     """People's ratings (rows) against the judge's, where both use one whole-number scale."""
     best_threshold: BestThreshold | None = None
+    label_counts: dict[str, dict[str, int]] | None = None
+    """For columns of labels: for each label of people, how often the judge gave each label."""
+    recall: dict[str, float] | None = None
+    """For each label that people gave, the share of its rows that the judge labelled alike."""
+    recall_intervals: dict[str, Interval | None] | None = None
     disagreements: tuple[int, ...] = ()
     """Positions of rows, the starkest first."""
     notes: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalign.stats import distributions
 from evalign.stats.association import Floats
-from evalign.stats.clusters import cluster
+from evalign.stats.clusters import Grouping
 from evalign.stats.distributions import beta_fraction, beta_quantile
 from evalign.stats.intervals import Interval
 
@@ -89,7 +89,7 @@ def score_test(
     if groups is None:
         totals, freedom = changes, len(changes) - 1.0
         error = float(changes.std(ddof=1)) / sqrt(len(changes))
-    elif clusters := cluster(changes.tolist(), groups):
+    elif clusters := Grouping.of(changes.tolist(), groups).clusters():
         totals, freedom = np.array(clusters.totals), clusters.freedom
         error = sqrt(clusters.variance)
     else:

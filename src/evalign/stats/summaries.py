@@ -1,12 +1,14 @@
-"""One column's mean and pass rate, with how far each can be trusted."""
+"""One column's mean, pass rate or shares of labels, with how far each can be trusted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from operator import eq
 from typing import Any
 
 from evalign.core.errors import InputError
-from evalign.stats.clusters import effective_rows
+from evalign.stats.clusters import Grouping, Weight, effective_counted
 from evalign.stats.inputs import (
     Groups,
     Values,
@@ -18,7 +20,7 @@ from evalign.stats.inputs import (
 )
 from evalign.stats.intervals import Interval, counts_interval, mean_of, rate_interval
 
-Passes = Callable[[float], bool]
+Passes = Callable[[Any], bool]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,9 +37,15 @@ class Summary:
     pass_range: Interval | None = None
     """The pass rate if every unscored row failed, and if every one passed."""
     groups: int | None = None
+    shares: dict[str, float | None] | None = None
+    """For a column of labels, which has no mean: each label's share of the scored rows."""
+    share_intervals: dict[str, Interval | None] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        figures = asdict(self)
+        if self.shares is None:
+            del figures["shares"], figures["share_intervals"]
+        return figures
 
 
 def summarize_counts(
@@ -53,8 +61,7 @@ def summarize_counts(
     scored = sum(counts.values())
     if scored > total:
         raise InputError(f"{scored:,} scores cannot come from {total:,} rows.")
-    rows = scored if scored > 1 else 0
-    return _summary(counts, total, low, high, passes, rows, rows)
+    return summarize_numbers(counts, total, low, high, passes, None)
 
 
 def summarize(
@@ -68,12 +75,8 @@ def summarize(
     """Summarize scores, with None for an unscored row. Rows of one group are clustered."""
     read = numbers(values, "values")
     scored, names = scored_rows(read, groups)
-    counts = Counter(scored)
-    if names is None:
-        return summarize_counts(counts, len(read), low=low, high=high, passes=passes)
-    mean_rows = effective_rows(scored, names)
-    pass_rows = effective_rows([float(passes(value)) for value in scored], names) if passes else 0
-    return _summary(counts, len(read), low, high, passes, mean_rows, pass_rows, len(set(names)))
+    grouping = None if names is None else Grouping.of(scored, names)
+    return summarize_numbers(Counter(scored), len(read), low, high, passes, grouping)
 
 
 def breakdown(
@@ -109,40 +112,70 @@ def positions(labels: Iterable[Hashable]) -> dict[Hashable, list[int]]:
     return dict(found)
 
 
-def _summary(
+def summarize_numbers(
     counts: Mapping[float, int],
     total: int,
     low: float | None,
     high: float | None,
     passes: Passes | None,
-    mean_rows: float,
-    pass_rows: float,
-    groups: int | None = None,
+    grouping: Grouping | None,
 ) -> Summary:
-    scored = sum(counts.values())
-    if not scored:
-        return Summary(total=total, scored=0, passed=0 if passes else None, groups=groups)
-    mean, unscored = mean_of(counts), total - scored
-    mean_range = passed = pass_rate = pass_interval = pass_range = None
+    found = _pass_summary(counts, total, passes, grouping)
+    if not (scored := found.scored):
+        return found
+    mean, unscored, mean_range = mean_of(counts), total - scored, None
     if unscored and low is not None and high is not None:
         mean_range = (
             (mean * scored + low * unscored) / total,
             (mean * scored + high * unscored) / total,
         )
-    if passes:
-        passed = sum(count for value, count in counts.items() if passes(value))
-        pass_rate = passed / scored
-        pass_interval = rate_interval(pass_rate, pass_rows) if pass_rows else None
-        pass_range = (passed / total, (passed + unscored) / total) if unscored else None
+    interval = counts_interval(counts, effective_counted(counts, grouping), low, high)
+    return replace(found, mean=mean, interval=interval, mean_range=mean_range)
+
+
+def summarize_labels(
+    counts: Mapping[str, int],
+    total: int,
+    labels: Sequence[str],
+    passes: Passes | None,
+    grouping: Grouping | None,
+) -> Summary:
+    """Each of `labels` gets a share, also if no row has it."""
+    found = _pass_summary(counts, total, passes, grouping)
+    shares = {
+        label: counts.get(label, 0) / found.scored if found.scored else None
+        for label in (*labels, *counts)
+    }
+    intervals = {
+        label: None if share is None else _interval(share, counts, grouping, partial(eq, label))
+        for label, share in shares.items()
+    }
+    return replace(found, shares=shares, share_intervals=intervals)
+
+
+def _pass_summary(
+    counts: Mapping[Any, int], total: int, passes: Passes | None, grouping: Grouping | None
+) -> Summary:
+    scored, groups = sum(counts.values()), len(grouping.sizes) if grouping else None
+    if not scored or not passes:
+        return Summary(total=total, scored=scored, passed=0 if passes else None, groups=groups)
+    passed, unscored = (
+        sum(count for value, count in counts.items() if passes(value)),
+        total - scored,
+    )
     return Summary(
         total=total,
         scored=scored,
-        mean=mean,
-        interval=counts_interval(counts, mean_rows, low, high),
-        mean_range=mean_range,
         passed=passed,
-        pass_rate=pass_rate,
-        pass_interval=pass_interval,
-        pass_range=pass_range,
+        pass_rate=passed / scored,
+        pass_interval=_interval(passed / scored, counts, grouping, passes),
+        pass_range=(passed / total, (passed + unscored) / total) if unscored else None,
         groups=groups,
     )
+
+
+def _interval(
+    rate: float, counts: Mapping[Any, int], grouping: Grouping | None, holds: Weight
+) -> Interval | None:
+    rows = effective_counted(counts, grouping, holds)
+    return rate_interval(rate, rows) if rows else None

@@ -73,9 +73,7 @@ def identify(request: Request) -> Actor:
         if identity is None:
             raise NotLoggedInError("This API token is unknown, has expired or was revoked.")
         return _actor(identity)
-    if (secret := session_secret(request)) and (
-        identity := logins.session_identity(store, secret)
-    ):
+    if (secret := session_secret(request)) and (identity := logins.session_identity(store, secret)):
         return _actor(identity, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest())
     return _NOBODY
 

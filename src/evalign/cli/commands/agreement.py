@@ -15,7 +15,9 @@ def register(app: typer.Typer) -> None:
 
 def agreement(
     file: Annotated[Path, typer.Argument(help="A table with a judge's scores and human labels.")],
-    judge: Annotated[str, typer.Option(metavar="COLUMN", help="The judge's scores or verdicts.")],
+    judge: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The judge's scores, verdicts or labels.")
+    ],
     human: Annotated[
         list[str], typer.Option(metavar="COLUMN", help="Human labels; once for each reviewer.")
     ],

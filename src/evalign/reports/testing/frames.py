@@ -168,7 +168,15 @@ def _changes(run: TestRun) -> Iterator[tuple[Row, Change]]:
 
 
 # A rate is kept as a mean of shares, which leaves these fields of a summary empty.
-_UNUSED = ("passed", "pass_rate", "pass_interval", "pass_range", "groups")
+_UNUSED = (
+    "passed",
+    "pass_rate",
+    "pass_interval",
+    "pass_range",
+    "groups",
+    "shares",
+    "share_intervals",
+)
 
 
 def as_document(run: TestRun, layout: Layout, *, verbose: bool = True) -> dict[str, Any]:

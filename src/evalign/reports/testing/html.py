@@ -1,6 +1,5 @@
-"""The HTML report, in one file that loads nothing. The studio shares its macros and styles."""
+"""The cases of a test run, drawn as HTML. The studio shares the macros and styles."""
 
-import time
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -25,20 +24,14 @@ def macros() -> Any:
     return _environment().get_template("macros.html").module
 
 
-def html_report(run: TestRun, *, verbose: bool = True) -> str:
-    page = _environment().get_template("report.html")
-    return page.render(
-        summary=run.summary,
-        overviews=run.overviews if verbose else [],
-        cases=_drawn_cases(run, run.by_urgency if verbose else []),
-        made=wording.moment(time.time()),
-    )
-
-
-def notebook_html(run: TestRun, *, verbose: bool = True) -> str:
-    shown = run.by_urgency[:_NOTEBOOK_CASES] if verbose else []
-    page = _environment().get_template("notebook.html")
-    return page.render(summary=run.summary, cases=list(_drawn_cases(run, shown)))
+def drawn_cases(run: TestRun, *, in_notebook: bool) -> str:
+    shown = run.by_urgency[: _NOTEBOOK_CASES if in_notebook else None]
+    template = _environment().get_template("cases.html")
+    cases = _drawn_cases(run, shown)
+    with run.store:
+        return template.render(
+            summary=run.summary, cases=cases, shown=len(shown), in_notebook=in_notebook
+        )
 
 
 def _drawn_cases(run: TestRun, shown: list[CaseOverview]) -> Iterator[tuple[CaseOverview, str]]:

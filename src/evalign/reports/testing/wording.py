@@ -1,7 +1,5 @@
-"""A run's statistics in words and rows, the same in every kind of report."""
+"""A test run's results in words, the same in every kind of report."""
 
-import time
-from dataclasses import dataclass
 from math import inf
 
 from evalign.analysis.changes import VersionOverview
@@ -9,7 +7,7 @@ from evalign.analysis.testing import RunSummary, VersionComparison, VersionSumma
 from evalign.cases.results import CaseResult, ConditionResult, Match
 from evalign.core.remedies import option
 from evalign.core.text import counted
-from evalign.reports.wording import INTERVAL_NOTE, mean_text
+from evalign.reports.wording import INTERVAL_NOTE, moment
 from evalign.runs.testing.records import Attempts
 from evalign.stats import Summary
 from evalign.stats.words import number, percent, span, with_interval
@@ -28,12 +26,6 @@ def has_value(condition: ConditionResult) -> bool:
 
 
 MARKS = {"passed": "✓", "aligned": "≈", "failed": "✗", "error": "!"}
-
-
-@dataclass(frozen=True)
-class Grid:
-    headings: list[str]
-    rows: list[list[str]]
 
 
 def title(summary: RunSummary) -> str:
@@ -55,54 +47,10 @@ def version_label(summary: RunSummary, name: str) -> str:
     return f"{name} (base)" if name == summary.base else name
 
 
-def statistics(summary: RunSummary) -> Grid:
-    """A column for each version, so that the table stays narrow however much there is to say."""
-    versions = list(summary.versions.values())
-    rows = [[rate_name(summary), *(rate(version.not_failed) for version in versions)]]
-    for heading, counts in (
-        ("Passed", [version.passed for version in versions]),
-        ("No limit (aligned)", [version.aligned for version in versions]),
-        ("Failed", [version.failed for version in versions]),
-        ("Errors", [version.errors for version in versions]),
-        ("Flaky", [version.flaky for version in versions]),
-    ):
-        if any(counts) or heading in ("Passed", "Failed"):
-            rows.append([heading, *(f"{count:,}" for count in counts)])
-    if (k := summary.repeats) > 1:
-        rows.append([f"pass@{k} (any run)", *(_chance(v.pass_at_k) for v in versions)])
-        rows.append([f"pass^{k} (all runs)", *(_chance(v.pass_hat_k) for v in versions)])
-    rows += [
-        ["Aligned", *(f"{v.distance.scored:,} of {v.distance.total:,}" for v in versions)],
-        ["Dist", *(mean_text(version.distance) for version in versions)],
-        ["AvgDist", *(mean_text(version.avg_distance) for version in versions)],
-        ["Coverage", *(rate(version.coverage) for version in versions)],
-    ]
-    return Grid(["", *(version_label(summary, name) for name in summary.versions)], rows)
-
-
-def by_folder(summary: RunSummary) -> Grid:
-    versions = list(summary.versions.values())
-    rows = [
-        [
-            f"{folder}/ ({inside.total:,})",
-            *(rate(version.folders[folder]) for version in versions),
-        ]
-        for folder, inside in versions[0].folders.items()
-    ]
-    return Grid(["By folder", *(version_label(summary, name) for name in summary.versions)], rows)
-
-
 def headline(comparison: VersionComparison) -> str:
     if comparison.verdict == "cannot_tell":
         return f"Cannot tell whether {comparison.other} is better or worse than {comparison.base}"
     return f"{comparison.other} is {comparison.verdict} than {comparison.base}"
-
-
-def findings(summary: RunSummary, comparison: VersionComparison) -> list[tuple[str, str]]:
-    """The paired tests behind a verdict, each with what it measured."""
-    names = {"passes": rate_name(summary), "alignment": "Alignment", "distance": "Distance"}
-    found = [(names[measure], test["sentence"]) for measure, test in comparison.measures.items()]
-    return found + ([("Note", comparison.note)] if comparison.note else [])
 
 
 def notes(summary: RunSummary) -> list[str]:
@@ -177,18 +125,6 @@ def condition_text(condition: ConditionResult) -> str:
     place = condition.of + (path if path[:1] in ("", "[") else f".{path}")
     limit = "" if condition.max_distance is None else f", at most {condition.max_distance:g}"
     return f"{condition.aggregation or ''} {condition.func} of {place}{limit}".lstrip()
-
-
-def moment(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
-
-
-def _chance(summary: Summary | None) -> str:
-    """A case with an error has too few runs for pass@k or pass^k, so say how many were counted."""
-    if summary is None:
-        return ""
-    partial = f" of {counted(summary.scored, 'case')}" if 0 < summary.scored < summary.total else ""
-    return rate(summary) + partial
 
 
 def _errors(name: str, version: VersionSummary) -> str:

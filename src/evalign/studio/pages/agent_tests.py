@@ -1,5 +1,6 @@
 """Runs of agent tests, drawn with the macros of their HTML report."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -7,6 +8,7 @@ from fastapi import Query, Request, Response
 from evalign.core.inputs import Count, Id
 from evalign.reports.testing import wording
 from evalign.reports.testing.html import macros
+from evalign.reports.testing.page import summary_page
 from evalign.reports.testing.panels import case_view
 from evalign.studio.access import Viewer
 from evalign.studio.rendering import LISTED, render
@@ -43,6 +45,7 @@ def run_page(
 ) -> Response:
     cases = agent_tests.list_cases(work, test_run_id)
     shared = _shared(work, test_run_id)
+    shared["page"] = replace(summary_page(shared["run"].summary), title="", subtitle="")
     return render(request, "test_run.html", cases=cases, urgency=urgency, offset=offset, **shared)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from evalign.analysis.compared_columns import Asked, Choice
+from evalign.analysis.compared_columns import Choice, Directions
 from evalign.analysis.comparing import ComparisonReport
 from evalign.analysis.comparing_tables import compare_tables
 from evalign.analysis.exporting import flat_table, part_of
@@ -61,7 +61,7 @@ def compare_evaluations(
         },
         columns=[Choice(column.name, twin.name) for column, twin in pairs],
         key=[against.key] if against.key else [],
-        asked=Asked(),
+        asked=Directions(),
         group=None,
         by=None,
         repeats=False,
@@ -104,6 +104,8 @@ def _shared_evaluators(
             notes.append(f"'{column.name}' is left out: it has not been run in both.")
         elif grading(column)[0] != grading(twin)[0]:
             notes.append(f"'{column.name}' is left out: its scale is not the same in both.")
+        elif not grading(column)[0].has_pass_rule:
+            notes.append(f"'{column.name}' is left out: none of its labels is said to pass.")
         elif mismatch := _other_questions(base, other, column, twin):
             notes.append(f"'{column.name}' is left out: it reads {mismatch}.")
         else:

@@ -1,24 +1,32 @@
 """What each evaluator says of the rows in view, and how far people bear it out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict
+from sqlalchemy import Connection
 
 from evalign import stats
+from evalign.analysis.scores import summarize_counted
+from evalign.analysis.summaries import stored_copies
 from evalign.core.inputs import Id
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.stats.association import array_grouping
+from evalign.stats.corrected import corrected_from_arrays
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
 from evalign.studio.services.cells import Paged
-from evalign.studio.services.evaluations import reading
+from evalign.studio.services.evaluations import Sheet, reading
 from evalign.studio.services.labels import LabelCell, thumbs_column
 from evalign.studio.services.rated import Fit, fit
 from evalign.studio.services.views import Finder, Mask, View, grading, passing
 from evalign.studio.services.workspace import Workspace
+
+Cases = NDArray[np.intp] | None
+"""Each row's case, or None where no row is a copy of another."""
 
 _BARS = 10
 
@@ -43,27 +51,26 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Insight:
+    """One evaluator's summary over the rows in view, and how it compares with people."""
+
     column: StoredColumn
     scale: Scale
     threshold: str
     counts: dict[str, int]
-    """Cells that pass, fail, are not_applicable, error, stale or missing."""
+    """Cells that pass, fail, are not_applicable, error, stale or missing. Labels that neither
+    pass nor fail are counted as labelled."""
     summary: stats.Summary
     """Over the current scores."""
     distribution: list[Bar]
-
-
-@dataclass(frozen=True)
-class Insight(Standing):
-    unseen: bool
+    unseen: bool = False
     """Whether it is not known to score what the thumbs rate. Then it has neither figure below."""
-    fit: Fit | None
+    fit: Fit | None = None
     """Whether it scores the same text as the thumbs rate, or other text. It is unknown until
     someone says which column they rate."""
-    agreement: dict[str, Any] | None
+    agreement: dict[str, Any] | None = None
     """With every thumb on unchanged text."""
-    corrected: dict[str, Any] | None
+    corrected: dict[str, Any] | None = None
     """The pass rate that people would give, from thumbs given in review mode only."""
 
 
@@ -76,13 +83,16 @@ class Insights:
     selects_by_feedback: bool
     """If so, the labelled rows in view are no random sample, and no rate is corrected."""
     evaluators: list[Insight]
+    note: str | None
+    """Says so if some rows are copies of one case, which the intervals count once."""
 
 
-def standings(workspace: Workspace, evaluation_id: int, view: View) -> list[Standing]:
+def standings(workspace: Workspace, evaluation_id: int, view: View) -> list[Insight]:
+    """Return the counts and rates for headers and lists, which show no intervals."""
     with reading(workspace, evaluation_id) as (connection, sheet):
         finder = Finder(workspace, connection, sheet)
         mask = finder.matching(view)
-        return [_standing(c, finder.scores(c), mask) for c in sheet.of_kind(EVALUATOR)]
+        return [_summarize(c, finder.scores(c), mask, None) for c in sheet.of_kind(EVALUATOR)]
 
 
 def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Insights:
@@ -92,20 +102,32 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
         cells = {r: c for r, c in finder.labels(human).items() if mask[r]} if human else {}
         skewed = finder.selects_by_feedback(view)
         scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
+        cases, note = _cases(workspace, connection, sheet) if scored else (None, None)
     thumbs, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
     found = []
     for column, scores in scored:
-        standing, threshold = _standing(column, scores, mask), grading(column)[1]
+        own, threshold = _summarize(column, scores, mask, cases), grading(column)[1]
         fits = fit(sheet, human, column) if human else None
-        unseen = fits in ("other", "unknown")
-        agreement = None if unseen else _agreement(scores, threshold, thumbs)
-        corrected = None if unseen or skewed else _corrected(standing, scores, threshold, drawn)
-        found.append(
-            Insight(
-                **vars(standing), unseen=unseen, fit=fits, agreement=agreement, corrected=corrected
+        own = replace(own, unseen=fits in ("other", "unknown"), fit=fits)
+        if not own.unseen and own.scale.has_pass_rule:
+            own = replace(
+                own,
+                agreement=_agreement(scores, threshold, thumbs, cases),
+                corrected=None if skewed else _corrected(scores, threshold, drawn, mask, cases),
             )
-        )
-    return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found)
+        found.append(own)
+    return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found, note)
+
+
+def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[Cases, str | None]:
+    def find() -> tuple[Cases, str | None]:
+        copies = stored_copies(connection, sheet.columns, evaluation.row_count)
+        return None if copies.cases is None else np.array(copies.cases), copies.note
+
+    evaluation = sheet.evaluation
+    columns = [(column.id, column.name, column.spec.get("map")) for column in sheet.columns]
+    version = evaluation.revision, evaluation.row_count, columns
+    return workspace.remember(("cases", evaluation.id), version, find)
 
 
 def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, int]:
@@ -113,23 +135,26 @@ def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int,
     return {row: verdict for row, verdict in verdicts.items() if verdict is not None}
 
 
-def _standing(column: StoredColumn, scores: Scores, mask: Mask) -> Standing:
+def _summarize(column: StoredColumn, scores: Scores, mask: Mask, cases: Cases) -> Insight:
     scale, threshold = grading(column)
     states = np.bincount(scores.states[mask], minlength=len(State)).tolist()
-    values = scores.values[mask & (scores.states == State.SCORED)]
-    distinct, times = np.unique(values, return_counts=True)
-    summary = stats.summarize_counts(
-        dict(zip(distinct.tolist(), times.tolist(), strict=True)),
-        sum(states) - states[State.NOT_APPLICABLE],
-        low=scale.low,
-        high=scale.high,
-        passes=threshold.passes,
-    )
-    passed = summary.passed or 0
+    scored = mask & (scores.states == State.SCORED)
+    values = scores.values[scored]
+    levels, times = np.unique(values, return_counts=True)
+    distinct = levels.tolist()
+    grouping = None
+    if cases is not None:
+        grouping = array_grouping(cases[scored], distinct, levels.searchsorted(values))
+    counted = dict(zip(distinct, times.tolist(), strict=True))
+    total = sum(states) - states[State.NOT_APPLICABLE]
+    summary = summarize_counted(counted, total, scale, threshold, grouping)
+    counts = {"pass": 0, "fail": 0, "labelled": summary.scored}
+    if summary.passed is not None:
+        counts = {"pass": summary.passed, "fail": summary.scored - summary.passed}
     unscored = (State.NOT_APPLICABLE, State.ERROR, State.STALE, State.MISSING)
-    counts = {"pass": passed, "fail": summary.scored - passed}
     counts |= {state.name.lower(): states[state] for state in unscored}
-    return Standing(column, scale, str(threshold), counts, summary, _bars(values, scale, threshold))
+    bars = [] if scale.kind == "label" else _bars(values, scale, threshold)
+    return Insight(column, scale, str(threshold), counts, summary, bars)
 
 
 def _bars(values: NDArray[np.float64], scale: Scale, threshold: Threshold) -> list[Bar]:
@@ -147,31 +172,31 @@ def _bars(values: NDArray[np.float64], scale: Scale, threshold: Threshold) -> li
     ]
 
 
-def _at(scores: Scores, rows: Mapping[int, int]) -> list[float | None]:
-    return [value if value == value else None for value in scores.values[list(rows)].tolist()]
+def _passes(scores: Scores, threshold: Threshold) -> NDArray[np.float64]:
+    """Return 1 for each row that passes, 0 for each that fails, and NaN for the others."""
+    return np.where(np.isnan(scores.values), np.nan, passing(threshold, scores.values))
 
 
 def _agreement(
-    scores: Scores, threshold: Threshold, thumbs: Mapping[int, int]
+    scores: Scores, threshold: Threshold, thumbs: Mapping[int, int], cases: Cases
 ) -> dict[str, Any] | None:
-    judge = _at(scores, thumbs)
-    if all(value is None for value in judge):
-        return None
-    found = stats.agreement(judge, list(thumbs.values()), judge_passes=threshold.passes)
     rows = list(thumbs)
+    if np.isnan(scores.values[rows]).all():
+        return None
+    passes = _passes(scores, threshold)[rows].tolist()
+    judge = passes if threshold.labels else scores.values[rows].tolist()
+    names = None if cases is None else cases[rows].tolist()
+    groups = names if names and len(set(names)) < len(names) else None
+    found = stats.agreement(judge, list(thumbs.values()), judge_passes=passes, groups=groups)
     return found.to_dict() | {"disagreements": [rows[place] for place in found.disagreements]}
 
 
 def _corrected(
-    standing: Standing, scores: Scores, threshold: Threshold, drawn: Mapping[int, int]
+    scores: Scores, threshold: Threshold, drawn: Mapping[int, int], mask: Mask, cases: Cases
 ) -> dict[str, Any] | None:
-    if not drawn or not standing.summary.scored:
+    if not drawn or np.isnan(scores.values[mask]).all():
         return None
-    counts = standing.counts
-    return stats.corrected_from_counts(
-        [None if value is None else threshold.passes(value) for value in _at(scores, drawn)],
-        list(drawn.values()),
-        passed=counts["pass"],
-        failed=counts["fail"],
-        unscored=sum(counts.values()) - standing.summary.scored,
-    ).to_dict()
+    human = np.full(len(mask), np.nan)
+    human[list(drawn)] = list(drawn.values())
+    groups = None if cases is None else cases[mask]
+    return corrected_from_arrays(_passes(scores, threshold)[mask], human[mask], groups).to_dict()

@@ -1,0 +1,219 @@
+"""The report of a test run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from evalign.analysis.changes import CaseOverview, VersionOverview
+from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import RunSummary, VersionComparison
+from evalign.core.text import counted
+from evalign.reports.page import (
+    Block,
+    Cell,
+    Check,
+    CheckSuite,
+    Finding,
+    Page,
+    Plotted,
+    Quoted,
+    Section,
+    StyledText,
+    verdict_check,
+)
+from evalign.reports.testing import wording
+from evalign.reports.testing.layout import Layout
+from evalign.reports.testing.terminal import Formatter, format_value, notable_cases
+from evalign.reports.wording import mean_text, moment
+from evalign.runs.testing.records import CaseRecord
+from evalign.stats import Summary
+
+_Problem = Literal["failure", "error", "skipped"]
+
+_PROBLEMS: Mapping[str, _Problem] = {"aligned": "skipped", "failed": "failure", "error": "error"}
+_CHANGES = {
+    "improved": "Improved",
+    "regressed": "Regressed",
+    "changed": "Both ways",
+    None: "Other steps",
+}
+_NAMED_CASES = 12
+
+
+def summary_page(summary: RunSummary) -> Page:
+    """Build the report of a run's statistics and verdicts. It names no case."""
+    return Page(
+        summary.name,
+        StyledText(f"Stopped early: {summary.stopped['message']}", "worse")
+        if summary.stopped
+        else None,
+        list(_statistics(summary)),
+        wording.notes(summary),
+        command="test",
+        subtitle=wording.title(summary),
+        findings=[_finding(summary, comparison) for comparison in summary.comparisons],
+        checks=lambda: _suites(summary, {n: [_all_cases(summary, n)] for n in summary.versions}),
+    )
+
+
+def run_page(
+    run: TestRun,
+    layout: Layout,
+    *,
+    most_cases: int | None = None,
+    formatter: Formatter = format_value,
+    in_notebook: bool = False,
+) -> Page:
+    """Build the whole report. `most_cases` and `formatter` apply to the cases in a terminal."""
+    summary = run.summary
+
+    def drawn() -> str:
+        from evalign.reports.testing.html import drawn_cases  # Jinja is slow to import
+
+        return drawn_cases(run, in_notebook=in_notebook)
+
+    def checks() -> Iterator[CheckSuite]:
+        cases = {n: [_case(summary, layout, c, n) for c in run.cases] for n in summary.versions}
+        return _suites(summary, cases)
+
+    block = Block(
+        html=drawn,
+        terminal=partial(notable_cases, run, layout, formatter, most_cases),
+        digest=partial(_digest, run),
+    )
+    page = summary_page(summary)
+    most = most_cases and max(most_cases, _NAMED_CASES)
+    findings = [
+        replace(finding, cases=list(_changed_cases(run, comparison.other, most)))
+        for finding, comparison in zip(page.findings, summary.comparisons, strict=True)
+    ]
+    return replace(page, findings=findings, blocks=[block], checks=checks)
+
+
+def _finding(summary: RunSummary, comparison: VersionComparison) -> Finding:
+    names = {"passes": wording.rate_name(summary), "alignment": "Alignment", "distance": "Distance"}
+    evidence = [(names[column], test["sentence"]) for column, test in comparison.measures.items()]
+    if comparison.note:
+        evidence.append(("Note", comparison.note))
+    return Finding(StyledText(wording.headline(comparison), comparison.verdict), evidence)
+
+
+def _changed_cases(run: TestRun, version: str, most: int | None) -> Iterator[tuple[str, str]]:
+    changes = {name: each[version] for name, each in run.changes.items() if version in each}
+    for kind, label in _CHANGES.items():
+        if names := [name for name, change in changes.items() if change.score_change_type == kind]:
+            rest = f" and {len(names) - most:,} more" if most and len(names) > most else ""
+            yield f"{label} ({len(names):,})", ", ".join(names[:most]) + rest
+
+
+def _statistics(summary: RunSummary) -> Iterator[Section]:
+    """Give each version a column, so that the table stays narrow however much there is to say."""
+    versions = list(summary.versions.values())
+    names = [wording.version_label(summary, name) for name in summary.versions]
+    rows: list[Sequence[Cell]] = [
+        [wording.rate_name(summary), *(_rate(version.not_failed) for version in versions)]
+    ]
+    for heading, counts in (
+        ("Passed", [version.passed for version in versions]),
+        ("No limit (aligned)", [version.aligned for version in versions]),
+        ("Failed", [version.failed for version in versions]),
+        ("Errors", [version.errors for version in versions]),
+        ("Flaky", [version.flaky for version in versions]),
+    ):
+        if any(counts) or heading in ("Passed", "Failed"):
+            rows.append([heading, *(f"{count:,}" for count in counts)])
+    if (k := summary.repeats) > 1:
+        rows.append([f"pass@{k} (any run)", *(_chance(v.pass_at_k) for v in versions)])
+        rows.append([f"pass^{k} (all runs)", *(_chance(v.pass_hat_k) for v in versions)])
+    rows += [
+        ["Aligned", *(f"{v.distance.scored:,} of {v.distance.total:,}" for v in versions)],
+        ["Dist", *(mean_text(version.distance) for version in versions)],
+        ["AvgDist", *(mean_text(version.avg_distance) for version in versions)],
+        ["Coverage", *(wording.rate(version.coverage) for version in versions)],
+    ]
+    yield Section("", ["", *names], rows)
+    by_folder: list[Sequence[Cell]] = [
+        [f"{folder}/ ({inside.total:,})", *(_rate(version.folders[folder]) for version in versions)]
+        for folder, inside in versions[0].folders.items()
+    ]
+    if by_folder:
+        yield Section("", ["By folder", *names], by_folder)
+
+
+def _rate(summary: Summary) -> Plotted:
+    return Plotted(wording.rate(summary), summary.mean, summary.interval, (0, 1))
+
+
+def _chance(summary: Summary | None) -> str:
+    """A case with an error has too few runs for pass@k or pass^k, so say how many were counted."""
+    if summary is None:
+        return ""
+    is_partial = 0 < summary.scored < summary.total
+    return wording.rate(summary) + (f" of {counted(summary.scored, 'case')}" if is_partial else "")
+
+
+def _digest(run: TestRun) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [Quoted(case.datapoint), *map(_outcome, case.versions.values()), Quoted(_reason(run, case))]
+        for case in run.by_urgency
+        if case.urgency
+    ]
+    title = f"{counted(len(rows), 'case')} failed or changed"
+    return Section(title, ["Case", *run.summary.versions, "Why"], rows)
+
+
+def _outcome(version: VersionOverview) -> str:
+    remarks = [version.status, wording.change_text(version), "flaky" if version.flaky else ""]
+    return f"{wording.MARKS[version.status]} {', '.join(filter(None, remarks))}"
+
+
+def _reason(run: TestRun, overview: CaseOverview) -> str:
+    for name in run.summary.deciding:
+        attempts = run.cases[overview.position].versions[name]
+        if attempts.status in ("failed", "error"):
+            return f"{name}: {wording.explanation(attempts)}"
+    return ""
+
+
+def _suites(summary: RunSummary, checks: Mapping[str, list[Check]]) -> Iterator[CheckSuite]:
+    """Give a suite for each version, and one for the verdicts."""
+    for name, version in summary.versions.items():
+        yield CheckSuite(name, checks[name], wording.reuse_in(name, version))
+    if summary.comparisons:
+        yield CheckSuite("verdicts", [_verdict(summary, each) for each in summary.comparisons])
+
+
+def _verdict(summary: RunSummary, comparison: VersionComparison) -> Check:
+    finding = _finding(summary, comparison)
+    lines = [finding.headline.text, *(f"{name}: {said}" for name, said in finding.evidence)]
+    return verdict_check(comparison.base, comparison.other, comparison.verdict, "\n".join(lines))
+
+
+def _case(summary: RunSummary, layout: Layout, case: CaseRecord, name: str) -> Check:
+    attempts = case.versions[name]
+    output = f"Trace: {layout.log(name, case.datapoint, attempts.worst.repeat)}"
+    if recorded := attempts.worst.reused_from:
+        output += f"\nReused: it was recorded {moment(recorded)}."
+    problem = _problem(summary, name, attempts.status)
+    return Check(case.datapoint, problem, wording.explanation(attempts), output, str(case.path))
+
+
+def _all_cases(summary: RunSummary, name: str) -> Check:
+    version = summary.versions[name]
+    counts = {
+        "error": version.errors,
+        "failed": version.failed,
+        "aligned": version.aligned,
+        "passed": version.passed,
+    }
+    worst = next(status for status, count in counts.items() if count)
+    reason = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    return Check("all cases", _problem(summary, name, worst), reason)
+
+
+def _problem(summary: RunSummary, name: str, status: str) -> _Problem | None:
+    """The base's failures do not decide the exit code, so they must not fail CI either."""
+    if status == "passed":
+        return None
+    return _PROBLEMS[status] if name in summary.deciding else "skipped"
