@@ -69,8 +69,10 @@ def test_one_flag_does_not_reverse_a_column_of_known_direction():
 
 def test_several_versions_are_corrected_together(cli, files):
     same = save("c.csv", id=IDS, score=LOW)
-    found = cli("compare", *files, same, "--higher-column", "score", "--json").json["comparisons"]
-    assert [entry["verdict"] for entry in found] == ["better", "cannot_tell"]
+    others = same, save("d.csv", id=IDS, score=[2, *LOW[1:]])
+    found = cli("compare", *files, *others, "--higher-column=score", "--json").json["comparisons"]
+    assert [entry["verdict"] for entry in found] == ["better", "cannot_tell", "cannot_tell"]
+    # The version in which nothing changed is not counted.
     assert found[0]["p_value"] == pytest.approx(2 * evalign.stats.compare(LOW, HIGH).p_value)
 
 

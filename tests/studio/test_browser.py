@@ -360,7 +360,7 @@ def test_agent_tests_the_theme_and_the_api_page(browser, shared):
         page.get_by_role("link", name="Default").click()
         page.get_by_role("link", name="Agent tests").click()
         page.locator("a.covering").click()
-        expect(page.locator(".tr-verdict")).to_contain_text("hasty")
+        expect(page.locator(".st-finding")).to_contain_text("hasty")
         page.locator("a.covering").first.click()
         expect(page.locator(".tr .tr-failed").first).to_be_visible()
         press(page, "Switch between light and dark")

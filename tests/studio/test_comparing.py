@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import evalign
 from evalign.studio.services.labels import LabelForm, set_label
 from tests.support.spreadsheets import resaved
 from tests.support.studio import POLITE, rude_every_fourth
@@ -72,3 +73,21 @@ def test_exports_are_read_by_compare_and_agreement(cli, api, scored, saved_as):
         assert found["corrected"]["interval"] == pytest.approx(insight["corrected"]["interval"])
         own = cli(*check, "human.by.ann").json
         assert (own["n"], own["accuracy"]) == (4, 1)
+
+
+def test_insights_count_the_copies_of_a_case_once(api):
+    rows = [
+        {"question": f"Is it {n}?", "answer": "Yes" if n else "No", "reference": "Yes"}
+        for n in range(5)
+    ] * 10
+    table = api.table(rows)
+    column = table.add({"use": "exact_match"})
+    table.run()
+    (found,) = table("GET", "/insights")["evaluators"]
+    scored = evalign.score_sync(rows, "exact_match").evaluators["exact_match"]
+    assert found["summary"]["groups"] == 5
+    assert found["summary"]["pass_interval"] == pytest.approx(scored.pass_interval)
+    assert found["summary"]["pass_interval"][0] < 0.4
+    assert "The 50 rows hold 5 cases" in api.client.get(f"{table.page}/insights").text
+    (passing,) = table("GET", "/insights", filter=f"{column}:pass")["evaluators"]
+    assert passing["summary"]["pass_interval"] == pytest.approx(evalign.stats.wilson(4, 4))

@@ -129,3 +129,32 @@ def test_rates_by_folder(project):
         "hard": (1, 0),
         ".": (1, 1),
     }
+
+
+@pytest.mark.parametrize(("third_loses", "verdict"), [(0, "worse"), (1, "cannot_tell")])
+def test_test_and_compare_agree_on_the_same_outcomes(cli, project, third_loses, verdict):
+    project.cases(20)
+    losses = {"base": 0, "six": 6, "third": third_loses}
+    agents = [f"{name} = doubler(wrong=range({lost}))" for name, lost in losses.items()]
+    project.write("versions.py", "\n".join(["from doublers import doubler", *agents]))
+    for name, lost in losses.items():
+        project.write(f"{name}.csv", "id,ok\n" + "".join(f"{n},{n >= lost}\n" for n in range(20)))
+
+    options = [f"--agent={name}=versions.py:{name}" for name in losses]
+    tested = cli("test", "cases", *options, "--base=base", "--json").json["comparisons"]
+    files = [f"{name}.csv" for name in losses]
+    compared = cli("compare", *files, "--column=ok", "--json").json["comparisons"]
+    assert [entry["verdict"] for entry in tested] == [verdict, "cannot_tell"]
+    for ours, theirs in zip(tested, compared, strict=True):
+        assert ours["measures"]["passes"].items() <= theirs.items()
+
+
+def test_copies_of_a_case_file_count_once(project):
+    for copy in range(10):
+        for number in range(3):
+            project.case(f"c{number}-{copy}", number)
+    result = compare(project, "good", "slips")
+    passes = result.comparisons["good", "slips"].measures["passes"]
+    assert (passes["n"], passes["verdict"]) == (3, "cannot_tell")
+    assert result.runs["good"].not_failed.interval == pytest.approx(evalign.stats.wilson(3, 3))
+    assert "30 files hold 3 different cases" in result.to_markdown()

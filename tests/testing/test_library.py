@@ -94,8 +94,7 @@ def test_a_stored_run_reads_back_in_parts(project, store):
         "slips", "c01"
     )
 
-    shared = macros()
-    markup = shared.verdicts(summary) + shared.statistics(summary) + shared.case(case_view(detail))
+    markup = macros().case(case_view(detail))
     assert "No alignment" in markup
     assert "style" not in markup
     assert "<script" not in markup
