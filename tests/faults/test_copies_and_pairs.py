@@ -107,3 +107,12 @@ def test_scores_that_were_carried_over_are_kept_but_not_compared(cli):
         assert "carried over" in refused.err
     cli("score", "new.csv", "-e", "exact_match", "--out", "again.csv")
     assert cli("compare", "old.csv", "again.csv").code == 1
+
+
+def test_evaluators_that_were_added_one_run_at_a_time_are_compared(cli):
+    for name, answer in (("old", "a{}"), ("new", "a{} and more")):
+        rows = [{"id": n, "answer": answer.format(n), "expected": f"a{n}"} for n in range(12)]
+        evalign.score_sync(rows, "exact_match").save("first.csv")
+        evalign.score_sync("first.csv", "contains").save(f"{name}.csv")
+    assert cli("compare", "old.csv", "new.csv").code == 1
+    assert cli("compare", "old.csv", "old.csv").code == 0

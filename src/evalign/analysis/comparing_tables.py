@@ -77,6 +77,9 @@ def compare_tables(
         notes += [f"'{name}' is left out: in a version, it applies to no row." for name in idle]
         compared = [name for name in compared if name not in idle]
     measures = {column: _read_versions(sources, column, notes) for column in compared}
+    if any(match.differing for match in matches):
+        for column, each in measures.items():
+            notes += _check_carried_over(sources, keys, column, each)
     unjudged = [column for column, each in measures.items() if _has_no_passes(each)]
     if unjudged and (columns or len(unjudged) == len(measures)):
         raise InputError(
@@ -164,16 +167,37 @@ def _is_idle(column: str, sources: Sequence[_Source]) -> bool:
     return any(all(status == "not_applicable" for status in each) for each in statuses)
 
 
+def _check_carried_over(
+    sources: Sequence[_Source],
+    keys: Sequence[Sequence[Key]],
+    column: str,
+    versions: Mapping[str, Measure],
+) -> list[str]:
+    """The tables' data differs, so scores that were carried over and never differ may be copies."""
+    names = {own.name: own.columns[column].removesuffix(PASSED) for own in sources}
+    carried = [
+        own.name
+        for own in sources
+        if CARRIED_OVER in own.cells.get(f"{names[own.name]}.status", ())
+    ]
+    if not carried:
+        return []
+    base, *others = (
+        set(zip(own_keys, each.values, strict=True))
+        for own_keys, each in zip(keys, versions.values(), strict=True)
+    )
+    source, name = carried[-1], names[carried[-1]]
+    if any(other <= base or base <= other for other in others):
+        raise InputError(
+            f"{source}: '{name}' was carried over from an earlier run and is the same in every "
+            f"row, though the rows differ. Score the file again with '{name}' too, or name other "
+            f"columns to compare with {option('column')}."
+        )
+    return [f"{source}: '{name}' was carried over from an earlier run."]
+
+
 def _read_versions(sources: Sequence[_Source], column: str, notes: list[str]) -> dict[str, Measure]:
     """Read one column from each table, and check that they can be compared. Adds to `notes`."""
-    for own in sources:
-        name = own.columns[column].removesuffix(PASSED)
-        if CARRIED_OVER in own.cells.get(f"{name}.status", ()):
-            raise InputError(
-                f"{own.name}: '{name}' was carried over from an earlier run, so it may not "
-                f"describe these rows. Score the file again with '{name}' too, or name other "
-                f"columns to compare with {option('column')}."
-            )
     versions = {
         own.name: read_measure(own.table, own.cells, own.columns[column]) for own in sources
     }
