@@ -27,6 +27,7 @@ _SETTINGS = {
     "funcs": "a module of your own distance functions",
     "config": "a file of custom evaluators",
     "model": "the judge (default: EVALIGN_MODEL)",
+    "max_cost": "the most US dollars to spend on judges",
     "repeats": "how often to run each case",
     "concurrency": "most agent runs at once",
     "timeout": "the seconds that one run may take",
@@ -34,6 +35,8 @@ _SETTINGS = {
 
 
 class _PytestOptions(Wording):
+    interface = "pytest"
+
     def option(self, name: str, value: object) -> str:
         name = {"eval_funcs": "funcs", "force_run": "force"}.get(name, name)
         if name in ("reuse", "force"):
@@ -75,12 +78,17 @@ class Cases:
         self._config = config
         self._finished: dict[str, tuple[TestRun, CaseRecord]] = {}
         self._fault: str | None = None
-        self._was_stopped = False
+        self._stopped: str | None = None
         self.folder = (config.rootpath / config.getini("evalign_cases")).resolve()
         if not self.folder.is_dir():
             raise pytest.UsageError(f"evalign_cases: {self.folder} is not a folder.")
         if bool(self._setting("agent")) == bool(self._setting("traces")):
             raise pytest.UsageError("evalign_cases needs one of evalign_agent and evalign_traces.")
+        if self._setting("max_cost") and config.getoption("numprocesses", None):
+            raise pytest.UsageError(
+                "evalign_max_cost cannot be held across the processes of xdist. Leave out -n; "
+                "evalign_concurrency sets how many cases run at once."
+            )
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "CaseFile | None":
         if datapoint := self._datapoints.get(file_path.resolve()):
@@ -88,7 +96,8 @@ class Cases:
         return None
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._was_stopped:
+        if self._stopped:
+            terminalreporter.write_line(f"Evalign: stopped early: {self._stopped}")
             given = self._config.invocation_params.args
             kept = [word for word in given if word not in ("--evalign-force", "--evalign-reuse")]
             command = shlex.join(["pytest", "--evalign-reuse", *map(str, kept)])
@@ -129,43 +138,45 @@ class Cases:
             raise pytest.UsageError(f"evalign_cases: {error}") from None
 
     def _run(self, paths: dict[str, Path]) -> "TestRun":
-        from evalign.api.suites import Judging, Suite
-        from evalign.api.validation import load_functions
+        from evalign.analysis.stored_tests import save_outcome
+        from evalign.api.validation import known_functions, load_functions
         from evalign.core.sync import run_sync
+        from evalign.providers.options import ModelOptions
         from evalign.runs.testing.schedule import Schedule
+        from evalign.runs.testing.suite import Suite
         from evalign.store.database import open_store
         from evalign.targets.agents.folders import enter
 
         enter(self._config.rootpath)  # pytest may have been started in a folder below it
-        config = self._setting("config")
+        config = self._config.rootpath / file if (file := self._setting("config")) else None
         eval_funcs, default_func = load_functions(self._module(self._setting("funcs")) or None)
-        judging = Judging(
-            eval_funcs=eval_funcs,
-            default_func=default_func,
-            config=config and self._config.rootpath / config,
-            model=self._setting("model") or None,
+        options = ModelOptions(
+            model=self._setting("model") or None, **self._numbers(max_cost=float)
         )
         schedule = Schedule(
             reuse=self._config.getoption("evalign_reuse"),
             force=self._config.getoption("evalign_force"),
-            **self._numbers(),
+            **self._numbers(repeats=int, concurrency=int, timeout=float),
         )
         agents = {"agent": self._agent()}
         suite = Suite(
             source=self.folder,
             paths=paths,
             agents=agents,
-            judging=judging,
+            functions=known_functions(eval_funcs, default_func, config),
+            config=config,
+            options=options,
             schedule=schedule,
-            on_stop=self._note_stop,
         )
         if run_id := getattr(self._config, "workerinput", {}).get("testrunuid"):
             suite = dataclasses.replace(suite, run_id=run_id)
         with open_store() as store:
-            return run_sync(suite.run(store))
-
-    def _note_stop(self) -> None:
-        self._was_stopped = True
+            run = run_sync(suite.run(store, save_outcome))
+        if run.summary.stopped:
+            self._stopped = run.summary.stopped["message"]
+        if run.was_interrupted:
+            raise KeyboardInterrupt
+        return run
 
     def _agent(self) -> "Agent":
         from evalign.targets.agents import Recorded, load_agent
@@ -176,9 +187,9 @@ class Cases:
         module, colon, attribute = reference.rpartition(":")
         return load_agent(self._module(module) + colon + attribute + mark + version)
 
-    def _numbers(self) -> dict[str, Any]:
+    def _numbers(self, **kinds: type) -> dict[str, Any]:
         numbers = {}
-        for name, kind in (("repeats", int), ("concurrency", int), ("timeout", float)):
+        for name, kind in kinds.items():
             if text := self._setting(name):
                 try:
                     numbers[name] = kind(text)
@@ -227,11 +238,11 @@ class CaseItem(pytest.Item):
         return self._cases.outcome(self)[1].versions["agent"]
 
     def _explanation(self) -> str:
-        from evalign.api.suites import in_home, write_log
         from evalign.core.text import printable
         from evalign.reports.testing.wording import explanation
+        from evalign.runs.outputs import in_home
 
         run, case = self._cases.outcome(self)
         with run.store:
-            log = write_log(run, case, in_home("logs"))
+            log = run.write_log(case, in_home("logs"))
         return printable(f"{explanation(self._attempts())}\nTrace: {log}")

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 
 from evalign.tables.reading import open_table
-from tests.support.model_server import prompt_of
+from tests.support.model_server import approve, prompt_of
 from tests.support.rows import answers, read_csv, write_csv
 
 
@@ -175,3 +175,22 @@ def test_published_tables_are_scored_as_they_are(cli, server, reference, name, r
     assert ran.code == 0
     assert ran.json["evaluators"]["coherence"]["scored"] == rows
     assert ran.json["evaluators"]["ground_truth_relevance"]["scored"] == rows
+
+
+def test_a_run_with_more_errors_never_replaces_a_file(cli, server):
+    def errors_in(name):
+        return sum(row["fluency.status"] == "error" for row in read_csv(name))
+
+    def score(refused):
+        def script(body):
+            if any(f"Answer {number}." in prompt_of(body) for number in range(refused)):
+                return web.json_response({"error": {"message": "No."}}, status=400)
+            return approve(body)
+
+        server.script = script
+        cli("score", data, "-e", "fluency", *server.options, "--force", "--out", "out.csv")
+        return errors_in("out.csv")
+
+    data = write_csv(answers(10))
+    assert [score(refused) for refused in (2, 3, 1, 0, 4)] == [2, 2, 1, 0, 0]
+    assert errors_in("out.partial.csv") == 4

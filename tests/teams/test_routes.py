@@ -53,6 +53,8 @@ ROUTES = {
     "viewer": [
         f"GET {P}",
         f"GET {P}/tests",
+        f"GET {P}/tests/running",
+        f"GET /api{P}/unfinished-test-runs",
         f"GET {P}/members",
         f"GET {P}/traces",
         f"GET {P}/traces/{{trace_id}}",
@@ -124,6 +126,7 @@ ROUTES = {
         (f"POST /api{E}/runs", {"columns": ["{column_id}"], "cells": "all"}),
         f"POST /api{E}/runs/{{run_id}}/stop",
         f"POST /api{E}/runs/{{run_id}}/resume",
+        "POST /api/test-runs/{test_run_id}/stop",
         "DELETE /api/test-runs/{test_run_id}",
     ],
     "admin": [

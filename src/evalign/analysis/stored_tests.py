@@ -11,14 +11,16 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from evalign.analysis.changes import CaseOverview, Change, change_between, overview_of
-from evalign.analysis.testing import RunSummary
+from evalign.analysis.testing import RunSummary, summarize_run
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
+from evalign.core.files import write_text
 from evalign.runs.testing.documents import document, trace_from
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
+from evalign.runs.testing.suite import SuiteOutcome
 from evalign.store import test_runs as queries
 from evalign.store.database import Store
-from evalign.store.projects import default_project
+from evalign.traces.logs import dump_log
 from evalign.traces.steps import Trace
 
 _TRACES_AT_ONCE = 64
@@ -59,6 +61,18 @@ class TestRun:
     def by_urgency(self) -> list[CaseOverview]:
         return sorted(self.overviews, key=lambda overview: -overview.urgency)
 
+    @property
+    def was_interrupted(self) -> bool:
+        return self.summary.stopped is not None and self.summary.stopped["kind"] == "interrupted"
+
+    def write_log(self, case: CaseRecord, folder: Path) -> Path:
+        """Write the trace of a case that one agent ran, outside any output folder."""
+        (attempts,) = case.versions.values()
+        (trace,) = self.traces([(case, attempts.worst)])
+        path = folder / f"{case.datapoint}.log.yaml"
+        write_text(path, dump_log(trace))
+        return path
+
     def traces(self, wanted: Sequence[tuple[CaseRecord, Attempt]]) -> Iterator[Trace]:
         for start in range(0, len(wanted), _TRACES_AT_ONCE):
             some = wanted[start : start + _TRACES_AT_ONCE]
@@ -75,7 +89,25 @@ class CaseDetail:
     """For each version, the trace of its worst attempt."""
 
 
-def save_run(connection: Connection, run: TestRun) -> int:
+def save_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
+    """Summarize what a suite found, and store it as the results of its run."""
+    stop = outcome.stopped
+    summary = summarize_run(
+        outcome.name,
+        outcome.cases,
+        outcome.base,
+        usage=outcome.usage,
+        notes=outcome.notes,
+        stopped={"kind": stop.kind, "message": str(stop)} if stop else None,
+        git=asdict(outcome.git) if outcome.git else None,
+    )
+    run = TestRun(summary, outcome.source, outcome.cases, store)
+    with store.write() as connection:
+        _save_results(connection, outcome.test_run_id, run)
+    return run
+
+
+def _save_results(connection: Connection, test_run_id: int, run: TestRun) -> None:
     documents = [document(case.case_json) for case in run.cases]
     queries.save_documents(connection, documents)
     cases = [
@@ -88,8 +120,7 @@ def save_run(connection: Connection, run: TestRun) -> int:
         for name, attempts in case.versions.items()
         for a in attempts.each
     ]
-    project, summary = default_project(connection), asdict(run.summary)
-    return queries.save_run(connection, project, run.summary.name, summary, cases, attempts)
+    queries.save_results(connection, test_run_id, asdict(run.summary), cases, attempts)
 
 
 def summary_of(row: queries.RunRow) -> RunSummary:

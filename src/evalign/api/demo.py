@@ -8,13 +8,10 @@ from pathlib import Path
 from evalign.api.eval_result import EvalResult
 from evalign.api.score_result import ScoreResult
 from evalign.api.scoring import score
-from evalign.api.suites import Judging
-from evalign.api.testing import evaluate
+from evalign.api.testing import eval as evaluate
 from evalign.columns.config import load_config
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.providers.models import Models
-from evalign.runs.testing.schedule import Schedule
-from evalign.targets.agents import load_agent
 
 EXAMPLE = Path(__file__).parent.with_name("demo_example")
 FOLDER = Path("evalign-demo")
@@ -62,11 +59,13 @@ async def embedding_problem() -> str | None:
 
 
 async def run_tests(*, by_meaning: bool) -> EvalResult:
-    agents = {name: load_agent(reference) for name, reference in _AGENTS.items()}
-    by_spelling = Judging(eval_funcs={"spelling": _spelling}, default_func="spelling")
-    judging = Judging() if by_meaning else by_spelling
     return await evaluate(
-        _CASES, agents, base=_BASE, out_dir=None, judging=judging, schedule=Schedule()
+        _CASES,
+        agents=_AGENTS,
+        base_agent=_BASE,
+        silent=True,
+        eval_funcs=None if by_meaning else {"spelling": _spelling},
+        default_func=None if by_meaning else "spelling",
     )
 
 

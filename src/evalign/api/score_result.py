@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -157,6 +157,7 @@ class ScoreResult(StatisticsResult):
             "reused": self.reused,
             "reused_from": self.reused_from,
             "stopped": self.stopped and {"kind": self._run.stop_kind, "message": self.stopped},
+            "git": self._run.options.git and asdict(self._run.options.git),
             "notes": self.notes,
         }
 

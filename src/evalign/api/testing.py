@@ -1,27 +1,31 @@
 """`eval` and `eval_single`."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalign.analysis.stored_tests import TestRun, save_outcome
 from evalign.api.eval_result import EvalResult
-from evalign.api.suites import Judging, Suite, in_home, write_log
-from evalign.api.validation import EvalFuncs, StrPath
+from evalign.api.validation import EvalFuncs, StrPath, known_functions
 from evalign.cases.loading import find_cases
 from evalign.core.errors import InputError
 from evalign.core.files import check_writable
 from evalign.core.jsontext import digest
 from evalign.core.sync import sync_twin
 from evalign.core.text import printable
+from evalign.providers.options import ModelOptions
 from evalign.reports.terminal import progress_bar
 from evalign.reports.testing.folder import write_folder
 from evalign.reports.testing.frames import CONDITION_COLUMNS, Frame, condition_rows
 from evalign.reports.testing.layout import Layout
 from evalign.reports.testing.terminal import Formatter, format_value
+from evalign.runs.outputs import in_home, partial_path
+from evalign.runs.supervisor import Progress
 from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+from evalign.runs.testing.suite import Suite
 from evalign.store.database import open_store
 from evalign.targets.agents import Agent, Recorded, as_agent
 from evalign.targets.agents.folders import import_path_restored
@@ -33,7 +37,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("evalign")
 
-_STOPPED = "Stopped. Finished traces are kept. To continue, call it again with reuse=True."
+_STOPPED = "Stopped early: %s Finished traces are kept. To continue, call it again with reuse=True."
 
 
 async def eval(  # noqa: A001
@@ -55,7 +59,9 @@ async def eval(  # noqa: A001
     model: str | None = None,
     base_url: str | None = None,
     api_key_env: str | None = None,
+    max_cost: float | None = None,
     formatter: Formatter = format_value,
+    progress: Progress | None = None,
 ) -> EvalResult:
     """Test each version in `agents` on the cases below `test_dir`, and compare it with the base.
 
@@ -64,33 +70,39 @@ async def eval(  # noqa: A001
 
     `silent` prints nothing. With `verbose=False`, all that is printed or rendered holds statistics
     and no cases. Bad input raises `InputError` before any agent runs.
+
+    `max_cost` is the most US dollars to spend on judges. A run that cannot go on returns what is
+    done, with the cause in `stopped`; its unfinished cases are errors. `progress` is called with
+    the runs done and to do, in place of the progress bar.
     """
-    judging = Judging(
-        eval_funcs=eval_funcs,
-        default_func=default_func,
-        config=config,
-        model=model,
-        base_url=base_url,
-        api_key_env=api_key_env,
-    )
     schedule = Schedule(
         repeats=repeats, concurrency=concurrency, timeout=timeout, reuse=reuse, force=force_run
     )
     with import_path_restored():
-        result = await evaluate(
-            Path(test_dir),
-            _versions(agents),
-            base=base_agent,
-            out_dir=None if out_dir is None else Path(out_dir),
-            judging=judging,
+        suite = Suite(
+            source=Path(test_dir),
+            agents=_versions(agents),
+            paths=find_cases(Path(test_dir)),
+            functions=known_functions(eval_funcs, default_func, config),
+            config=config,
+            options=ModelOptions(
+                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
+            ),
             schedule=schedule,
-            on_stop=(lambda: None) if silent else partial(_log.warning, _STOPPED),
-            show_progress=not silent,
-            verbose=verbose,
-            formatter=formatter,
+            base=base_agent,
         )
+        out = None if out_dir is None else Path(out_dir)
+        with (
+            nullcontext(progress) if silent or progress else progress_bar("Testing", "runs") as bar
+        ):
+            run, layout = await run_suite(suite, out, progress=bar)
+    result = EvalResult(run, layout, verbose=verbose, formatter=formatter)
     if not silent:
         result.show()
+        if result.stopped:
+            _log.warning(_STOPPED, result.stopped)
+    if run.was_interrupted:
+        raise asyncio.CancelledError
     return result
 
 
@@ -106,6 +118,7 @@ async def eval_single(
     model: str | None = None,
     base_url: str | None = None,
     api_key_env: str | None = None,
+    max_cost: float | None = None,
 ) -> tuple["pd.DataFrame | None", Path]:
     """Run the agent afresh on one case; return a row for each condition, and the trace's log.
 
@@ -118,26 +131,24 @@ async def eval_single(
     paths = find_cases(source)
     folder = in_home("logs") if log_dir is None else Path(log_dir)
     check_writable(folder / f"{source.stem}.log.yaml")
-    judging = Judging(
-        eval_funcs=eval_funcs,
-        default_func=default_func,
-        config=config,
-        model=model,
-        base_url=base_url,
-        api_key_env=api_key_env,
-    )
     with import_path_restored(), open_store() as store:
         suite = Suite(
             source=source,
             paths=paths,
             agents={"agent": as_agent(agent)},
-            judging=judging,
+            functions=known_functions(eval_funcs, default_func, config),
+            config=config,
+            options=ModelOptions(
+                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
+            ),
             schedule=Schedule(timeout=timeout),
             reusable=False,
         )
-        run = await suite.run(store)
+        run = await suite.run(store, save_outcome)
+        if run.was_interrupted:
+            raise asyncio.CancelledError
         (case,) = run.cases
-        log_path, result = write_log(run, case, folder), case.versions["agent"].worst.result
+        log_path, result = run.write_log(case, folder), case.versions["agent"].worst.result
     if result.status in ("failed", "error"):
         _log.warning("%s: %s. %s", source, result.status, printable(result.explanation))
     if result.alignment is None:
@@ -151,42 +162,30 @@ eval_sync = sync_twin(eval)
 eval_single_sync = sync_twin(eval_single)
 
 
-async def evaluate(
-    source: Path,
-    agents: Mapping[str, Agent],
-    *,
-    base: str | None,
+async def run_suite(
+    suite: Suite,
     out_dir: Path | None,
-    judging: Judging,
-    schedule: Schedule,
+    *,
     reports: Sequence[Path] = (),
-    on_stop: Callable[[], None] = lambda: None,
-    show_progress: bool = True,
-    verbose: bool = True,
-    formatter: Formatter = format_value,
-) -> EvalResult:
-    """Run a suite and write its output folder. `reports` are files that the caller will write."""
-    paths = find_cases(source)
-    layout = Layout(out_dir or in_home("tests", digest(str(source.resolve()))[:8]), agents)
-    suite = Suite(
-        source=source,
-        paths=paths,
-        agents=agents,
-        judging=judging,
-        schedule=schedule,
-        base=base,
-        on_stop=on_stop,
-    )
-    recordings = [agent.path for agent in agents.values() if isinstance(agent, Recorded)]
-    inputs = [*paths.values(), *recordings]
-    if judging.config and not isinstance(judging.config, Mapping):
-        inputs.append(Path(judging.config))
+    progress: Progress | None = None,
+) -> tuple[TestRun, Layout]:
+    """Run a suite and write its output folder. `reports` are files that the caller will write.
+
+    A stopped run leaves the folder of an earlier run as it is, and writes beside it.
+    """
+    root = out_dir or in_home("tests", digest(str(suite.source.resolve()))[:8])
+    layout = Layout(root, suite.agents)
+    recordings = [agent.path for agent in suite.agents.values() if isinstance(agent, Recorded)]
+    inputs = [*suite.paths.values(), *recordings]
+    if suite.config and not isinstance(suite.config, Mapping):
+        inputs.append(Path(suite.config))
     _check_outputs(layout, reports, inputs)
     with open_store() as store:
-        with progress_bar("Testing", "runs") if show_progress else nullcontext() as progress:
-            run = await suite.run(store, progress)
+        run = await suite.run(store, save_outcome, progress)
+        if run.summary.stopped and layout.manifest.exists():
+            layout = Layout(partial_path(root), suite.agents)
         write_folder(run, layout, keep=recordings)
-    return EvalResult(run, layout, verbose=verbose, formatter=formatter)
+    return run, layout
 
 
 def _versions(agents: Mapping[str, object] | None) -> dict[str, Agent]:

@@ -78,15 +78,12 @@ async def work_on(store: Store, run_id: int) -> None:
     """Finish one of the studio's runs. If this is cancelled, the next server takes the run up."""
     if (run := await store.reading(get_run, run_id)) is None:
         return
-    with suppress(StoreError, asyncio.CancelledError):
+    with suppress(InputError, StoreError, asyncio.CancelledError):
         async with finishing(store, run, resumable=True):
             if run.status != "running":
                 raise stop_asked()
-            try:
-                async with open_run(store, run) as engine:
-                    await engine.compute(engine.rows)
-            except InputError as error:
-                raise RunStoppedError("bad_input", str(error)) from None
+            async with open_run(store, run) as engine:
+                await engine.compute(engine.rows)
 
 
 @asynccontextmanager
@@ -108,13 +105,19 @@ async def finishing(store: Store, run: AnyRun, *, resumable: bool = False) -> As
             raise
         with suppress(StoreError), store.write() as connection:
             if isinstance(error, Exception) and not is_store:
-                end_run(connection, run.id, RunStoppedError("fault", f"The run failed: {error!r}"))
+                end_run(connection, run.id, _fault(error))
             elif resumable:
                 release_run(connection, run.id)
             else:
                 end_run(connection, run.id, interrupted())
         raise
     await store.writing(end_run, run.id)
+
+
+def _fault(error: Exception) -> RunStoppedError:
+    if isinstance(error, InputError):
+        return RunStoppedError("bad_input", str(error))
+    return RunStoppedError("fault", f"The run failed: {error!r}")
 
 
 def _check_unchanged(plan: Plan, *, on_worker: bool) -> None:

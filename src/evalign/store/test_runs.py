@@ -54,7 +54,8 @@ class RunRow(NamedTuple):
     project_id: int
     name: str
     created_at: float
-    summary: dict[str, Any]
+    summary: dict[str, Any] | None
+    """None until the run has ended, and for good if its process died."""
 
 
 def save_documents(connection: Connection, documents: list[Document]) -> None:
@@ -75,33 +76,48 @@ def find_reusable(connection: Connection, keys: Iterable[str]) -> dict[str, tupl
     return {row.key: (row.document_id, row.saved_at) for row in rows}
 
 
-def save_run(
-    connection: Connection,
-    project_id: int,
-    name: str,
-    summary: dict[str, Any],
-    cases: Sequence[CaseRow],
-    attempts: Sequence[AttemptRow],
-) -> int:
-    values = {"project_id": project_id, "name": name, "created_at": time.time(), "summary": summary}
+def start_test_run(connection: Connection, project_id: int, name: str) -> int:
+    values = {"project_id": project_id, "name": name, "created_at": time.time()}
     run_id: int = connection.execute(
         test_runs.insert().returning(test_runs.c.id), values
     ).scalar_one()
+    return run_id
+
+
+def save_results(
+    connection: Connection,
+    run_id: int,
+    summary: dict[str, Any],
+    cases: Sequence[CaseRow],
+    attempts: Sequence[AttemptRow],
+) -> None:
+    """Save nothing if the run has been deleted meanwhile."""
+    update = test_runs.update().filter_by(id=run_id).values(summary=summary)
+    if not connection.execute(update).rowcount:
+        return
     upsert_tuples(
         connection, test_cases, ("run_id", *CaseRow._fields), [(run_id, *row) for row in cases]
     )
     names = ("run_id", *AttemptRow._fields)
     upsert_tuples(connection, test_attempts, names, [(run_id, *row) for row in attempts])
-    return run_id
 
 
 def list_runs(
     connection: Connection, project_id: int, *, limit: int = 50, offset: int = 0
 ) -> list[RunRow]:
-    """A project's runs, newest first."""
-    query = select(test_runs).where(test_runs.c.project_id == project_id)
+    """A project's runs that have results, newest first."""
+    query = (
+        select(test_runs).filter_by(project_id=project_id).where(test_runs.c.summary.is_not(None))
+    )
     page = query.order_by(test_runs.c.id.desc()).limit(limit).offset(offset)
     return [RunRow(*row) for row in connection.execute(page)]
+
+
+def runs_without_results(connection: Connection, project_id: int, *, limit: int) -> list[RunRow]:
+    """A project's runs that are under way or whose process died, newest first."""
+    query = select(test_runs).filter_by(project_id=project_id).where(test_runs.c.summary.is_(None))
+    newest = query.order_by(test_runs.c.id.desc()).limit(limit)
+    return [RunRow(*row) for row in connection.execute(newest)]
 
 
 def find_run(connection: Connection, run_id: int) -> RunRow | None:

@@ -1,7 +1,6 @@
 """`evalign score`."""
 
-import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,29 +15,16 @@ from evalign.cli.common import (
     HeaderRow,
     Model,
     Sheet,
-    how_to_continue,
     named_values,
     note,
 )
+from evalign.cli.running import MaxCost, RunCommand, save_files
 from evalign.cli.statistics_options import By, Group, Html, check_destination, report
-from evalign.core.errors import InputError, RunStoppedError
+from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
     from evalign.api.score_result import ScoreResult
     from evalign.runs.scoring.job import ScoreOptions
-
-
-@dataclass
-class _RunState:
-    """What the command needs to know about a run, however that ends."""
-
-    told: list[str] = field(default_factory=list)
-    """The notes that were shown before the run."""
-    needs_reuse: bool = False
-    """Set only once the run exists. Before that, --reuse would take an older run's replies."""
-
-    def say_how_to_continue(self, cause: str) -> None:
-        note(f"{cause}Finished cells are kept. {how_to_continue(reuse=self.needs_reuse)}")
 
 
 def register(app: typer.Typer) -> None:
@@ -64,9 +50,7 @@ def score(
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="Most calls at once. Default: adapts.")
     ] = None,
-    max_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="Never spend more than this.")
-    ] = None,
+    max_cost: MaxCost = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N rows.")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the prompts and an estimate; call nothing.")
@@ -129,68 +113,41 @@ def score(
 
         report(run_sync(estimate(data, evaluator or (), **options)), as_json)
         return
-    state = _RunState()
-    try:
-        result = run_sync(_run(data, evaluator or [], options, state))
-    except KeyboardInterrupt:
-        state.say_how_to_continue("Interrupted. ")
-        raise
-    except RunStoppedError as stop:
-        note(f"Error: {stop}\n{how_to_continue(reuse=state.needs_reuse)}")
-        raise typer.Exit(ExitCode.UNMEASURED) from None
-    saved, all_saved = _save(result, data, out, html)
-    untold = [line for line in result.notes if line not in state.told]
+    command = RunCommand("cells")
+    result, told = command.run(_run(data, evaluator or [], options, command))
+    written, lines, all_saved = save_files(
+        [(out, result.save), (html, result.save_html)],
+        [data],
+        incomplete=result.is_incomplete,
+        errors=result.errors,
+    )
+    untold = [line for line in result.notes if line not in told]
     report(result if as_json else replace(result, notes=untold), as_json)
-    for line in saved:
+    for line in (*lines, *(f"Wrote {path}" for path in written)):
         note(line)
-    if result.stopped:
-        in_view = sys.stdout.isatty() and not as_json  # as the report's headline
-        state.say_how_to_continue("" if in_view else f"Stopped early: {result.stopped} ")
-    elif not all_saved:
-        state.say_how_to_continue("")
+    command.conclude(result.stopped, all_saved=all_saved, as_json=as_json)
     raise typer.Exit(_exit_code(result, min_pass_rate) if all_saved else ExitCode.BAD_INPUT)
 
 
 async def _run(
-    data: Path, evaluators: list[str], options: "ScoreOptions", state: _RunState
-) -> "ScoreResult":
+    data: Path, evaluators: list[str], options: "ScoreOptions", command: RunCommand
+) -> tuple["ScoreResult", list[str]]:
+    """Return the result, and the notes that were shown before the run."""
     from evalign.api.scoring import run_job
     from evalign.reports.terminal import progress_bar
     from evalign.runs.scoring.job import open_job
 
     async with open_job(data, evaluators, options) as job:
-        state.told = job.notes
-        for line in state.told:
+        told = job.notes
+        for line in told:
             note(f"Note: {line}")
         with progress_bar("Scoring", "cells") as update:
 
             def progress(done: int, total: int) -> None:
-                state.needs_reuse = job.calls_an_api
+                command.needs_reuse = job.calls_an_api
                 update(done, total)
 
-            return await run_job(job, progress, note)
-
-
-def _save(
-    result: "ScoreResult", data: Path, out: Path | None, html: Path | None
-) -> tuple[list[str], bool]:
-    """Write the files. Return what to tell the user, and whether all could be written."""
-    lines, all_saved = [], True
-    for path, save in ((out, result.save), (html, result.save_html)):
-        if path is None:
-            continue
-        target = path
-        try:
-            if result.is_incomplete and path.exists() and path.stat().st_size:
-                lines.append(f"This run is incomplete, so {path} is left as it was.")
-                target = path.with_suffix(f".partial{path.suffix}")
-                check_destination(target, [data])
-            save(target)
-            lines.append(f"Wrote {target}")
-        except InputError as error:
-            lines.append(f"Error: {error}")
-            all_saved = False
-    return lines, all_saved
+            return await run_job(job, progress, note), told
 
 
 def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:

@@ -14,14 +14,15 @@ from evalign.cli.common import (
     AsJson,
     BaseUrl,
     CaseConfig,
+    ExitCode,
     Funcs,
     Model,
     continuing_command,
-    how_to_continue,
     named_values,
     note,
     print_json,
 )
+from evalign.cli.running import MaxCost, RunCommand, save_files
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def run_tests(
     model: Model = None,
     base_url: BaseUrl = None,
     api_key_env: ApiKeyEnv = None,
+    max_cost: MaxCost = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="Run each case N times.")] = 1,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The limit for one run. Default: 300.")
@@ -92,12 +94,16 @@ def run_tests(
     as_json: AsJson = False,
 ) -> None:
     """Test versions of an agent against YAML cases, and compare them."""
-    from evalign.api.suites import Judging
-    from evalign.api.testing import evaluate
-    from evalign.api.validation import load_functions
+    from evalign.api.eval_result import EvalResult
+    from evalign.api.testing import run_suite
+    from evalign.api.validation import known_functions, load_functions
+    from evalign.cases.loading import find_cases
     from evalign.core.files import write_text
-    from evalign.core.sync import run_sync
+    from evalign.providers.options import ModelOptions
+    from evalign.reports.terminal import progress_bar
+    from evalign.reports.testing.terminal import format_value
     from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+    from evalign.runs.testing.suite import Suite
     from evalign.targets.agents.hooks import prints_routed
 
     schedule = Schedule(
@@ -108,50 +114,52 @@ def run_tests(
         force=force,
     )
     context.with_resource(prints_routed())  # a run that timed out may go on printing
+    command = RunCommand("traces", not_with_reuse=["--force"])
     with _stdout_kept_clean():
         eval_funcs, default_func = load_functions(funcs)
-        judging = Judging(
-            eval_funcs=eval_funcs,
-            default_func=default_func,
+        suite = Suite(
+            source=cases,
+            agents=_versions(agent, traces),
+            paths=find_cases(cases),
+            functions=known_functions(eval_funcs, default_func, config),
             config=config,
-            model=model,
-            base_url=base_url,
-            api_key_env=api_key_env,
-        )
-        work = evaluate(
-            cases,
-            _versions(agent, traces),
-            base=base,
-            out_dir=out,
-            judging=judging,
+            options=ModelOptions(
+                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
+            ),
             schedule=schedule,
-            reports=[path for path in (junit, html, markdown) if path],
-            on_stop=_say_how_to_continue,
-            verbose=not summary_only,
+            base=base,
         )
-        result = run_sync(work)
-    for path, render in (
-        (junit, result.to_junit),
-        (html, result.to_html),
-        (markdown, result.to_markdown),
-    ):
-        if path:
-            write_text(path, render())
+        with progress_bar("Testing", "runs") as update:
+
+            def progress(done: int, total: int) -> None:
+                command.needs_reuse = True
+                update(done, total)
+
+            reports = [path for path in (junit, html, markdown) if path]
+            run, layout = command.run(run_suite(suite, out, reports=reports, progress=progress))
+    result = EvalResult(run, layout, verbose=not summary_only, formatter=format_value)
+    written, lines, all_saved = save_files(
+        [
+            (junit, lambda path: write_text(path, result.to_junit())),
+            (html, lambda path: write_text(path, result.to_html())),
+            (markdown, lambda path: write_text(path, result.to_markdown())),
+        ],
+        suite.paths.values(),
+        incomplete=bool(result.stopped),
+    )
     if as_json:
         print_json(result.to_dict())
     else:
         result.show()
-    note(
-        f"Wrote {', '.join(str(path) for path in (result.out_dir, junit, html, markdown) if path)}"
-    )
-    if agent and any(version.errors for version in result.runs.values()):
-        command = continuing_command(reuse=True, without=["--force"])
-        note(f"To try only the errors again, run:\n  {command}")
-    raise typer.Exit(result.exit_code)
-
-
-def _say_how_to_continue() -> None:
-    note(f"Stopped. Finished traces are kept. {how_to_continue(reuse=True, without=['--force'])}")
+    for line in (*lines, f"Wrote {', '.join(map(str, (result.out_dir, *written)))}"):
+        note(line)
+    if run.was_interrupted:
+        raise command.interrupted()
+    command.conclude(result.stopped, all_saved=all_saved, as_json=as_json)
+    if agent and not result.stopped and any(version.errors for version in result.runs.values()):
+        again = continuing_command(reuse=True, without=["--force"])
+        note(f"To try only the errors again, run:\n  {again}")
+    raise typer.Exit(result.exit_code if all_saved else ExitCode.BAD_INPUT)
 
 
 def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "Agent"]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +13,17 @@ from sqlalchemy import Connection
 from evalign.cases.checking import Checker
 from evalign.cases.hiding import hide_case, hide_result
 from evalign.cases.results import CaseResult
+from evalign.core.errors import RunStoppedError
 from evalign.core.jsontext import digest
 from evalign.core.text import counted
+from evalign.runs.scoring.stops import interrupted
+from evalign.runs.setup import RunSetup
+from evalign.runs.supervisor import Progress, Supervisor
 from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
 from evalign.runs.testing.schedule import Schedule
-from evalign.store.database import Store
+from evalign.store.database import Store, StoreError
+from evalign.store.runs import AnyRun, add_progress
 from evalign.store.test_runs import (
     Document,
     Reuse,
@@ -27,7 +32,6 @@ from evalign.store.test_runs import (
     save_documents,
     save_reuse,
 )
-from evalign.store.writer import GroupWriter
 from evalign.targets.agents import Agent, hooks
 from evalign.targets.agents.in_process import InProcess
 from evalign.targets.recording import owners
@@ -37,6 +41,7 @@ from evalign.traces.steps import Trace
 
 # Waiting for a judge or a batch of embeddings should not keep the agents idle.
 _CHECKS_AT_ONCE = 64
+_UNJUDGED = "The run stopped before this case was judged."
 
 
 @dataclass(slots=True)
@@ -65,25 +70,32 @@ class _Job:
         )
 
 
-class Engine:
+class Engine(Supervisor):
+    """Runs the agents of one test run, and checks their traces."""
+
+    unit = "case"
+
     def __init__(
-        self, store: Store, writer: GroupWriter, checker: Checker, schedule: Schedule
+        self, store: Store, run: AnyRun, setup: RunSetup, checker: Checker, schedule: Schedule
     ) -> None:
-        self._store, self._writer, self._checker, self._schedule = store, writer, checker, schedule
-        self._report: Callable[[int], None] = lambda change: None
+        super().__init__(run, setup.models, setup.cache.writer)
+        self._store, self._checker, self._schedule = store, checker, schedule
         self._known = Secrets()
+        self._stored_done = 0
         self.notes: list[str] = []
 
-    async def run(
+    async def test(
         self,
         cases: Sequence[CaseRecord],
         agents: Mapping[str, Agent],
         series: Mapping[str, str],
-        progress: Callable[[int, int], None] | None,
+        progress: Progress | None,
     ) -> None:
         """Fill in each case's attempts, and take the credentials out of the cases.
 
         `series` says under what each version's traces are found and stored for reuse.
+        A stop or a cancellation is not raised: it is in `stopped`, and the attempts that it
+        prevented are errors.
         """
         given = [secret for agent in agents.values() for secret in agent.secrets]
         self._known = Secrets([*environment_secrets(), *given])
@@ -91,33 +103,53 @@ class Engine:
         for case in cases:
             secrets[case.datapoint].hide(case.case.inputs)  # traces will repeat what these hold
         jobs = self._plan(cases, agents, series, secrets)
-        left = await self._store.reading(_reuse, jobs)
-        done = len(jobs) - len(left)
-
-        def report(change: int) -> None:
-            nonlocal done
-            done += change
-            if progress:
-                progress(done, len(jobs))
-
-        self._report = report
-        report(0)
+        with self._store.read() as connection:
+            left = _reuse(connection, jobs)
+        self.done = len(jobs) - len(left)
         python = [agent for agent in agents.values() if isinstance(agent, InProcess)]
         token = SCOPE.set(OUTSIDE)
         try:
             # An agent may leave the folder, and results have relative paths.
             with chdir(Path.cwd()), hooks.watching() if python and left else nullcontext():
-                await self._run_until_certain(left, python)
+                await self.supervise(self._run_until_certain(left, python), progress)
+        except StoreError:
+            raise
+        except RunStoppedError as cause:
+            self.stop(cause)
+        except asyncio.CancelledError:
+            self.stopped = interrupted()
         finally:
             SCOPE.reset(token)
             self._withdraw(left)
             for agent in agents.values():
                 await agent.aclose()
         for job in jobs:
+            if self.stopped and (job.attempt is None or job.doubt):
+                self._leave_unjudged(job)
             assert job.attempt
             job.case.versions[job.version].each.append(job.attempt)
         for case in cases:
             case.case = hide_case(case.case, secrets[case.datapoint])
+        await self.writer.flush()
+
+    def report(self) -> None:
+        if self.done != self._stored_done:
+            self.writer.queue(self._write_done, self.done - self._stored_done)
+            self._stored_done = self.done
+        super().report()
+
+    def deleted(self) -> RunStoppedError:
+        return RunStoppedError("deleted", "The test run was deleted while it was under way.")
+
+    def _write_done(self, connection: Connection, changes: list[int]) -> None:
+        add_progress(connection, self.run.id, {"done": sum(changes)})
+
+    def _leave_unjudged(self, job: _Job) -> None:
+        """Give the job an error as its attempt. A trace that it has stored can still be reused."""
+        trace = trace_document(Trace(job.case.datapoint, error=_UNJUDGED))
+        job.trace_key = None
+        self._keep(trace, None, sound=False)
+        self._finish(job, trace.id, CaseResult.of_error(_UNJUDGED), None)
 
     async def _run_until_certain(self, jobs: Sequence[_Job], python: Sequence[InProcess]) -> None:
         """Run cases at once until a step's owner is in doubt, and then one at a time."""
@@ -127,9 +159,9 @@ class Engine:
         await owners.wait_for_workers()
         self._withdraw(jobs)
         again = [job for job in jobs if job.attempt is None or job.doubt]
-        if not again:
+        if not again or self.stopped:
             return
-        self._report(-sum(job.attempt is not None for job in again))
+        self.done -= sum(job.attempt is not None for job in again)
         self.notes.append(
             f"{counted(len(again), 'run')} took place one at a time, because steps ran in a "
             "thread, task or process whose case could not otherwise be told."
@@ -149,23 +181,27 @@ class Engine:
         """Keep traces that have come into doubt since they were stored from being reused."""
         for job in jobs:
             if job.trace_key and job.doubt:
-                self._writer.queue(save_reuse, Reuse(job.trace_key, None, time.time()))
+                self.writer.queue(save_reuse, Reuse(job.trace_key, None, time.time()))
 
     async def _run_all(self, jobs: Sequence[_Job], at_once: int, *, stop_at_doubt: bool) -> None:
         waiting, turns = iter(jobs), asyncio.Semaphore(at_once)
 
         async def work() -> None:
             for job in waiting:
-                await self._writer.room()
+                await self.writer.room()
+                if self.models.stopped:
+                    return
                 if not await self._check_stored(job):
                     async with turns:
+                        if self.models.stopped:
+                            return
                         if stop_at_doubt and job.agent.doubts:
                             continue
                         trace = await self._record(job)
                     if stop_at_doubt and job.doubt:
                         continue
                     await self._check_new(job, trace)
-                self._report(1)
+                self.done += 1
 
         try:
             async with asyncio.TaskGroup() as group:
@@ -173,6 +209,8 @@ class Engine:
                     group.create_task(work())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        if self.models.stopped:
+            self.stop(self.models.stopped)
 
     def _plan(
         self,
@@ -255,9 +293,9 @@ class Engine:
         job.attempt = Attempt(job.repeat, trace_id, result_id, result, reused_from)
 
     def _keep(self, made: Document, key: str | None, *, sound: bool) -> str:
-        self._writer.queue(save_documents, made)
+        self.writer.queue(save_documents, made)
         if key:
-            self._writer.queue(save_reuse, Reuse(key, made.id if sound else None, time.time()))
+            self.writer.queue(save_reuse, Reuse(key, made.id if sound else None, time.time()))
         return made.id
 
 

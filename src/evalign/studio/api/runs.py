@@ -43,3 +43,15 @@ def stop_run(actor: Editor, work: Work, evaluation_id: Id, run_id: Id) -> runs.P
 @router.post(_RUNS + "/{run_id}/resume")
 def resume_run(actor: Editor, work: Work, evaluation_id: Id, run_id: Id) -> runs.Progress:
     return runs.resume_run(work, evaluation_id, run_id)
+
+
+@router.get("/projects/{project_id}/unfinished-test-runs")
+def list_unfinished_tests(actor: Viewer, work: Work, project_id: Id) -> list[runs.UnfinishedTest]:
+    """The agent tests that are under way, and those that ended without results."""
+    return runs.unfinished_tests(work, project_id)
+
+
+@router.post("/test-runs/{test_run_id}/stop")
+def stop_test_run(actor: Editor, work: Work, test_run_id: Id) -> None:
+    """The command that runs it stops within seconds, and keeps what it has finished."""
+    runs.stop_test(work, test_run_id)

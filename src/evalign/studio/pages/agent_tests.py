@@ -13,7 +13,7 @@ from evalign.reports.testing.panels import case_view
 from evalign.studio.access import Viewer
 from evalign.studio.rendering import LISTED, render
 from evalign.studio.routing import Work, page_router
-from evalign.studio.services import agent_tests, projects
+from evalign.studio.services import agent_tests, projects, runs
 
 router = page_router()
 
@@ -29,9 +29,27 @@ def run_list(
         "test_runs.html",
         project=projects.get_project(work, project_id),
         runs=agent_tests.list_test_runs(work, project_id, limit=LISTED, offset=offset),
+        project_id=project_id,
+        tests=runs.unfinished_tests(work, project_id),
         offset=offset,
         wording=wording,
     )
+
+
+@router.get("/projects/{project_id}/tests/running")
+def running_tests(
+    actor: Viewer,
+    work: Work,
+    request: Request,
+    project_id: Id,
+    watched: Annotated[list[Id], Query(default_factory=list)],
+) -> Response:
+    """Once a `watched` run has its results, the whole list is loaded again."""
+    tests = runs.unfinished_tests(work, project_id)
+    response = render(request, "running_tests.html", project_id=project_id, tests=tests)
+    if set(watched) - {test.id for test in tests}:
+        response.headers["HX-Refresh"] = "true"
+    return response
 
 
 @router.get("/test-runs/{test_run_id}")

@@ -6,7 +6,7 @@ from evalign.analysis import stored_tests as stored
 from evalign.analysis.changes import CaseOverview
 from evalign.analysis.stored_tests import CaseDetail
 from evalign.analysis.testing import RunSummary
-from evalign.core.errors import found
+from evalign.core.errors import ConflictError, found
 from evalign.store import test_runs as queries
 from evalign.studio.services.workspace import Workspace
 
@@ -30,7 +30,12 @@ def list_test_runs(
 
 def get_test_run(workspace: Workspace, run_id: int) -> AgentRun:
     with workspace.store.read() as connection:
-        return _described(found(queries.find_run(connection, run_id), "test run"))
+        row = found(queries.find_run(connection, run_id), "test run")
+    if row.summary is None:
+        raise ConflictError(
+            "This test run has no results yet. The list of tests shows its progress."
+        )
+    return _described(row)
 
 
 def list_cases(workspace: Workspace, run_id: int) -> list[CaseOverview]:

@@ -14,7 +14,7 @@ from evalign.runs.setup import secret_names, selected_specs
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of
-from evalign.store.runs import Run, end_run, get_run, reopen_run, unended_runs
+from evalign.store.runs import AnyRun, Run, end_run, get_run, reopen_run, unended_runs
 
 _SILENT_SECONDS = 20
 _WATCH_SECONDS = 1
@@ -26,7 +26,7 @@ if sys.platform == "win32":
     _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
-def is_abandoned(run: Run) -> bool:
+def is_abandoned(run: AnyRun) -> bool:
     """Whether a run that has not ended shows no sign of life."""
     return run.is_active and not run.is_queued and _is_silent(run)
 
@@ -136,7 +136,7 @@ class Runner:
             self._start_process(run.id)
 
 
-def _is_silent(run: Run) -> bool:
+def _is_silent(run: AnyRun) -> bool:
     return time.time() - run.heartbeat_at > _SILENT_SECONDS
 
 

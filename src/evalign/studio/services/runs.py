@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from evalign.core.errors import ConflictError, InputError, found
-from evalign.core.git import read_git_state
+from evalign.core.git import GitState, read_git_state
 from evalign.core.inputs import Count, Id, Input
 from evalign.runs.scoring.definitions import Plan, define_column
 from evalign.runs.scoring.estimates import estimate_plan
@@ -17,11 +17,13 @@ from evalign.runs.setup import run_setup, selected_specs
 from evalign.store import runs as queries
 from evalign.store.evaluations import EVALUATOR, GENERATED
 from evalign.store.failures import count_failures
-from evalign.store.runs import Cells, Run, RunOptions, Selection
+from evalign.store.runs import AnyRun, Cells, Run, RunOptions, Selection
+from evalign.store.test_runs import runs_without_results
 from evalign.studio.services.evaluations import Sheet, changing, get_sheet, reading
 from evalign.studio.services.execution import is_abandoned
 from evalign.studio.services.workspace import Workspace
 
+_TESTS_SHOWN = 50
 _Ids = Annotated[list[Id], Field(min_length=1, max_length=2000)]
 
 
@@ -75,10 +77,21 @@ class Progress:
     columns: list[int]
     max_cost: float | None
     force: bool
+    git: GitState | None
+    """The commit and branch of the folder in which it was started."""
 
     @property
     def is_active(self) -> bool:
         return self.status in ("running", "stopping")
+
+
+@dataclass(frozen=True)
+class UnfinishedTest:
+    """A run of agent tests that has no results yet. Its progress counts runs of agents."""
+
+    id: int
+    name: str
+    progress: Progress
 
 
 def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -> dict[Cells, int]:
@@ -184,6 +197,23 @@ def resume_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progres
     return get_progress(workspace, evaluation_id, run_id)
 
 
+def unfinished_tests(workspace: Workspace, project_id: int) -> list[UnfinishedTest]:
+    with workspace.store.read() as connection:
+        tests = runs_without_results(connection, project_id, limit=_TESTS_SHOWN)
+        runs = queries.runs_of_tests(connection, [test.id for test in tests])
+        return [
+            UnfinishedTest(test.id, test.name, _progress(connection, runs[test.id]))
+            for test in tests
+            if test.id in runs
+        ]
+
+
+def stop_test(workspace: Workspace, test_run_id: int) -> None:
+    with workspace.store.write() as connection:
+        for run in queries.runs_of_tests(connection, [test_run_id]).values():
+            queries.ask_to_stop(connection, run.id)
+
+
 def _chosen(sheet: Sheet, request: RunRequest) -> list[int]:
     for row in request.rows or ():
         sheet.check_row(row)
@@ -246,12 +276,15 @@ def _run(connection: Connection, evaluation_id: int, run_id: int) -> Run:
     return found(run if run and run.evaluation_id == evaluation_id else None, "run")
 
 
-def _progress(connection: Connection, run: Run) -> Progress:
+def _progress(connection: Connection, run: AnyRun) -> Progress:
     ending: tuple[str, str | None, str | None] = run.status, run.stop_kind, run.message
     if is_abandoned(run) and run.options.interface != "studio":
         ending = "stopped", "interrupted", "The command that ran this has ended."
     status, stop_kind, message = ending
-    failures = run.failures or count_failures(connection, run.id, run.selection.cells)
+    columns, failures = [], None
+    if isinstance(run, Run):
+        columns = list(run.selection.cells)
+        failures = run.failures or count_failures(connection, run.id, columns)
     return Progress(
         id=run.id,
         status=status,
@@ -261,11 +294,12 @@ def _progress(connection: Connection, run: Run) -> Progress:
         stop_kind=stop_kind,
         message=message,
         started_at=run.started_at,
-        failed=failures.failed,
-        kept=failures.kept,
-        failure=failures.example,
+        failed=failures.failed if failures else 0,
+        kept=failures.kept if failures else 0,
+        failure=failures.example if failures else None,
         waiting=run.waiting if status == "running" else None,
-        columns=list(run.selection.cells),
+        columns=columns,
         max_cost=run.options.max_cost,
         force=run.options.force,
+        git=run.options.git,
     )

@@ -1,0 +1,170 @@
+"""A new run of agents on cases, as the command line, the library and pytest ask for it."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sqlalchemy import Connection as DatabaseConnection
+
+from evalign import __version__
+from evalign.cases.checking import Checker
+from evalign.cases.functions import Functions
+from evalign.cases.loading import load_case
+from evalign.core.errors import InputError, RunStoppedError, did_you_mean
+from evalign.core.git import GitState, read_git_state
+from evalign.core.remedies import current_interface
+from evalign.core.text import counted
+from evalign.providers.options import ModelOptions
+from evalign.runs.outputs import nearby
+from evalign.runs.service import finishing
+from evalign.runs.setup import open_models
+from evalign.runs.supervisor import Progress
+from evalign.runs.testing.engine import Engine
+from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.reuse import choose_series, recorded_series
+from evalign.runs.testing.schedule import Schedule
+from evalign.store.database import Store
+from evalign.store.projects import default_project
+from evalign.store.runs import RunOptions, create_run_of_test
+from evalign.store.test_runs import start_test_run
+from evalign.targets.agents import Agent, Recorded
+
+if TYPE_CHECKING:
+    from evalign.columns.config import ConfigSource
+    from evalign.providers.connections import Connection
+
+T = TypeVar("T")
+
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteOutcome:
+    """What a run found. After a stop, each attempt that it did not finish is an error."""
+
+    test_run_id: int
+    name: str
+    source: Path
+    base: str | None
+    cases: list[CaseRecord]
+    usage: dict[str, Any]
+    notes: list[str]
+    stopped: RunStoppedError | None
+    git: GitState | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    source: Path
+    paths: Mapping[str, Path]
+    """Each case's datapoint and file."""
+    agents: Mapping[str, Agent]
+    functions: Functions
+    """The distance functions and evaluators that cases may name."""
+    config: "ConfigSource | None" = None
+    options: ModelOptions = field(default_factory=ModelOptions)
+    schedule: Schedule = field(default_factory=Schedule)
+    base: str | None = None
+    reusable: bool = True
+    """Whether this counts as each version's latest run, whose traces a later one may reuse."""
+    run_id: str = field(default_factory=lambda: os.urandom(16).hex())
+    """The same for all the parts of a run that is split over processes."""
+
+    def __post_init__(self) -> None:
+        if self.base is not None and self.base not in self.agents:
+            raise InputError(
+                f"The base '{self.base}' is not one of the versions ({', '.join(self.agents)})."
+                + did_you_mean(self.base, self.agents)
+            )
+
+    async def run(
+        self,
+        store: Store,
+        save: Callable[[Store, SuiteOutcome], T],
+        progress: Progress | None = None,
+    ) -> T:
+        """Validate every case, run them all, and return what `save` makes of the outcome.
+
+        A stopped run has an outcome too. So has a cancelled one, which is stopped as
+        "interrupted": the caller reports it and then raises the cancellation again.
+        `progress` is first called once the run can be continued with `reuse`.
+        """
+        reading_git = asyncio.get_running_loop().run_in_executor(None, read_git_state)
+        for agent in self.agents.values():
+            if isinstance(agent, Recorded):
+                agent.for_one_case = self.source.is_file()
+        async with open_models(store, self.options, more_named=self._named_models()) as setup:
+            checker = Checker(self.functions, setup.models)
+            cases = self._load(checker)
+            name, git = str(nearby(self.source)), await reading_git
+            options = RunOptions(**asdict(self.options), interface=current_interface(), git=git)
+            total = len(cases) * len(self.agents) * self.schedule.repeats
+            # Not in a thread, so that a cancellation cannot leave a run that nobody ends.
+            with store.write() as connection:
+                test_run_id = start_test_run(connection, default_project(connection), name)
+                run = create_run_of_test(connection, test_run_id, total, options)
+                series = self._series(connection)
+            engine = Engine(store, run, setup, checker, self.schedule)
+            async with finishing(store, run):
+                await engine.test(cases, self.agents, series, progress)
+                outcome = SuiteOutcome(
+                    test_run_id=test_run_id,
+                    name=name,
+                    source=self.source,
+                    base=self.base,
+                    cases=cases,
+                    usage=setup.models.usage.to_dict(),
+                    notes=[*engine.notes, *setup.models.notes],
+                    stopped=engine.stopped,
+                    git=git,
+                )
+                saved = save(store, outcome)
+                if engine.stopped:
+                    raise engine.stopped
+        return saved
+
+    def _named_models(self) -> "Mapping[str, Connection]":
+        """Return the models that the config file defines."""
+        if not self.config:
+            return {}
+        from evalign.columns.config import read_config
+        from evalign.columns.config_models import config_models
+
+        config = read_config(self.config)
+        return config_models(config, config.specs, self.options)
+
+    def _load(self, checker: Checker) -> list[CaseRecord]:
+        live = next((name for name, agent in self.agents.items() if agent.needs_inputs), None)
+        cases, faults = [], []
+        for datapoint, path in self.paths.items():
+            try:
+                cases.append(CaseRecord(datapoint, path, load_case(path, self.functions)))
+            except InputError as error:
+                faults.append(str(error))
+        faults += [
+            f"{case.path}: has no inputs to give the agent '{live}'. Add `inputs:` with a list; "
+            "only recorded traces can do without."
+            for case in cases
+            if live and not case.case.inputs
+        ]
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [
+                f"...and {counted(len(faults) - _FAULTS_SHOWN, 'more case')}."
+            ]
+        if faults:
+            raise InputError("\n".join(faults))
+        for case in cases:
+            try:
+                checker.prepare(case.case)
+            except InputError as error:
+                raise InputError(f"{case.path}: {error}") from None
+        return cases
+
+    def _series(self, connection: DatabaseConnection) -> dict[str, str]:
+        if not self.reusable:
+            return {}
+        live = choose_series(connection, self.agents, self.source, self.schedule, self.run_id)
+        return live if self.schedule.force else live | recorded_series(self.agents, __version__)
