@@ -49,6 +49,21 @@ def grouped_false_alarms(groups: int, trials: int, *, passes: bool) -> float:
     return share(trial, trials)
 
 
+def family_false_alarms(kind: str, n: int, trials: int) -> float:
+    """Four equal versions against one base. In each, most cases keep the base's result."""
+    draw = KINDS[kind][0]
+
+    def trial(rng: np.random.Generator) -> bool:
+        base = draw(rng, n)
+        others = [
+            np.where(rng.random(n) < moved, draw(rng, n), base) for moved in (0, 0.05, 0.5, 1)
+        ]
+        found = stats.adjust(stats.compare(base, other) for other in others)
+        return any(each.verdict != "cannot_tell" for each in found)
+
+    return share(trial, trials)
+
+
 def power(trials: int) -> float:
     def trial(rng: np.random.Generator) -> bool:
         base = rng.normal(size=50)
@@ -98,6 +113,8 @@ def _simulations(trials: int) -> Iterator[Figure]:
         yield Figure(name, worst * 100, "%", at_least=92, note=f"worst of six kinds: {kind}")
     worst = max(grouped_false_alarms(12, trials, passes=passes) for passes in (False, True))
     yield Figure("equal versions called different, 12 uneven groups", worst * 100, "%", at_most=6)
+    worst = max(family_false_alarms(kind, 30, trials // 2) for kind in ("normal scores", "passes"))
+    yield Figure("any of four equal versions called different", worst * 100, "%", at_most=6)
     yield Figure("half a deviation found, n = 50", power(trials) * 100, "%", at_least=85)
     for rate in (0.5, 0.7, 0.9):
         coverage, width = corrected_rates(rate, trials)

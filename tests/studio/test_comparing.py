@@ -91,3 +91,6 @@ def test_insights_count_the_copies_of_a_case_once(api):
     assert "The 50 rows hold 5 cases" in api.client.get(f"{table.page}/insights").text
     (passing,) = table("GET", "/insights", filter=f"{column}:pass")["evaluators"]
     assert passing["summary"]["pass_interval"] == pytest.approx(evalign.stats.wilson(4, 4))
+
+    table.edit("question", 0, "Is it new?")
+    assert "The 50 rows hold 6 cases" in table("GET", "/insights")["note"]

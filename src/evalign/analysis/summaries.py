@@ -1,6 +1,6 @@
 """Summarizing the computed columns of a stored evaluation."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -169,22 +169,39 @@ def _applicable_values(
     return values
 
 
+def hash_entries(connection: Connection, column_id: int, rows: Sequence[int]) -> list[int]:
+    """Return the hash of a data column's cell in each of `rows`."""
+    hashes = []
+    for start in range(0, len(rows), _PAGE_ROWS):
+        page = rows[start : start + _PAGE_ROWS]
+        hashes += hash_cells(map(read_entries(connection, column_id, page).get, page))
+    return hashes
+
+
 def stored_copies(
-    connection: Connection, columns: Sequence[StoredColumn], row_count: int
+    connection: Connection,
+    columns: Sequence[StoredColumn],
+    row_count: int,
+    known_hashes: Callable[[int], Sequence[int]] | None = None,
 ) -> Copies:
-    """`columns` are the data columns and the computed ones, which say what the inputs are."""
+    """Find the rows of a stored evaluation that are copies of one case.
+
+    `columns` are the data columns and the computed ones, which say what the inputs are. A caller
+    that keeps the `hash_entries` of each column can give them by id through `known_hashes`.
+    """
     ids = {column.name: column.id for column in columns if column.kind == DATA}
 
-    def cells(name: str, start: int, count: int) -> list[Any]:
-        rows = range(start, min(start + count, row_count))
+    def sample(name: str) -> list[Any]:
+        rows = range(min(SAMPLE_ROWS, row_count))
         return list(map(read_entries(connection, ids[name], rows).get, rows))
 
-    def hashes(name: str) -> list[int]:
-        pages = (cells(name, start, _PAGE_ROWS) for start in range(0, row_count, _PAGE_ROWS))
-        return [cell for page in pages for cell in hash_cells(page)]
+    def hashes(name: str) -> Sequence[int]:
+        if known_hashes:
+            return known_hashes(ids[name])
+        return hash_entries(connection, ids[name], range(row_count))
 
     kinds = {
-        name: kind_of(name, cells(name, 0, SAMPLE_ROWS), is_generated=f"{name}.status" in ids)
+        name: kind_of(name, sample(name), is_generated=f"{name}.status" in ids)
         for name in data_columns(list(ids), ())
     }
     for column in columns:

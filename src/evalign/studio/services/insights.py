@@ -1,5 +1,6 @@
 """What each evaluator says of the rows in view, and how far people bear it out."""
 
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,11 +12,12 @@ from sqlalchemy import Connection
 
 from evalign import stats
 from evalign.analysis.scores import summarize_counted
-from evalign.analysis.summaries import stored_copies
+from evalign.analysis.summaries import hash_entries, stored_copies
 from evalign.core.inputs import Id
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.stats.association import array_grouping
 from evalign.stats.corrected import corrected_from_arrays
+from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
 from evalign.studio.services.cells import Paged
@@ -120,14 +122,32 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
 
 
 def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[Cases, str | None]:
-    def find() -> tuple[Cases, str | None]:
-        copies = stored_copies(connection, sheet.columns, evaluation.row_count)
-        return None if copies.cases is None else np.array(copies.cases), copies.note
-
     evaluation = sheet.evaluation
-    columns = [(column.id, column.name, column.spec.get("map")) for column in sheet.columns]
-    version = evaluation.revision, evaluation.row_count, columns
-    return workspace.remember(("cases", evaluation.id), version, find)
+    every_row = range(evaluation.row_count)
+
+    def hashes(column_id: int) -> "array[int]":
+        """Reading a whole column is slow, so after an edit only the edited cells are read."""
+        kept = workspace.remember(
+            ("hashes", column_id),
+            (replace(evaluation, revision=0, source_key=None, name=""), sheet.column(column_id)),
+            lambda: [
+                (evaluation.revision, array("q", hash_entries(connection, column_id, every_row)))
+            ],
+        )
+        revision, known = kept[0]
+        if revision < evaluation.revision:
+            edited = list(rows_edited_since(connection, [column_id], every_row, revision))
+            known = known[:]  # another request may be reading the kept ones
+            for row, cell in zip(edited, hash_entries(connection, column_id, edited), strict=True):
+                known[row] = cell
+            kept[0] = evaluation.revision, known
+        return known
+
+    def find() -> tuple[Cases, str | None]:
+        copies = stored_copies(connection, sheet.columns, evaluation.row_count, hashes)
+        return (np.array(copies.cases), copies.note) if copies.cases else (None, None)
+
+    return workspace.remember(("cases", evaluation.id), sheet, find)
 
 
 def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, int]:
