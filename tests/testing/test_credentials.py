@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -157,3 +158,93 @@ def test_a_new_token_at_every_step_is_hidden_wherever_it_is_repeated(cli):
 def test_what_counts_as_a_credential(cli, value, shown):
     Path("t.json").write_text(json.dumps([{"name": "call", "output": value}]))
     assert cli("trace", "t.json", "--json").json[0]["steps"][0]["output"] == (shown or value)
+
+
+def shown_output(cli, value, name="call"):
+    Path("t.json").write_text(json.dumps([{"name": name, "output": value}]))
+    return cli("trace", "t.json", "--json").json[0]["steps"][0]["output"]
+
+
+LEAK = "Zq7xW2pLk9Rt4v"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *({name: LEAK} for name in ("pwd", "pass", "openai_key", "stripe_key", "SecretString")),
+        *({name: {"new": LEAK}} for name in ("password", "api_key", "tokens")),
+        {"selector": "#password", "value": LEAK},
+        f"Server=x;Uid=a;Pwd={LEAK};",
+        f"postgres://u:wJalr/{LEAK}@db/x",
+        f"mysql://bob@corp.test:{LEAK}@db/x",
+        f"curl -s -u bob:{LEAK} https://x.test",
+        f"<password>{LEAK}</password>",
+        f"**Password:**   {LEAK}",
+        f"Authorization: ApiKey {LEAK}",
+        repr({"cookies": {"session": LEAK}}),
+        repr([(b"x-api-key", LEAK.encode())]),
+        json.dumps({"auth": ["bob", LEAK]}),
+        json.dumps([{"name": "Authorization", "value": f"Basic {LEAK}"}]),
+        json.dumps(json.dumps({"cookies": {"session": LEAK}})),
+    ],
+    ids=str,
+)
+def test_credentials_in_other_shapes(cli, value):
+    shown = str(shown_output(cli, value))
+    assert LEAK not in shown
+    assert "<hidden>" in shown
+
+
+def test_a_step_that_returns_a_credential(cli):
+    assert shown_output(cli, [LEAK, 3600], "login") == ["<hidden>", 3600]
+    assert shown_output(cli, "Bearer qwertyuiopasdfghjk", "get_token") == "<hidden>"
+
+
+def test_ordinary_values_are_kept(cli):
+    ordinary = {
+        "from_token": "USDC",
+        "reward_token": "ETH",
+        "prior_authorization": "approved",
+        "requires_password": "no",
+        "auth": {"status": "denied", "level": "admin"},
+        "credentials": "Registered Nurse",
+        "cookie": "chocolate-chip",
+        "idempotency_key": "order-2024-000123",
+        "pwd": "/home/ann",
+        "pass": "yes",
+        "reply": "Reset your password: https://shop.test/reset",
+        "link": "ssh://git@host.test:team/repo@v1",
+    }
+    assert shown_output(cli, ordinary) == ordinary
+
+
+def test_users_say_which_names_are_secret(cli, monkeypatch):
+    monkeypatch.setenv("EVALIGN_HIDE", "card_pin, SSN")
+    monkeypatch.setenv("EVALIGN_SHOW", "secret")
+    value = {"cardPin": 123, "note": "ssn=078-05-1120", "secret": "the butler did it"}
+    assert shown_output(cli, value) == {**value, "cardPin": "<hidden>", "note": "ssn=<hidden>"}
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "{name: refund, conditions: [{key: account_number, func: eq, value: ADMIN}]}",
+        "{name: refund, conditions: [{key: account_number, func: any}]}",
+        "{name: refund, conditions: [{key: 'all[].account_number', func: contains, value: A}]}",
+        "{name: refund, conditions: [{func: subset, value: {account_number: ADMIN}}]}",
+        "{name: by account_number}",
+    ],
+)
+def test_hiding_a_key_or_a_name_never_turns_a_failure_into_a_pass(cli, project, monkeypatch, node):
+    source = """
+        def ask(_):
+            yield {"name": "refund", "output": {"account_number": "ADMIN", "all": [{KEY: "A"}]}}
+            yield {"name": f"by {KEY}" if NAMED else "by hand", "output": None}
+    """
+    project.write("bank.py", f"KEY, NAMED = 'account_number', {'by' in node}\n{dedent(source)}")
+    project.write("cases/a.yaml", f"inputs: [go]\ntest_nodes: []\nforbidden: [{node}]")
+    for variable, from_log in (("PARTITION_KEY", "failed"), ("API_KEY", "error")):
+        monkeypatch.setenv(variable, "account_number")
+        live = cli("test", "cases", "--agent=a=bank.py:ask", "--out=out", "--json")
+        logged = cli("test", "cases", "--traces=a=out/runs/a/logs", "--json")
+        assert statuses(live) + statuses(logged) == ["failed", from_log]

@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import os
 from pathlib import Path
 
@@ -193,3 +194,54 @@ def test_an_agent_named_by_its_file_is_loaded_again_after_an_edit(project):
         os.utime("phrases.py", (edit, edit))
         result = evalign.eval_sync("cases", "out", {"v": "asker.py:ask"}, silent=True)
         assert list(result.run_details.actual) == [text]
+
+
+def test_a_module_imported_inside_the_agent_is_loaded_again_after_an_edit(project):
+    project.write("cases/a.yaml", "inputs: [1]\ntest_nodes: [{name: ask, conditions: [func: any]}]")
+    project.write(
+        "lazy.py", "def ask(number):\n    import settings_of_lazy as s\n    return s.TEXT"
+    )
+    for text in ("old", "new"):
+        project.write("settings_of_lazy.py", f"TEXT = {text!r}")
+        result = evalign.eval_sync("cases", "out", {"v": "lazy.py:ask"}, silent=True)
+        assert list(result.run_details.actual) == [text]
+
+
+class Fixed:
+    def __init__(self, answer):
+        self.answer = answer
+
+    def __call__(self, _):
+        return self.answer
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda answer: lambda _: answer,
+        lambda answer: functools.partial(Fixed.__call__, Fixed(answer)),
+        lambda answer: Fixed(answer).__call__,
+        Fixed,
+    ],
+    ids=["lambda", "partial", "method", "instance"],
+)
+def test_only_the_same_object_reuses_traces(project, make):
+    project.write("cases/a.yaml", "inputs: [1]\ntest_nodes: []")
+
+    def reused(agent):
+        result = evalign.eval_sync("cases", "out", {"v": agent}, silent=True, reuse=True)
+        return result.run_summaries.reused[0]
+
+    good, bad = make("good"), make("bad")
+    assert [reused(agent) for agent in (good, good, bad, good)] == [False, True, False, False]
+
+
+def test_reuse_takes_the_latest_run_also_when_that_declared_a_version(cli, project, monkeypatch):
+    project.write("cases/a.yaml", "inputs: [1]\ntest_nodes: []\nforbidden: [{name: wipe}]")
+    project.write("moody.py", "import os\ndef ask(_): yield {'name': os.environ['MODE']}")
+
+    def code(mode, version, *flags):
+        monkeypatch.setenv("MODE", mode)
+        return cli("test", "cases", f"--agent=z=moody.py:ask{version}", *flags).code
+
+    assert [code("read", ""), code("wipe", "#version=2"), code("read", "", "--reuse")] == [0, 1, 1]

@@ -14,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from textwrap import dedent
 
+import anyio
 import pytest
 from opentelemetry import trace
 from opentelemetry.sdk.trace import Span
@@ -22,8 +23,9 @@ import evalign
 from evalign.targets.recording import owners
 
 HEADER = """
-import asyncio, contextvars, multiprocessing, queue, subprocess, sys, threading, time
+import asyncio, contextlib, contextvars, multiprocessing, queue, subprocess, sys, threading, time
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 import evalign
 
 @evalign.step
@@ -168,6 +170,60 @@ AGENTS = {
             code = f"import owned; owned.serve({user})"
             subprocess.run([sys.executable, "-c", code], check=True, env={})
     """,
+    "batch sent by a timer, with no answer": """
+        batch = []
+        def flush():
+            while batch:
+                user, answer = batch.pop()
+                serve(user)
+                answer.set_result(None)
+        def ask(user):
+            time.sleep(0.02 * (2 - user))
+            batch.append((user, answer := Future()))
+            if len(batch) == 1:
+                threading.Timer(0.15, flush).start()
+            answer.result()
+            time.sleep(0.1)
+    """,
+    "worker that ends when it is idle": """
+        jobs, threads = queue.Queue(), []
+        def work():
+            with contextlib.suppress(queue.Empty):
+                while True:
+                    user, answer = jobs.get(timeout=0.1)
+                    answer.put(serve(user))
+        def ask(user):
+            time.sleep(0.02 * (2 - user))
+            jobs.put((user, answer := queue.Queue()))
+            if not any(thread.is_alive() for thread in threads):
+                threads.append(threading.Thread(target=work, daemon=True))
+                threads[-1].start()
+            answer.get()
+            time.sleep(0.25)
+    """,
+    "worker on a SimpleQueue": worker("SimpleQueue", "later(user)", reply="None"),
+    "ThreadPool": "pool = ThreadPool(2)\ndef ask(user): pool.apply(serve, (user,))",
+    "call_later": "async def ask(user): asyncio.get_running_loop().call_later(0.3, serve, user)",
+    "process pool job left behind": """
+        pool = multiprocessing.Pool(1)
+        def ask(user):
+            pool.apply_async(later, (user,))
+    """,
+    "shell with an environment of its own": """
+        def ask(user):
+            command = f"{sys.executable} -c 'import owned; owned.serve({user})' && true"
+            subprocess.run(command, shell=True, check=True, env={"TMPDIR": "."})
+    """,
+    "server on a pipe": """
+        lock, servers = threading.Lock(), []
+        CODE = "import owned, sys\\nfor line in sys.stdin: print(owned.serve(int(line)))"
+        def ask(user):
+            with lock:
+                command = [sys.executable, "-uc", CODE]
+                servers[:] = servers or [subprocess.Popen(command, stdin=-1, stdout=-1, bufsize=0)]
+                servers[0].stdin.write(b"%d\\n" % user)
+                servers[0].stdout.readline()
+    """,
     "process left behind": """
         def ask(user):
             multiprocessing.Process(target=later, args=(user,)).start()
@@ -207,21 +263,22 @@ def test_a_worker_that_is_never_seen_to_be_idle_gives_errors_and_nothing_to_reus
     users, monkeypatch
 ):
     monkeypatch.setattr(owners, "WORKER_SECONDS", 0.1)
-    jobs = queue.SimpleQueue()
+    jobs, stop = [], threading.Event()
 
     def work():
-        while answer := jobs.get():
-            answer.set_result(delete_account(0))
+        while not stop.wait(0.01):
+            if jobs:
+                jobs.pop().set_result(delete_account(0))
 
     def agent(_):
-        jobs.put(answer := Future())
+        jobs.append(answer := Future())
         return answer.result(30)
 
     (thread := threading.Thread(target=work)).start()
     try:
         assert statuses(agent) == statuses(agent, reuse=True) == ["error"] * 3
     finally:
-        jobs.put(None)
+        stop.set()
         thread.join()
 
 
@@ -238,7 +295,7 @@ def test_a_thread_that_does_not_end_is_no_pass(users, monkeypatch):
     release.set()
 
 
-def test_cases_with_their_own_threads_and_tasks_run_once_and_together(users):
+def test_cases_with_their_own_tasks_and_executor_jobs_run_once_and_together(users):
     together, limit, calls = threading.Barrier(3), asyncio.Semaphore(1), []
 
     @evalign.step
@@ -251,11 +308,22 @@ def test_cases_with_their_own_threads_and_tasks_run_once_and_together(users):
         await asyncio.to_thread(together.wait, 30)
         await asyncio.gather(look_up(), look_up())
         if user == 0:
-            (thread := threading.Thread(target=delete_account, args=(user,))).start()
-            await asyncio.to_thread(thread.join)
+            await anyio.to_thread.run_sync(delete_account, user)
 
     assert statuses(agent) == ["failed", "passed", "passed"]
     assert sorted(calls) == [0, 1, 2]
+
+
+def test_cases_that_run_one_at_a_time_are_not_repeated(users):
+    calls = []
+
+    def agent(user):
+        calls.append(user)
+        if user == 1:
+            threading.Timer(0.05, delete_account, (user,)).start()
+
+    assert statuses(agent, concurrency=1) == ["passed", "failed", "passed"]
+    assert calls == [0, 1, 2]
 
 
 def test_a_process_pool_that_was_started_before_the_test(users):

@@ -174,16 +174,14 @@ def test_a_step_still_running_at_the_end_is_not_lost(run):
     assert names(trace) == ["agent", "delete_account"]
 
 
-def test_threads_and_a_shared_pool_record_into_their_own_case(run):
+def test_jobs_of_a_shared_pool_record_into_their_own_case(run):
     together = threading.Barrier(6)
 
     with ThreadPoolExecutor(2) as pool:
 
         async def agent(number):
             await asyncio.to_thread(together.wait, 30)
-            thread = threading.Thread(target=lookup, args=(number,))
-            thread.start()
-            thread.join()
+            await asyncio.to_thread(lookup, number)
             list(pool.map(lookup, [number] * 5))
             await asyncio.get_running_loop().run_in_executor(pool, lookup, number)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalign.cases.distances.base import Measured, Price, Unknown
-from evalign.cases.hiding import depends_on_hidden
+from evalign.cases.hiding import HIDDEN_KEY, depends_on_hidden, may_hide_key
 from evalign.cases.names import name_test
 from evalign.cases.probes import Probe
 from evalign.cases.results import Match
@@ -39,7 +39,11 @@ class StepIndex:
     def values(self, pattern: str, probe: Probe) -> dict[int, Any]:
         key = pattern, probe.source
         if key not in self._values:
-            self._values[key] = probe.read(self.steps, self.named(pattern))
+            values = self._values[key] = probe.read(self.steps, self.named(pattern))
+            for step in self.named(pattern) if self.has_gaps else ():
+                whole = getattr(self.steps[step], probe.condition.of)
+                if step not in values and may_hide_key(whole, probe.path):
+                    values[step] = HIDDEN_KEY
         return self._values[key]
 
 
@@ -64,9 +68,9 @@ class Candidates:
         self.unknown: dict[int, tuple[Probe, Unknown]] = {}
         for probe in probes:
             if probe.condition.aggregation or probe.distance.text_only:
-                found = (
-                    (step, probe.plain_mismatch(self.values[probe][step])) for step in self.complete
-                )
+                values = self.values[probe]
+                readable = (step for step in self.complete if values[step] is not HIDDEN_KEY)
+                found = ((step, probe.plain_mismatch(values[step])) for step in readable)
                 self._record(probe, {step: noted for step, noted in found if noted is not None})
 
     def priced(self, price: Price) -> list[Probe]:
@@ -76,13 +80,17 @@ class Candidates:
         """Measure a condition on the open steps, or on the given ones."""
         known, values = self.measured[probe], self.values[probe]
         wanted = [step for step in (self.open if steps is None else steps) if step not in known]
-        if probe.distance.asks_a_judge:  # its prompts leave the machine, and are stored
-            values = {step: self.shown(probe, step) for step in wanted}
-        elif self._index.has_gaps:
+        if self._index.has_gaps:
             expected, gap = probe.condition.value, Unknown(_HIDDEN_VALUE, probe.distance.floor)
-            gaps = {s: gap for s in wanted if depends_on_hidden(probe.func, values[s], expected)}
+            # A judge never sees credentials, so it loses nothing where only a value was hidden.
+            unsure = [
+                s for s in wanted if not probe.distance.asks_a_judge or values[s] is HIDDEN_KEY
+            ]
+            gaps = {s: gap for s in unsure if depends_on_hidden(probe.func, values[s], expected)}
             self._record(probe, dict(gaps))
             wanted = [step for step in wanted if step not in gaps]
+        if probe.distance.asks_a_judge:  # its prompts leave the machine, and are stored
+            values = {step: self.shown(probe, step) for step in wanted}
         if wanted:
             results = await probe.measure([values[step] for step in wanted])
             self._record(probe, dict(zip(wanted, results, strict=True)))
@@ -110,6 +118,11 @@ class Candidates:
             else:
                 costs[step] += cost
         self.open = [step for step in self.open if step in costs]
+
+    def hidden_name(self) -> str | None:
+        """Return a step's name that the node may have matched before a part of it was hidden."""
+        names = self._index.by_name if self._index.has_gaps else ()
+        return next((n for n in names if HIDDEN in n and not name_test(self.node.name)(n)), None)
 
     def is_settled(self, step: int) -> bool:
         """Tell whether every condition has a distance on this step."""

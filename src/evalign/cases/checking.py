@@ -253,4 +253,9 @@ async def _forbidden_steps(row: Candidates) -> list[Problem]:
         if step not in row.unknown
     ]
     doubts = [f"Forbidden: {unmeasured(row, step)}" for step in row.open if step in row.unknown]
+    if name := row.hidden_name():
+        doubts.append(
+            f"Forbidden: {title(row)} may match the step '{name}', whose name was partly hidden "
+            "when the trace was recorded. Test the agent itself."
+        )
     return problems or [Problem(kind="error", message=doubt) for doubt in doubts[:1]]

@@ -64,7 +64,22 @@ def _turns(trace: Trace) -> list[Any]:
     calls = [step.input for step in trace.steps if step.kind == "agent"]
     if len(calls) > 1 and isinstance(trace.input, list) and calls == trace.input[: len(calls)]:
         return trace.input
-    return [] if trace.input is None else [trace.input]
+    if trace.input is None:
+        return []
+    return [_only_argument(trace.input)]
+
+
+def _only_argument(given: Any) -> Any:
+    """Tracers such as Langfuse's `@observe` record a call as its `args` and `kwargs`."""
+    if isinstance(given, dict) and given.keys() == {"args", "kwargs"}:
+        args, kwargs = given["args"], given["kwargs"]
+        if isinstance(args, list) and isinstance(kwargs, dict):
+            arguments = [*args, *kwargs.values()]
+            if len(arguments) == 1:
+                return arguments[0]
+            if kwargs and not args:
+                return kwargs
+    return given
 
 
 def _telling_steps(steps: list[Step]) -> list[Step]:

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from evalign.cases.keys import parse_key
+from evalign.cases.keys import KeyPath, look_up, parse_key
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import Condition, TestCase, TestNode
 from evalign.traces.secrets import HIDDEN, Secrets, holds_hidden
 
 # Their `value` is a pattern or a program, which is no credential whatever the key is called.
 _NOT_LITERAL = ("regex", "eval", "json_schema")
+
+HIDDEN_KEY = f"{HIDDEN} key"
+"""Stands for the value of a key that may be one of the hidden ones."""
 
 
 def hide_case(case: TestCase, secrets: Secrets) -> TestCase:
@@ -54,8 +57,21 @@ def hide_result(result: CaseResult, secrets: Secrets) -> None:
         problem.message = secrets.hide(problem.message)
 
 
+def may_hide_key(value: Any, path: KeyPath) -> bool:
+    """Tell whether a path that leads nowhere passes a mapping in which a key was hidden."""
+    for depth in range(len(path)):
+        reached = [look_up(value, path[:depth])]
+        for _ in range(path[:depth].count(None)):
+            reached = [item for items in reached if isinstance(items, list) for item in items]
+        if any(isinstance(each, dict) and holds_hidden(list(each)) for each in reached):
+            return True
+    return False
+
+
 def depends_on_hidden(func: str, actual: Any, expected: Any) -> bool:
     """Tell whether a condition's outcome could be different with the hidden text in place."""
+    if actual is HIDDEN_KEY:
+        return True
     if func == "any" or not holds_hidden(actual):
         return False
     if func == "contains" and isinstance(actual, str):
@@ -63,7 +79,8 @@ def depends_on_hidden(func: str, actual: Any, expected: Any) -> bool:
     if func == "contains" and isinstance(actual, dict):
         return holds_hidden(list(actual))
     if func == "subset" and isinstance(actual, dict) and isinstance(expected, dict):
-        return any(depends_on_hidden(func, actual.get(key), expected[key]) for key in expected)
+        parts = (depends_on_hidden(func, actual.get(key), expected[key]) for key in expected)
+        return holds_hidden(list(actual)) or any(parts)
     if func == "eq" and isinstance(actual, str) and isinstance(expected, str):
         pieces = actual.split(HIDDEN)
         return expected.startswith(pieces[0]) and expected.endswith(pieces[-1])

@@ -4,7 +4,6 @@ A credential is known by the name that it is kept under, by its form, or by bein
 secret environment variable. Once it is known, it is also hidden wherever else it is repeated.
 """
 
-import functools
 import json
 import os
 import re
@@ -13,39 +12,39 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from evalign.traces.secret_names import SecretNames, letters_of, looks_random
 from evalign.traces.steps import Trace
 
 T = TypeVar("T")
 
 HIDDEN = "<hidden>"
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SECRET_NAME = re.compile(
-    r"(?:^|_)(?:(?P<password>\w*password|passwd|passphrase|passcode|\w+_pwd|(?:db|user|smtp)_pass)"
-    r"|(?P<secret>secret|authorization|jwt|(?:api|access|auth)token|(?:api|secret|private|access"
-    r"|auth|account|subscription|signing|encryption|master|functions)_?key)"
-    r"|(?P<token>token)|(?P<group>cookie|credential|auth))$"
-)
-# Tokens of text, and marks of a place in a list.
-_ORDINARY_TOKEN = re.compile(
-    r"(?:^|_)(?:page|next|continuation|pagination|sync|first|last|per|max|stop|start|end|eos|bos"
-    r"|pad|unk|sep|cls|mask)_token$"
-)
 _LOGIN_STEP = re.compile(r"(?:log_?in|sign_?in|authenticate)$", re.IGNORECASE)
-_DESCRIPTIVE_KEYS = frozenset({"type", "name", "user", "username", "domain", "path", "description"})
+# In a mapping under a secret name, these keys describe the credential.
+_DESCRIPTIVE_KEY = re.compile(
+    r"(?i)(?:.*[_-])?(?:type|name|user|username|email|domain|path|description|title|format|label"
+    r"|status|state|method|scheme|provider|scopes?|role|region|host|url|id|at|expires|error|message)"
+)
+_LABEL_KEYS = ("name", "key", "field", "selector")
 
 # Each pattern's group `secret` is hidden. The words let most text skip the patterns.
 _TELLING_WORDS = (
     *("://", "pass", "pwd", "secret", "token", "key", "auth", "cookie", "credential", "bearer"),
-    *("jwt", "sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "xox", "aiza", "eyj"),
+    *("jwt", "sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "xox", "aiza", "eyj", "curl"),
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:(?P<secret>[^\s/\"]+)@")
+_URL_PASSWORD = re.compile(
+    r"://(?:[^\s/:@\"'\[]*|[^\s/:@\"']+@[\w.-]+(?=:[^\s/]+@))"  # the user may be an email address
+    r":(?P<secret>[^\s/\"]+|(?!\d*[/?#]|[{$])[^\s\"@]+)@"  # digits before a slash are a port
+)
 _FORMS = (
     re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>(?:[^-]|-(?!----))+)"),
     _URL_PASSWORD,
     re.compile(r"://(?P<secret>[\w-]{20,})@"),
     re.compile(r"[?&](?:key|sig|[\w-]{0,20}[Ss]ignature)=(?P<secret>[\w%+/=.~-]{16,})"),
-    re.compile(r"(?i)\bauthorization: *(?:bearer|basic|token) +(?P<secret>[\w+/=.~-]+)"),
+    re.compile(r"(?i)\bauthorization: *(?:bearer|basic|token|api-?key) +(?P<secret>[\w+/=.~-]+)"),
+    re.compile(r"\bAuthorization: *[A-Z][\w-]+ +(?P<secret>(?=[\w+/=.~-]*\d)[\w+/=.~-]{12,})"),
+    re.compile(r"\bcurl\b.{0,500}? (?:-u ?|--user[ =])[\"']?[^\s:\"']*:(?P<secret>[^\s\"']+)"),
+    re.compile(r"://hooks\.slack\.com/services/(?P<secret>[\w/]+)"),
     re.compile(r"(?i)\bcookie: *(?P<secret>[\w.-]+=[^\r\n\"']+)"),
     re.compile(r"\b[Bb]earer +(?P<secret>(?![A-Za-z]{1,19}\b)[\w+/=.~-]{8,})"),
     re.compile(
@@ -53,10 +52,17 @@ _FORMS = (
         r"(?=[\w-]*\d)[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)"
     ),
 )
-_NAME_IN_TEXT = re.compile(r"(?<![\w-])(?P<name>[\w-]{3,60})\\?[\"']?(?P<sign> ?[:=] ?| (?=\S))")
+_NAME_IN_TEXT = re.compile(
+    r"(?<![\w-])(?P<name>[\w-]{3,60})(?:\\?[\"']|\*\*)?"
+    r"(?P<sign> ?[:=](?:\*\*)? *| (?=\S)|>(?=[^<]+</)|(?<=[\"']), ?(?:\\?[\"']value\\?[\"']: ?)?)"
+)
+_BRACKETS = re.compile(r"[\[{(][^\[\]{}()]{0,2000}")
+_QUOTED_ITEM = re.compile(
+    r"""(?:["'](?P<key>[^"'\\]*)\\?["']: ?b?\\?)?["'](?P<item>[^"'\\]*)\\?["'](?!:)"""
+)
 _VALUE_IN_TEXT = re.compile(
     r"\\\"(?P<escaped>[^\"\\]+)|\"(?P<double>(?:[^\"\\\n]|\\.)+)|b?'(?P<single>[^'\n]+)"
-    r"|(?P<bare>[^\s\"'&,;(){}\[\]\\=]+=*)"
+    r"|(?P<bare>[^\s\"'&,;(){}\[\]\\=<]+=*)"
 )
 _CUT = "…"
 _LEAST_CUT_LENGTH = 4
@@ -70,25 +76,13 @@ def hide_secrets(trace: Trace) -> Trace:
 
 
 def environment_secrets() -> list[str]:
-    found = []
+    found, names = [], SecretNames.from_environment()
     for name, value in os.environ.items():
         found += [match["secret"] for match in _URL_PASSWORD.finditer(value)]
-        is_key = name.endswith("_KEY") and len(value) >= _LONG
-        if (is_key or is_secret(name, value)) and not os.path.exists(value):  # noqa: PTH110
+        is_key = names.kind(name) == "key" and looks_random(value, _LONG)
+        if (is_key or names.is_secret(name, value)) and not os.path.exists(value):  # noqa: PTH110
             found.append(value)
     return found
-
-
-def is_secret(name: str, value: object) -> bool:
-    """Tell whether a value that is kept under this name is a credential."""
-    kind = _kind_of(name)
-    if kind is None or not isinstance(value, str):
-        return kind == "password" and type(value) is int
-    if kind == "token":  # a bare `token` is often a word of a model's reply
-        return bool(value) and (name.lower() != "token" or _is_distinctive(value.strip()))
-    if kind == "group":
-        return "=" in value or ":" in value or _is_distinctive(value.rpartition(" ")[2])
-    return bool(value)
 
 
 def holds_hidden(value: Any) -> bool:
@@ -103,6 +97,7 @@ class Secrets:
     """Hides credentials in plain data, and remembers those that it has met."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
+        self._names = SecretNames.from_environment()
         self._known: set[str] = set()
         self._lengths: set[int] = set()
         self.found = False
@@ -117,9 +112,14 @@ class Secrets:
 
     def may_be_in(self, json_text: str) -> bool:
         """A quick test that spares most data a closer look."""
-        lower = json_text.lower()
-        words = (*_TELLING_WORDS, "login", "log_in", "signin", "sign_in")
-        return any(word in lower for word in words) or bool(self._known_in(json_text))
+        logins = ("login", "log_in", "signin", "sign_in")
+        return self._has_telling_word(json_text, *logins) or bool(self._known_in(json_text))
+
+    def _has_telling_word(self, text: str, *others: str) -> bool:
+        lower = text.lower()
+        if any(word in lower for word in (*_TELLING_WORDS, *others)):
+            return True
+        return any(name in letters_of(lower) for name in self._names.secret)
 
     def hide(self, value: T, name: str = "") -> T:
         """Return a copy of plain data without credentials. `name` is what it is kept under."""
@@ -155,34 +155,43 @@ class Secrets:
 
     def _result(self, step_name: str, output: Any) -> Any:
         """A step such as `get_token` or `login` may return a credential with no name on it."""
-        if isinstance(output, str) and " " not in output and _is_distinctive(output):
-            is_token = len(output) >= _LONG and any(map(str.isdigit, output))
-            if is_token and (_kind_of(step_name) or _LOGIN_STEP.search(step_name)):
-                return self._take(output)
-        return self._value(output)
+        if self._names.kind(step_name) in (None, "key") and not _LOGIN_STEP.search(step_name):
+            return self._value(output)
+        if isinstance(output, list | tuple):  # such as a token and its lifetime
+            output = [self._take(item) if _is_token(item) else item for item in output]
+        return self._take(output) if _is_token(output) else self._value(output)
 
     def _value(self, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
             return self._mapping(value, name)
         if isinstance(value, list | tuple):
             return self._list(value, name)
-        if name and is_secret(name, value):
+        if name and self._names.is_secret(name, value):
             return self._take(str(value))
         return self._text(value) if isinstance(value, str) else value
 
     def _mapping(self, mapping: dict[Any, Any], name: str) -> dict[Any, Any]:
-        is_group = _kind_of(name) == "group" or name.lower() in ("secrets", "passwords", "api_keys")
-        label = mapping.get("name") or mapping.get("key") if "value" in mapping else None
+        labels = (mapping.get(key) for key in _LABEL_KEYS) if "value" in mapping else ()
+        label = next((x for x in labels if isinstance(x, str) and self._names.kind(x)), None)
         hidden = {}
         for key, part in mapping.items():
-            under = str(key)
-            if is_group and isinstance(part, str) and under.lower() not in _DESCRIPTIVE_KEYS:
-                under = "secret"
-            elif key == "value":  # as in {"name": "Authorization", "value": ...}
-                under = label if isinstance(label, str) and _kind_of(label) else name
+            # As in {"name": "Authorization", "value": ...}.
+            under = label if label and key == "value" else self._name_under(name, str(key), part)
             shown = self._text(key) if isinstance(key, str) and len(key) >= _LONG else key
+            while shown in hidden:  # two keys may differ only in their credentials
+                shown += HIDDEN
             hidden[shown] = self._value(part, under)
         return hidden
+
+    def _name_under(self, outer: str, key: str, part: object) -> str:
+        """In a mapping under a secret name, text has that name unless its key says otherwise."""
+        names = self._names
+        if not outer or not names.kind(outer) or names.is_secret(key, part):
+            return key
+        is_number = isinstance(part, int) and key != "value" and names.kind(outer) != "declared"
+        if is_number or _DESCRIPTIVE_KEY.fullmatch(key) or letters_of(key) in names.plain:
+            return key
+        return "secret" if outer.lower() == "cookies" else outer
 
     def _list(self, items: list[Any] | tuple[Any, ...], name: str) -> list[Any]:
         if name.lower() == "auth" and len(items) == 2:  # a user's name and password
@@ -205,12 +214,35 @@ class Secrets:
             text = _CUT.join([*map(self._without_cut_secret, cut), rest])
         if len(text) < 8:
             return text
-        lower = text.lower()
-        if not any(word in lower for word in _TELLING_WORDS):
+        if not self._has_telling_word(text):
             return text
         for form in _FORMS:
             text = self._without(text, [match.span("secret") for match in form.finditer(text)])
-        return self._without(text, _named_values(text))
+        return self._without(text, self._named_values(text))
+
+    def _named_values(self, text: str) -> Iterable[tuple[int, int]]:
+        """Find `password=X`, `"api_key": "X"`, `--token X`, `<secret>X<` and header pairs."""
+        for label in _NAME_IN_TEXT.finditer(text):
+            name, sign = label["name"], label["sign"]
+            if (sign == " " and not name.startswith("--")) or not self._names.kind(name):
+                continue
+            if sign.strip() == "," and not _is_header(name):
+                continue
+            if inside := _BRACKETS.match(text, label.end()):
+                items = list(_QUOTED_ITEM.finditer(text, *inside.span()))
+                for item in items[-1:] if name == "auth" and inside[0][0] != "{" else items:
+                    under = self._name_under(name, item["key"] or "", item["item"])
+                    if self._names.is_secret(under, item["item"]):
+                        yield item.span("item")
+            elif found := _VALUE_IN_TEXT.match(text, label.end()):
+                group = found.lastgroup or 0
+                value = found[group]
+                # In "Reset your password: open the link", what follows is prose.
+                is_prose = (
+                    group == "bare" and ":" in sign and _is_word(value.rstrip(".!?"))
+                )
+                if not is_prose and self._names.is_secret(name, value):
+                    yield found.span(group)
 
     def _without(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
         pieces, position = [], 0
@@ -254,13 +286,12 @@ class Secrets:
         return sorted(found, key=len, reverse=True)
 
 
-@functools.lru_cache(maxsize=4096)
-def _kind_of(name: str) -> str | None:
-    words = "_".join(_WORD.findall(name[-80:])).lower()
-    if not words.endswith("tokens"):
-        words = re.sub(r"s$(?<!ss)|_(?:header|value|hash|confirmation)$", "", words)
-    match = _SECRET_NAME.search(words)
-    return match.lastgroup if match and not _ORDINARY_TOKEN.search(words) else None
+def _is_word(text: str) -> bool:
+    return not _is_distinctive(text) and (text[1:].islower() or text.isupper() or len(text) < 6)
+
+
+def _is_token(value: object) -> bool:
+    return isinstance(value, str) and "@" not in value and looks_random(value, _LONG)
 
 
 def _is_header(text: str) -> bool:
@@ -270,18 +301,3 @@ def _is_header(text: str) -> bool:
 def _is_distinctive(text: str) -> bool:
     """Tell whether text is too unusual to be an ordinary word, such as the placeholder `test`."""
     return len(text) >= _LONG or (len(text) >= 6 and not text.isalpha())
-
-
-def _named_values(text: str) -> Iterable[tuple[int, int]]:
-    """Find `password=X`, `"api_key": "X"`, `x-api-key: X` and `--token X` in text."""
-    for label in _NAME_IN_TEXT.finditer(text):
-        name, sign = label["name"], label["sign"]
-        if (sign == " " and not name.startswith("--")) or not _kind_of(name):
-            continue
-        if found := _VALUE_IN_TEXT.match(text, label.end()):
-            group = found.lastgroup or 0
-            value = found[group]
-            # In "Reset your password: open the link", what follows is prose.
-            is_prose = group == "bare" and ":" in sign and not _is_distinctive(value.rstrip(".!?"))
-            if not is_prose and is_secret(name, value):
-                yield found.span(group)

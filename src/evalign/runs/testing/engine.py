@@ -166,8 +166,6 @@ class Engine(Supervisor):
             f"{counted(len(again), 'run')} took place one at a time, because steps ran in a "
             "thread, task or process whose case could not otherwise be told."
         )
-        for agent in python:
-            agent.runs_alone = True
         for job in again:
             job.attempt = None
         await self._run_all(again, 1, stop_at_doubt=False)

@@ -57,5 +57,6 @@ def timed_out(timeout: float) -> str:
 def new_trace(case_id: str, inputs: list[Any]) -> Trace:
     given = plain(inputs)
     if len(given) == 1:
-        return Trace(case_id, input=given[0])
+        # An input of None could not otherwise be told from one that was not recorded.
+        return Trace(case_id, input=given[0], turns=given if given[0] is None else None)
     return Trace(case_id, input=given, turns=given)

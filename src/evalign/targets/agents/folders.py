@@ -10,6 +10,7 @@ import functools
 import importlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -35,9 +36,24 @@ def afresh() -> Iterator[None]:
                 del sys.modules[name]
         for forgotten in (_loaded_at, _set_aside, _holders):
             forgotten.clear()
-    before = set(_users_modules().values())
-    yield
-    _loaded_at.update({file: _modified(file) for file in set(_users_modules().values()) - before})
+    with noting_imports():
+        yield
+
+
+@contextlib.contextmanager
+def noting_imports() -> Iterator[None]:
+    """Remember the user's modules that are imported meanwhile, so that an edit to one is seen."""
+    before, start = set(_users_modules().values()), time.time_ns()
+    # Bytecode caches miss an edit of the same length within a second, and would run the old code.
+    was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = was_off
+        for file in set(_users_modules().values()) - before:
+            # A file that was edited during a long test may be newer than what was imported.
+            _loaded_at[file] = min(_modified(file), start)
 
 
 def _users_modules() -> dict[str, str]:

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from concurrent.futures import thread as pool_threads
@@ -19,7 +20,7 @@ from evalign.targets.agents import folders, live_spans
 from evalign.targets.agents.patches import Patches
 from evalign.targets.recording import owners
 from evalign.targets.recording.child_steps import PARENT_VARIABLE
-from evalign.targets.recording.scopes import NOBODY, OUTSIDE, SCOPE, Scope
+from evalign.targets.recording.scopes import NOBODY, OUTSIDE, SCOPE, Scope, Turn
 from evalign.targets.recording.workers import current_task
 
 _SENDER = "_evalign_sender"
@@ -27,6 +28,8 @@ _SENDER = "_evalign_sender"
 _lock = threading.Lock()
 _users = 0
 _installed = contextlib.ExitStack()
+# `print` keeps no reference to its stream, so Python crashes if that is freed while a run prints.
+_recent_streams: deque[object] = deque(maxlen=100)
 
 
 @contextlib.contextmanager
@@ -49,6 +52,7 @@ def watching() -> Iterator[None]:
 def prints_routed() -> contextlib.AbstractContextManager[object]:
     """Send what runs print to standard error."""
     stream: Any = sys.stdout and _RoutedOutput(sys.stdout)
+    _recent_streams.append(stream)
     return contextlib.redirect_stdout(stream)
 
 
@@ -80,6 +84,7 @@ def _install(patches: Patches) -> None:
     _follow_answers(patches, threading.Event, "set", "wait")
     live_spans.capture_spans(patches)
     folders.watch_imports(patches)
+    patches.enter_context(folders.noting_imports())
     patches.enter_context(prints_routed())
 
 
@@ -133,6 +138,8 @@ def _follow_processes(patches: Patches) -> None:
 
     @functools.wraps(start)
     def start_and_note(process: Any, *args: Any, **kwargs: Any) -> None:
+        if kwargs.get("env") is not None and patches.are_on:
+            kwargs["env"] = {**kwargs["env"], PARENT_VARIABLE: str(os.getpid())}
         start(process, *args, **kwargs)
         owners.note_start(process)
 
@@ -146,8 +153,7 @@ def _follow_answers(patches: Patches, kind: type, sending: str, receiving: str) 
     @functools.wraps(send)
     def send_from_run(carrier: object, *args: Any, **kwargs: Any) -> None:
         scope = SCOPE.get()
-        is_empty = len(args) == 1 and args[0] is None  # such as a semaphore's turn
-        if scope and not scope.recording.closed and not is_empty:
+        if scope and not scope.recording.closed and not isinstance(carrier, Turn):
             setattr(carrier, _SENDER, scope.recording)
         send(carrier, *args, **kwargs)
 

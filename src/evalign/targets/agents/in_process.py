@@ -15,9 +15,8 @@ from evalign.targets.agents.base import Agent, new_trace, timed_out
 from evalign.targets.agents.conversation import Conversation
 from evalign.targets.agents.shared_loop import SharedLoop, shared_loop
 from evalign.targets.recording import owners
-from evalign.targets.recording.recorder import name_of
 from evalign.targets.recording.scopes import SCOPE, Recording, Scope
-from evalign.targets.recording.user_code import holds, is_library
+from evalign.targets.recording.user_code import address_of, holds, is_library
 from evalign.traces.steps import Trace
 from evalign.traces.values import describe_error
 
@@ -33,10 +32,8 @@ class InProcess(Agent):
     def __init__(self, target: object) -> None:
         self.target = target
         self._needs_callers_loop: bool | None = None
-        self.address = (getattr(target, "__module__", None), name_of(target))
+        self.address = address_of(target)
         self.doubts: dict[tuple[str, int], str] = {}
-        self.runs_alone = False
-        """Whether each run is the only one, and so can wait for workers that cases share."""
         self._latest: dict[tuple[str, int], object] = {}
 
     async def run(
@@ -76,7 +73,7 @@ class InProcess(Agent):
             self._latest[run] = token = object()
             self.doubts.pop(run, None)
             attempt = _Attempt(Recording(functools.partial(self._note_doubt, run, token)), needs)
-            await attempt.run(self.target, inputs, timeout, alone=self.runs_alone)
+            await attempt.run(self.target, inputs, timeout)
             if not attempt.stranded:
                 return attempt
 
@@ -94,9 +91,7 @@ class _Attempt:
         self._ended: asyncio.Future[str | None] = self._home.create_future()
         self._delay_before = 0.0
 
-    async def run(
-        self, target: object, inputs: list[Any], timeout: float | None, *, alone: bool
-    ) -> None:
+    async def run(self, target: object, inputs: list[Any], timeout: float | None) -> None:
         context = contextvars.copy_context()
         runner = owners.RunnerThread(target=context.run, args=(self._work, target, inputs))
         self.recording.runner = runner
@@ -106,8 +101,7 @@ class _Attempt:
             await self._supervise(timeout)
             if self._ended.done() and not self.error:
                 await owners.wait_for_own_work(self.recording)
-                if alone:
-                    await owners.wait_for_workers(self.recording)
+            await owners.wait_for_workers(self.recording)
         finally:
             owners.end_run(self.recording)
             unfinished = self.recording.close()

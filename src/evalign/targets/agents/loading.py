@@ -100,17 +100,11 @@ def _place_of(error: BaseException) -> str:
 
 @contextlib.contextmanager
 def _importing() -> Iterator[None]:
-    # Bytecode caches miss an edit of the same length within a second, and would run the old agent.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    importlib.invalidate_caches()
-    try:
-        with contextlib.redirect_stdout(sys.stderr), Patches() as patches:
-            # The module may start a process now that does the agent's work later.
-            patches.set_variable(PARENT_VARIABLE, str(os.getpid()))
-            folders.watch_imports(patches)
-            yield
-    finally:
-        sys.dont_write_bytecode = before
+    with contextlib.redirect_stdout(sys.stderr), Patches() as patches:
+        # The module may start a process now that does the agent's work later.
+        patches.set_variable(PARENT_VARIABLE, str(os.getpid()))
+        folders.watch_imports(patches)
+        yield
 
 
 def _load_named(name: str) -> ModuleType:

@@ -17,6 +17,7 @@ from typing import Any
 from evalign.targets.agents.hooks import start_as_daemon
 from evalign.targets.recording import owners
 from evalign.targets.recording.scopes import NOBODY, SCOPE, Recording
+from evalign.targets.recording.user_code import is_library
 from evalign.targets.recording.workers import current_task
 
 if sys.platform == "win32":
@@ -67,6 +68,14 @@ class SharedLoop(_PlatformLoop):
         task: asyncio.Task[Any] = super().create_task(*args, **kwargs)
         owners.note_start(task)
         return task
+
+    def call_at(self, *args: Any, **kwargs: Any) -> asyncio.TimerHandle:  # type: ignore[override]
+        timer = super().call_at(*args, **kwargs)
+        # Libraries' timers are timeouts and sleeps. `call_later` adds one frame.
+        callers = sys._getframe(1), sys._getframe(2)
+        if not all(is_library(caller.f_code.co_filename) for caller in callers):
+            owners.note_start(timer)
+        return timer
 
     def _occupy(self, callback: Callable[..., object], args: tuple[Any, ...]) -> None:
         scope = SCOPE.get()

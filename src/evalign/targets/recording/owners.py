@@ -1,8 +1,9 @@
-"""Decides which run a step belongs to, and never by guessing.
+"""Decides which run a step belongs to.
 
-A step is a run's if it happens in that run's context, or in a shared worker while that run is the
-only one that the worker can be serving. Any other step puts every run that it could belong to in
-doubt. The engine then runs those again, one at a time.
+A step is a run's own if it happens in that run's thread, or in a task or executor job that the run
+started. Any other step could belong to any run that has begun since the process was last quiet.
+If there is only one such run, the step is that run's. Otherwise they are all in doubt, and the
+engine repeats them one at a time. A run that is alone lasts until the process is quiet again.
 """
 
 import asyncio
@@ -14,13 +15,14 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
-from evalign.targets.recording.child_steps import Inbox, outbox
+from evalign.targets.recording.child_steps import ChildStep, outbox, receiving
 from evalign.targets.recording.scopes import NOBODY, OUTSIDE, SCOPE, Recording, Scope
 from evalign.targets.recording.workers import (
-    CHILD_PROCESSES,
+    POOLS,
     current_task,
     is_alive,
-    processes_are_busy,
+    is_server,
+    other_workers,
     survey,
 )
 
@@ -32,19 +34,25 @@ _MOST_WORKER_SECONDS = 30.0
 _QUIET_SECONDS = 0.2
 _POLL_SECONDS = 0.01
 
+_UNKNOWN_OWNER = (
+    "{} ran in a thread, task or process that may have been working for another case, so it "
+    "cannot be told whose step it is. Record the step where the job is sent, or have the agent "
+    "wait for the job and the worker take its jobs from a queue."
+)
+
 _lock = threading.RLock()
-_inbox: Inbox | None = None
 _tracking_in = 0
-_running: set[Recording] = set()
-_last_ended = NOBODY
+"""The id of the process in which Python agents are being tested."""
+_candidates: list[Recording] = []
+"""The runs that have begun since the process was last quiet."""
+_last_alone = NOBODY
 _last_shared_step = 0.0
-_ownerless: set[Any] = set()
-"""The tasks and processes that belong to no run under way."""
+_started: set[Any] = set()
+"""The tasks, timers and processes that agents have started."""
 _shared: set[Any] = set()
-"""The workers that have recorded a step with no run's context."""
+"""The workers that have taken a step outside a run's own context."""
 _left_busy: dict[Any, list[Recording]] = {}
-"""For each worker, the runs that have ended since it last had nothing to do."""
-_never_idle: set[Any] = set()
+"""The workers that are no longer waited for, each with the runs that it may still be serving."""
 
 
 class RunnerThread(threading.Thread):
@@ -56,19 +64,20 @@ class RunnerThread(threading.Thread):
 
 @contextlib.contextmanager
 def tracking() -> Iterator[None]:
-    global _inbox, _tracking_in, _last_ended, _last_shared_step
-    with contextlib.closing(Inbox()) as inbox:
-        _inbox, _tracking_in = inbox, os.getpid()
+    global _tracking_in, _last_alone, _last_shared_step
+    with receiving(_add_child_step):
+        _tracking_in = os.getpid()
         try:
             yield
         finally:
-            _inbox, _last_ended, _last_shared_step = None, NOBODY, 0.0
+            _tracking_in, _last_alone, _last_shared_step = 0, NOBODY, 0.0
+            _candidates.clear()
 
 
 def scope_of_step(name: str) -> Scope | None:
     """Call this as a step begins. None means that it is not to be recorded."""
     scope = SCOPE.get()
-    if _inbox is None or os.getpid() != _tracking_in:
+    if not _tracking_in or os.getpid() != _tracking_in:
         if scope and scope.recording.is_outbox:
             return scope
         to_parent = outbox()
@@ -78,16 +87,18 @@ def scope_of_step(name: str) -> Scope | None:
     scope = scope or Scope(NOBODY)
     recording, thread, task = scope.recording, threading.current_thread(), current_task()
     is_own = thread is recording.runner or (task is not None and task is recording.task)
-    if not recording.closed:
+    if not recording.closed and scope.worker is None:
         recording.has_steps = True
         if not is_own:
-            recording.helpers.add(scope.worker or task)
+            recording.helpers.add(task)
         return scope
-    if recording is not NOBODY and (is_own or not recording.left_workers):
+    if recording.closed and recording is not NOBODY and (is_own or not recording.left_workers):
         recording.doubt(too_late(name))
         return None
     owner = _only_owner(scope.worker or task or thread, name)
-    return Scope(owner) if owner else None
+    if owner is None:
+        return None
+    return scope if owner is recording else Scope(owner)
 
 
 def too_late(name: str) -> str:
@@ -98,90 +109,84 @@ def too_late(name: str) -> str:
 
 
 def note_start(worker: object, *, is_expected: bool = False) -> None:
-    """Note a thread, task or process that the current code has started."""
+    """Note a thread, task, timer or process that the current code has started."""
     scope = SCOPE.get()
     if scope and not scope.recording.closed:
         scope.recording.started.add(worker)
         if is_expected:
             scope.recording.expected.add(worker)
-    elif _inbox and scope is not OUTSIDE and not isinstance(worker, threading.Thread):
-        _ownerless.add(worker)
+    elif _tracking_in and scope is not OUTSIDE:
+        _started.add(worker)
 
 
 def note_answer(sender: Recording, receiver: Recording) -> None:
-    """A run that answers another may have taken steps for it."""
-    if sender.has_steps and receiver in sender.overlapped:
-        for recording in (sender, receiver):
-            recording.doubt(
-                "Another case did part of this one's work, so it cannot be told whose steps are "
-                "whose. Test them in separate runs."
-            )
+    """A run that answers another, as in a batch, may have taken steps for it."""
+    both = sender, receiver
+    if sender.has_steps and sender is not receiver and all(each in _candidates for each in both):
+        _doubt(both, "A step")
 
 
 def begin_run(recording: Recording) -> None:
     with _lock:
-        _take_child_steps()
         if _left_busy:
-            _busy_workers()
-        for other in _running:
-            other.overlapped.add(recording)
-            recording.overlapped.add(other)
-        _running.add(recording)
+            _survey()
+        _candidates.append(recording)
 
 
 def end_run(recording: Recording) -> None:
-    global _last_ended
     with _lock:
-        _take_child_steps()
-        _running.discard(recording)
-        _last_ended = recording
-        survivors = survey({*recording.started, *recording.helpers}, recording.helpers)
-        survivors.pop(CHILD_PROCESSES, None)
-        recording.left_workers = any(map(is_alive, list(recording.started)))
-        if survivors and recording.helpers and recording.overlapped:
-            # A worker that this run started has its context whoever sends the jobs.
-            for each in (recording, *recording.overlapped):
-                each.doubt(_unknown_owner("A step"))
-        _ownerless.update(w for w in list(recording.started) if not isinstance(w, threading.Thread))
+        left = set(filter(is_alive, list(recording.started)))
+        tasks = [w for w in (*left, *recording.helpers) if isinstance(w, asyncio.Task)]
+        # A task that outlives its run may be a worker, which has this context whoever sends jobs.
+        if recording.helpers and len(_candidates) > 1 and survey(tasks, recording.helpers):
+            _doubt(_candidates, "A step")
+        recording.left_workers = bool(left)
+        _started.update(left)
         recording.started.clear()
         recording.helpers.clear()
-        for worker in _busy_workers():
-            _left_busy.setdefault(worker, []).append(recording)
 
 
 async def wait_for_own_work(recording: Recording) -> None:
     """Let the threads and pool jobs that the agent left behind finish, since they are its run's."""
     deadline = time.monotonic() + OWN_WORK_SECONDS
-    while recording.expected:
-        left = list(recording.expected)
-        threads = survey(left, recording.helpers)
-        if not any(threads.values()) and not any(isinstance(work, Future) for work in left):
+    while left := list(recording.expected):
+        if not any(survey(left, _shared).values()) and not any(isinstance(w, Future) for w in left):
             return
         if time.monotonic() > deadline:
-            recording.fault = recording.fault or (
-                f"A thread or pool job was still running {OWN_WORK_SECONDS:g} s after the agent "
-                "returned, so steps may be missing. Have the agent wait for it, or make a thread "
-                "that never ends a daemon."
-            )
+            recording.fault = recording.fault or _still_running("A thread or pool job")
             return
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def wait_for_workers(recording: Recording = NOBODY) -> None:
-    """Wait until no worker has a job in hand, so that their steps come before the next run."""
-    start = time.monotonic()
+async def wait_for_workers(alone: Recording | None = None) -> None:
+    """Wait until the process is quiet, so that later steps are not those of the runs so far.
+
+    Call it with a run whose agent has returned, which waits only while it is the only one, or
+    with no argument when no run is under way.
+    """
+    global _last_alone
+    start = last_busy = time.monotonic()
     while True:
         with _lock:
-            _take_child_steps()
-            busy = _busy_workers(list(recording.started)) - _never_idle
-        now = time.monotonic()
-        # A worker that collects a batch waits on its queue for a moment with jobs in hand.
-        if not busy and (not _last_shared_step or now - start > _QUIET_SECONDS):
-            return
-        silence = now - max(start, _last_shared_step)
-        if silence > WORKER_SECONDS or now - start > _MOST_WORKER_SECONDS:
-            _never_idle.update(busy)
-            return
+            if alone and _candidates != [alone]:
+                return
+            states, now = _survey(alone.started if alone else ()), time.monotonic()
+            busy = {worker for worker, is_busy in states.items() if is_busy}
+            awaited = busy - _left_busy.keys()
+            last_busy = now if awaited else last_busy
+            # A worker that collects a batch waits on its queue for a moment with jobs in hand.
+            pause = _QUIET_SECONDS if _last_shared_step or len(states) > len(busy) else 0
+            is_quiet = not awaited and now - max(last_busy, _last_shared_step) >= pause
+            patience = OWN_WORK_SECONDS if POOLS in awaited else WORKER_SECONDS
+            is_silent = now - max(start, _last_shared_step) > patience
+            if is_quiet or is_silent or now - start > _MOST_WORKER_SECONDS:
+                for worker in busy:
+                    _left_busy.setdefault(worker, []).extend(_candidates)
+                for recording in _candidates if POOLS in busy else ():
+                    recording.doubt(_still_running("A job of a process pool"))
+                _last_alone = alone or _last_alone
+                _candidates.clear()
+                return
         await asyncio.sleep(_POLL_SECONDS)
 
 
@@ -191,45 +196,41 @@ def _only_owner(worker: object, name: str) -> Recording | None:
     with _lock:
         _last_shared_step = time.monotonic()
         _shared.add(worker)
-        earlier = _left_busy.get(worker, [])
-        if len(_running) == 1 and not earlier:
-            return next(iter(_running))
-        for recording in [*_running, *earlier] or [_last_ended]:
-            recording.doubt(_unknown_owner(f"The step '{name}'"))
+        earlier = [] if is_server(worker) else _left_busy.get(worker, [])
+        if len(_candidates) == 1 and not earlier and not _candidates[0].closed:
+            return _candidates[0]
+        _doubt([*_candidates, *earlier] or [_last_alone], f"The step '{name}'")
         del earlier[1:]  # they know now, and one is enough to keep the worker suspect
         return None
 
 
-def _unknown_owner(step: str) -> str:
+def _doubt(recordings: Iterable[Recording], step: str) -> None:
+    reason = _UNKNOWN_OWNER.format(step)
+    for recording in recordings:
+        recording.doubt(reason)
+
+
+def _still_running(work: str) -> str:
     return (
-        f"{step} ran in a thread, task or process that may have been working for another case, so "
-        "it cannot be told whose step it is. Record the step where the job is sent, or have the "
-        "agent wait for the job and the worker take its jobs from a queue.Queue or asyncio.Queue."
+        f"{work} was still running {OWN_WORK_SECONDS:g} s after the agent returned, so steps may "
+        "be missing. Have the agent wait for it, or make a thread that never ends a daemon."
     )
 
 
-def _take_child_steps() -> None:
-    for key, timed, fault in _inbox.take() if _inbox else ():
-        if owner := _only_owner(CHILD_PROCESSES, timed.step.name):
-            owner.child_steps[key] = timed
-            owner.fault = owner.fault or fault
+def _add_child_step(sent: ChildStep) -> None:
+    with _lock:
+        process = next((w for w in _left_busy if getattr(w, "pid", None) in sent.pids), POOLS)
+        if owner := _only_owner(process, sent.timed.step.name):
+            owner.child_steps[sent.key] = sent.timed
+            owner.fault = owner.fault or sent.fault
 
 
-def _busy_workers(also: Iterable[object] = ()) -> set[Any]:
-    """Find the workers that may have a job in hand, and forget what is known of the others."""
-    for workers in (_ownerless, _shared):
+def _survey(also: Iterable[object] = ()) -> dict[Any, bool]:
+    """Tell of each worker whether it is busy, and forget what was known of those that are not."""
+    for workers in (_started, _shared):
         workers -= {worker for worker in list(workers) if not is_alive(worker)}
-    callers = (threading.main_thread(), threading.current_thread())
-    threads = [
-        thread
-        for thread in threading.enumerate()
-        if thread not in callers and not isinstance(thread, RunnerThread)
-    ]
-    states = survey({*threads, *_ownerless, *_shared, *also}, _shared)
-    busy = {worker for worker, is_busy in states.items() if is_busy}
-    if processes_are_busy():
-        busy.add(CHILD_PROCESSES)
-    for worker in _left_busy.keys() - busy:
+    everything = {*other_workers(), *_started, *_shared, *also}
+    states = survey((w for w in everything if not isinstance(w, RunnerThread)), _shared)
+    for worker in [worker for worker in _left_busy if not states.get(worker)]:
         del _left_busy[worker]
-    _never_idle.intersection_update(busy)
-    return busy
+    return states

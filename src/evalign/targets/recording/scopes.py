@@ -4,9 +4,9 @@ import copy
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any, NamedTuple
-from weakref import WeakSet
 
 from evalign.traces.steps import Step, TimedStep
 from evalign.traces.values import TooLargeError, plain
@@ -50,14 +50,12 @@ class Recording:
         """The agent's own `@step`, whose next call is already recorded as the agent's."""
         self.closed = self.abandoned = False
         self.child_steps: dict[str, TimedStep] = {}
-        self.overlapped: WeakSet[Recording] = WeakSet()
-        """The runs that were under way at some time during this one."""
         self.started: set[Any] = set()
-        """The threads, tasks and processes that this run started."""
+        """The threads, tasks, timers and processes that this run started."""
         self.expected: set[Any] = set()
         """Its pool jobs and the threads that are not daemons: work that is meant to finish."""
         self.helpers: set[Any] = set()
-        """The threads and tasks, beside its own, in which its steps ran; None for a pool's."""
+        """The tasks, beside its own, in which its steps ran; None for an executor's job."""
         self.has_steps = self.left_workers = False
         self.runner: threading.Thread | None = None
         self.task: object = None
@@ -117,6 +115,10 @@ class Recording:
         self.abandoned = True
         for let_go in list(self.on_abandon):
             let_go()
+
+
+class Turn(Future[None]):
+    """A semaphore's slot. The run that passes it on has done no work for the one that gets it."""
 
 
 class Scope(NamedTuple):

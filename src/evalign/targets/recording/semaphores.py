@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from evalign.core.errors import InputError
 from evalign.targets.recording.recorder import is_async
-from evalign.targets.recording.scopes import SCOPE
+from evalign.targets.recording.scopes import SCOPE, Turn
 
 T = TypeVar("T", bound=Callable[..., Any])
 
@@ -65,7 +65,7 @@ class _Ticket:
         self._gate = gate
         scope = SCOPE.get()
         self._recording = scope.recording if scope and not scope.recording.closed else None
-        self.granted: Future[None] = Future()
+        self.granted: Future[None] = Turn()
 
     def count(self, *, waiting: int = 0, holding: int = 0) -> None:
         if self._recording:

@@ -1,26 +1,51 @@
 """Tells the user's code from libraries', and what that code can reach."""
 
 import asyncio
+import contextlib
 import functools
 import gc
 import os
+import sys
 import sysconfig
 import threading
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep)
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep)
 _MOST_OBJECTS = 200_000
 # Nearly everything in the process can be reached through these.
 _NOT_ENTERED = (asyncio.AbstractEventLoop, threading.Thread, FrameType, ModuleType, type)
+
+_labels: dict[int, str] = {}
 
 
 @functools.cache
 def is_library(file: str) -> bool:
     installed = "site-packages" in file or "dist-packages" in file
     return installed or file.startswith((*_LIBRARY_FOLDERS, "<frozen"))
+
+
+def address_of(agent: object) -> object:
+    """Return plain data that is equal only for the same agent.
+
+    A function or class at the top of a module is known by its name. Lambdas, closures, partials
+    and instances share their names, so each is known only as the object that it is.
+    """
+    if isinstance(agent, MethodType):
+        return address_of(agent.__self__), agent.__name__
+    module = sys.modules.get(getattr(agent, "__module__", None) or "")
+    name = getattr(agent, "__qualname__", "")
+    if module and vars(module).get(name) is agent:
+        return vars(module).get("__file__") or module.__name__, name
+    label = _labels.get(id(agent)) or os.urandom(16).hex()
+    if id(agent) not in _labels:
+        with contextlib.suppress(TypeError):  # without a weak reference it is new every time
+            weakref.finalize(agent, _labels.pop, id(agent), None)
+            _labels[id(agent)] = label
+    return label
 
 
 def holds(agent: object, value: object) -> bool:

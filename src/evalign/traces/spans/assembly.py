@@ -20,6 +20,7 @@ from evalign.traces.spans.tool_calls import Request, join_calls
 from evalign.traces.steps import Step, TimedStep, Trace
 
 _EMPTY_TEXT = re.compile(r'"(?:content|text)": ?""')
+_NEW_TASK = "New task:\n"
 
 
 def traces_from_spans(spans: Iterable[Span]) -> list[Trace]:
@@ -63,6 +64,7 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
     asked += [seen.input for seen in models]
     trace.input = next((value for value in asked if value is not None), None)
     trace.input = last_said("user", messages_in(trace.input)) or trace.input
+    trace.input = _task_in(trace.input, models) or trace.input
     # Of the conversations that hold the question, the longest has every turn of the user's.
     conversations = (user_turns(messages_in(value)) for value in asked)
     trace.turns = max(
@@ -75,6 +77,15 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
     trace.output = last_said("assistant", messages_in(trace.output)) or trace.output
     trace.error = next((s.error for s in observations if s.error and not s.parent_id), None)
     return trace
+
+
+def _task_in(question: object, models: list[Observation]) -> str | None:
+    """smolagents puts the user's task inside prompts of its own, which mark where it is."""
+    if not isinstance(question, str):
+        return None
+    said = (e.text for seen in models for e in events_of(seen.prompt) if isinstance(e, Said))
+    tasks = (text.removeprefix(_NEW_TASK) for text in said if text.startswith(_NEW_TASK))
+    return next((task for task in tasks if task in question), None)
 
 
 def _bare_answer(model: Observation) -> str | None:
