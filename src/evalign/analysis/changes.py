@@ -6,7 +6,7 @@ from math import inf
 from statistics import fmean
 from typing import Any, Literal
 
-from evalign.cases.probes import exceeds
+from evalign.cases.conditions import exceeds
 from evalign.cases.results import ConditionResult, Status
 from evalign.runs.testing.records import Attempts, CaseRecord
 

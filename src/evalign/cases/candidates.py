@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from evalign.cases.distances.base import Measured, Price, Unknown
+from evalign.cases.conditions import BoundCondition
+from evalign.cases.distances.base import Price, not_measured
 from evalign.cases.hiding import HIDDEN_KEY, depends_on_hidden, may_hide_key
 from evalign.cases.names import name_test
-from evalign.cases.probes import Probe
 from evalign.cases.results import Match
 from evalign.cases.schema import TestNode
+from evalign.evaluators.score import Score
 from evalign.traces.secrets import HIDDEN
 from evalign.traces.steps import Step
 
@@ -36,26 +37,31 @@ class StepIndex:
             self._named[pattern] = sorted([index for name in names for index in self.by_name[name]])
         return self._named[pattern]
 
-    def values(self, pattern: str, probe: Probe) -> dict[int, Any]:
-        key = pattern, probe.source
+    def values(self, pattern: str, bound: BoundCondition) -> dict[int, Any]:
+        key = pattern, bound.source
         if key not in self._values:
-            values = self._values[key] = probe.read(self.steps, self.named(pattern))
+            values = self._values[key] = bound.read(self.steps, self.named(pattern))
             for step in self.named(pattern) if self.has_gaps else ():
-                whole = getattr(self.steps[step], probe.condition.of)
-                if step not in values and may_hide_key(whole, probe.path):
+                whole = getattr(self.steps[step], bound.condition.of)
+                if step not in values and may_hide_key(whole, bound.path):
                     values[step] = HIDDEN_KEY
         return self._values[key]
 
 
 class Candidates:
     def __init__(
-        self, node: TestNode, position: int, probes: list[Probe], index: StepIndex
+        self, node: TestNode, position: int, conditions: list[BoundCondition], index: StepIndex
     ) -> None:
-        self.node, self.position, self.probes, self.steps = node, position, probes, index.shown
+        self.node, self.position, self.conditions, self.steps = (
+            node,
+            position,
+            conditions,
+            index.shown,
+        )
         self._index = index
         self.named = index.named(node.name)
-        self.values = {probe: index.values(node.name, probe) for probe in probes}
-        self.measured: dict[Probe, dict[int, Measured]] = {probe: {} for probe in probes}
+        self.values = {bound: index.values(node.name, bound) for bound in conditions}
+        self.measured: dict[BoundCondition, dict[int, Score]] = {bound: {} for bound in conditions}
         self.complete = self.named
         """The steps of that name that have every key."""
         for values in self.values.values():
@@ -65,54 +71,54 @@ class Candidates:
         """The steps that no condition has ruled out, each with its least possible cost so far."""
         self.open = self.complete
         """Those of them that the order has not ruled out either."""
-        self.unknown: dict[int, tuple[Probe, Unknown]] = {}
-        for probe in probes:
-            if probe.condition.aggregation or probe.distance.text_only:
-                values = self.values[probe]
+        self.unknown: dict[int, tuple[BoundCondition, Score]] = {}
+        for bound in conditions:
+            if bound.condition.aggregation or bound.distance.text_only:
+                values = self.values[bound]
                 readable = (step for step in self.complete if values[step] is not HIDDEN_KEY)
-                found = ((step, probe.plain_mismatch(values[step])) for step in readable)
-                self._record(probe, {step: noted for step, noted in found if noted is not None})
+                found = ((step, bound.plain_mismatch(values[step])) for step in readable)
+                self._record(bound, {step: score for step, score in found if score is not None})
 
-    def priced(self, price: Price) -> list[Probe]:
-        return [probe for probe in self.probes if probe.distance.price == price]
+    def priced(self, price: Price) -> list[BoundCondition]:
+        return [bound for bound in self.conditions if bound.distance.price == price]
 
-    async def measure(self, probe: Probe, steps: Iterable[int] | None = None) -> None:
+    async def measure(self, bound: BoundCondition, steps: Iterable[int] | None = None) -> None:
         """Measure a condition on the open steps, or on the given ones."""
-        known, values = self.measured[probe], self.values[probe]
+        known, values = self.measured[bound], self.values[bound]
         wanted = [step for step in (self.open if steps is None else steps) if step not in known]
         if self._index.has_gaps:
-            expected, gap = probe.condition.value, Unknown(_HIDDEN_VALUE, probe.distance.floor)
+            expected, gap = bound.condition.value, not_measured(_HIDDEN_VALUE)
             # A judge never sees credentials, so it loses nothing where only a value was hidden.
             unsure = [
-                s for s in wanted if not probe.distance.asks_a_judge or values[s] is HIDDEN_KEY
+                s for s in wanted if not bound.distance.asks_a_judge or values[s] is HIDDEN_KEY
             ]
-            gaps = {s: gap for s in unsure if depends_on_hidden(probe.func, values[s], expected)}
-            self._record(probe, dict(gaps))
+            gaps = {s: gap for s in unsure if depends_on_hidden(bound.func, values[s], expected)}
+            self._record(bound, dict(gaps))
             wanted = [step for step in wanted if step not in gaps]
-        if probe.distance.asks_a_judge:  # its prompts leave the machine, and are stored
-            values = {step: self.shown(probe, step) for step in wanted}
+        if bound.distance.asks_a_judge:  # its prompts leave the machine, and are stored
+            values = {step: self.shown(bound, step) for step in wanted}
         if wanted:
-            results = await probe.measure([values[step] for step in wanted])
-            self._record(probe, dict(zip(wanted, results, strict=True)))
+            results = await bound.measure([values[step] for step in wanted])
+            self._record(bound, dict(zip(wanted, results, strict=True)))
 
-    def shown(self, probe: Probe, step: int) -> Any:
+    def shown(self, bound: BoundCondition, step: int) -> Any:
         """Return the step's value as it may be quoted, or None if it has no such key."""
-        values = self.values[probe]
+        values = self.values[bound]
         if step not in values or self.steps is self._index.steps:
             return values.get(step)
-        return probe.read(self.steps, [step]).get(step, HIDDEN)
+        return bound.read(self.steps, [step]).get(step, HIDDEN)
 
-    def _record(self, probe: Probe, results: dict[int, Measured]) -> None:
-        self.measured[probe].update(results)
-        costs, limited = self.costs, probe.condition.max_distance is not None
+    def _record(self, bound: BoundCondition, results: dict[int, Score]) -> None:
+        self.measured[bound].update(results)
+        costs, limited = self.costs, bound.condition.max_distance is not None
         for step, measured in results.items():
             if step not in costs:
                 continue
-            if isinstance(measured, Unknown):
-                self.unknown.setdefault(step, (probe, measured))
-                cost = probe.least_cost(measured)
-            else:
-                cost = probe.least_cost(measured) if limited else measured
+            cost = measured.value
+            if cost is None:
+                self.unknown.setdefault(step, (bound, measured))
+            if cost is None or limited:
+                cost = bound.least_cost(measured)
             if cost == math.inf:
                 del costs[step]
             else:
@@ -128,11 +134,11 @@ class Candidates:
         """Tell whether every condition has a distance on this step."""
         return step not in self.unknown and all(step in known for known in self.measured.values())
 
-    def failed(self, step: int) -> list[Probe]:
+    def failed(self, step: int) -> list[BoundCondition]:
         return [
-            probe
-            for probe, known in self.measured.items()
-            if step in known and probe.least_cost(known[step]) == math.inf
+            bound
+            for bound, known in self.measured.items()
+            if step in known and bound.least_cost(known[step]) == math.inf
         ]
 
     def match(self, step: int) -> Match:
@@ -149,7 +155,7 @@ class Candidates:
             trace_name=self.steps[step].name,
             distance=distance,
             conditions=[
-                probe.result(self.shown(probe, step), self.measured[probe].get(step))
-                for probe in self.probes
+                bound.result(self.shown(bound, step), self.measured[bound].get(step))
+                for bound in self.conditions
             ],
         )

@@ -11,12 +11,11 @@ from evalign.alignment.order import Order, order_of
 from evalign.alignment.slots import Costs
 from evalign.alignment.solving import align, align_most, usable_steps, within_order
 from evalign.cases.candidates import Candidates, StepIndex
-from evalign.cases.distances.base import Distance, Meter, Price
+from evalign.cases.conditions import BoundCondition, exceeds
+from evalign.cases.distances.base import Distance, Price
 from evalign.cases.explaining import explain, partial_costs, step_title, title, unmeasured
 from evalign.cases.functions import Functions
 from evalign.cases.keys import parse_key
-from evalign.cases.memoize import remembering
-from evalign.cases.probes import Probe, exceeds
 from evalign.cases.results import CaseResult, Problem
 from evalign.cases.schema import TestCase, TestNode
 from evalign.core.errors import MeasurementError
@@ -39,8 +38,8 @@ _MOST_NODES_ON_THE_LOOP = 12
 class _Plan:
     case: TestCase
     order: Order
-    expected: list[list[Probe]]
-    forbidden: list[list[Probe]]
+    expected: list[list[BoundCondition]]
+    forbidden: list[list[BoundCondition]]
     identities: list[object]
 
 
@@ -49,7 +48,7 @@ class Checker:
 
     def __init__(self, functions: Functions, models: "Models") -> None:
         self._functions, self._models = functions, models
-        self._meters: dict[int, Meter] = {}
+        self._distances: dict[int, Distance] = {}
         self._plans: dict[int, _Plan] = {}
 
     def prepare(self, case: TestCase) -> None:
@@ -99,36 +98,34 @@ class Checker:
         # The plan keeps its case alive, so that no other can take the id.
         if id(case) not in self._plans:
             numbers = count()
-            probes = [self._probes(node, numbers) for node in (*case.test_nodes, *case.forbidden)]
-            identities = [self._meter(probe.distance).identity for row in probes for probe in row]
+            conditions = [self._bind(node, numbers) for node in (*case.test_nodes, *case.forbidden)]
+            identities = [bound.distance.identity for row in conditions for bound in row]
             order, expected = order_of(case.predecessors()), len(case.test_nodes)
             self._plans[id(case)] = _Plan(
-                case, order, probes[:expected], probes[expected:], identities
+                case, order, conditions[:expected], conditions[expected:], identities
             )
         return self._plans[id(case)]
 
-    def _probes(self, node: TestNode, numbers: "count[int]") -> list[Probe]:
-        probes = []
+    def _bind(self, node: TestNode, numbers: "count[int]") -> list[BoundCondition]:
+        conditions = []
         for position, condition in enumerate(node.conditions):
-            distance = self._functions.distance_of(condition)
+            distance = self._connected(self._functions.distance_of(condition))
             func, path = self._functions.name_of(condition), parse_key(condition.key)
-            measure = self._meter(distance).measure
-            probes.append(Probe(condition, func, path, distance, measure, position, next(numbers)))
-        return probes
+            conditions.append(
+                BoundCondition(condition, func, path, distance, position, next(numbers))
+            )
+        return conditions
 
-    def _meter(self, distance: Distance) -> Meter:
-        if id(distance) not in self._meters:
-            meter = distance.connect(self._models)
-            if distance.price != Price.FREE:
-                meter = Meter(remembering(meter.measure), meter.identity)
-            self._meters[id(distance)] = meter
-        return self._meters[id(distance)]
+    def _connected(self, distance: Distance) -> Distance:
+        if id(distance) not in self._distances:
+            self._distances[id(distance)] = distance.for_run(self._models)
+        return self._distances[id(distance)]
 
 
 def _candidates(
-    nodes: list[TestNode], probes: list[list[Probe]], index: StepIndex
+    nodes: list[TestNode], conditions: list[list[BoundCondition]], index: StepIndex
 ) -> list[Candidates]:
-    return [Candidates(node, at, probes[at], index) for at, node in enumerate(nodes)]
+    return [Candidates(node, at, conditions[at], index) for at, node in enumerate(nodes)]
 
 
 async def _search(solve: Callable[..., T], rows: Sequence[object], order: Order) -> T:
@@ -140,10 +137,10 @@ async def _search(solve: Callable[..., T], rows: Sequence[object], order: Order)
 async def _measure(rows: list[Candidates], order: Order) -> bool:
     """Measure what the outcome can depend on. False as soon as no alignment is possible."""
     for row in rows:
-        for probe in row.priced(Price.FREE):
-            await row.measure(probe)
+        for bound in row.priced(Price.FREE):
+            await row.measure(bound)
     for price in (Price.CODE, Price.EMBEDDING, Price.CALL):
-        queues = {row: probes for row in rows if (probes := row.priced(price))}
+        queues = {row: conditions for row in rows if (conditions := row.priced(price))}
         for turn in range(max(map(len, queues.values()), default=0)):
             prune = usable_steps if price == Price.CALL else within_order
             kept = await _search(prune, [row.open for row in rows], order)
@@ -151,12 +148,16 @@ async def _measure(rows: list[Candidates], order: Order) -> bool:
                 return False
             for row, steps in zip(rows, kept, strict=True):
                 row.open = steps
-            due = [(row, probes[turn]) for row, probes in queues.items() if turn < len(probes)]
+            due = [
+                (row, conditions[turn])
+                for row, conditions in queues.items()
+                if turn < len(conditions)
+            ]
             if price == Price.CODE:
-                for row, probe in due:
-                    await row.measure(probe)
+                for row, bound in due:
+                    await row.measure(bound)
             else:
-                await asyncio.gather(*(row.measure(probe) for row, probe in due))
+                await asyncio.gather(*(row.measure(bound) for row, bound in due))
     return True
 
 
@@ -178,15 +179,15 @@ async def _align(plan: _Plan, rows: list[Candidates], index: StepIndex) -> CaseR
 
     matches = [row.match(step) for row, step in pairs]
     unbounded = limit is None and any(
-        probe.least_cost(row.measured[probe][step]) > 0
+        bound.least_cost(row.measured[bound][step]) > 0
         for row, step in pairs
-        for probe in row.probes
-        if probe.condition.max_distance is None and not probe.distance.has_threshold
+        for bound in row.conditions
+        if bound.condition.max_distance is None and not bound.distance.has_threshold
     )
     return CaseResult(
         status="aligned" if unbounded else "passed",
         distance=total,
-        avg_distance=total / max(1, sum(len(row.probes) for row in rows)),
+        avg_distance=total / max(1, sum(len(row.conditions) for row in rows)),
         coverage=len(steps) / len(index.steps) if index.steps else None,
         alignment={match.node_label: match.trace_idx for match in matches},
         matches=matches,
@@ -234,15 +235,15 @@ async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) 
     result.partial = [rows[node].match(step) for node, step in placed.items()]
     for row in rows:
         if row.position not in placed:
-            for probe in row.priced(Price.FREE):
-                await row.measure(probe, row.complete)
+            for bound in row.priced(Price.FREE):
+                await row.measure(bound, row.complete)
             result.misses.append(explain(row, rows, placed, order, index))
     return result
 
 
 async def _forbidden_steps(row: Candidates) -> list[Problem]:
-    for probe in sorted(row.probes, key=lambda probe: probe.distance.price):
-        await row.measure(probe)
+    for bound in sorted(row.conditions, key=lambda bound: bound.distance.price):
+        await row.measure(bound)
     problems = [
         Problem(
             kind="forbidden",

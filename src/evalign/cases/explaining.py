@@ -9,10 +9,10 @@ from typing import Any
 from evalign.alignment.order import Order
 from evalign.alignment.slots import Costs
 from evalign.cases.candidates import Candidates, StepIndex
-from evalign.cases.distances.base import Unknown, is_number
+from evalign.cases.conditions import BoundCondition
+from evalign.cases.distances.base import is_number
 from evalign.cases.hiding import hide_expected
 from evalign.cases.keys import MISSING, look_up, why_missing, write_key
-from evalign.cases.probes import Probe
 from evalign.cases.results import Cause, Miss
 from evalign.core.jsontext import as_text, to_json
 from evalign.core.text import counted, shorten
@@ -30,9 +30,9 @@ def title(row: Candidates) -> str:
 
 
 def unmeasured(row: Candidates, step: int) -> str:
-    probe, unknown = row.unknown[step]
+    bound, unknown = row.unknown[step]
     return (
-        f"Node {title(row)}: {probe.func} could not measure {_subject(probe)} of "
+        f"Node {title(row)}: {bound.func} could not measure {_subject(bound)} of "
         f"{step_title(row, step)}. {unknown.reason}"
     )
 
@@ -105,9 +105,9 @@ def step_title(row: Candidates, step: int) -> str:
     return f"step {step} ({shorten(row.steps[step].name, 60)})"
 
 
-def _subject(probe: Probe) -> str:
-    condition = probe.condition
-    return f"{condition.of} '{shorten(condition.key)}'" if probe.path else f"the {condition.of}"
+def _subject(bound: BoundCondition) -> str:
+    condition = bound.condition
+    return f"{condition.of} '{shorten(condition.key)}'" if bound.path else f"the {condition.of}"
 
 
 def _shown(value: Any) -> str:
@@ -130,17 +130,17 @@ def _no_step(pattern: str, index: StepIndex) -> str:
     return f"no step has that name. {'Similar names' if similar else 'The steps are'}: {names}."
 
 
-def _lacking(row: Candidates, step: int) -> list[Probe]:
-    return [probe for probe in row.probes if step not in row.values[probe]]
+def _lacking(row: Candidates, step: int) -> list[BoundCondition]:
+    return [bound for bound in row.conditions if step not in row.values[bound]]
 
 
 def _missing_key(row: Candidates, step: int) -> str:
-    probe = _lacking(row, step)[0]
-    of, key = probe.condition.of, shorten(probe.condition.key)
-    if not probe.path:
+    bound = _lacking(row, step)[0]
+    of, key = bound.condition.of, shorten(bound.condition.key)
+    if not bound.path:
         return f"{step_title(row, step)} has no {of}."
-    found = why_missing(getattr(row.steps[step], of), probe.path, of)
-    if of == "output" and look_up(row.steps[step].input, probe.path) is not MISSING:
+    found = why_missing(getattr(row.steps[step], of), bound.path, of)
+    if of == "output" and look_up(row.steps[step].input, bound.path) is not MISSING:
         found += " Its input has that key: add `of: input` if that is meant."
     return f"{step_title(row, step)} has no key '{key}' in its {of}. {found}"
 
@@ -148,17 +148,17 @@ def _missing_key(row: Candidates, step: int) -> str:
 def _most_alike(row: Candidates, steps: list[int], owners: Mapping[int, object]) -> int:
     def unlikeness(step: int) -> tuple[bool, int, float]:
         failed = row.failed(step)
-        return step in owners, len(failed), sum(_gap(row, probe, step) for probe in failed)
+        return step in owners, len(failed), sum(_gap(row, bound, step) for bound in failed)
 
     return steps[0] if len(steps) == 1 else min(steps[:_MOST_COMPARED], key=unlikeness)
 
 
-def _gap(row: Candidates, probe: Probe, step: int) -> float:
+def _gap(row: Candidates, bound: BoundCondition, step: int) -> float:
     """Rate from 0 to 1 how badly a step fails a condition."""
-    measured = row.measured[probe][step]
-    actual, expected = row.values[probe][step], probe.condition.value
-    if not isinstance(measured, Unknown) and measured < math.inf:
-        return 1 - 1 / (1 + abs(measured))
+    measured = row.measured[bound][step]
+    actual, expected = row.values[bound][step], bound.condition.value
+    if measured.value is not None and measured.value < math.inf:
+        return 1 - 1 / (1 + abs(measured.value))
     if is_number(actual) and is_number(expected) and abs(actual) + abs(expected) < 1e300:
         return 1 - 1 / (1 + abs(float(actual - expected)))
     one, other = (Counter(pairwise(as_text(value)[:1000])) for value in (actual, expected))
@@ -176,17 +176,18 @@ def _failures(row: Candidates, step: int) -> str:
     return f"{step_title(row, step)}{nearest} fails {described}"
 
 
-def _failure(row: Candidates, probe: Probe, step: int) -> str:
-    condition, measured = probe.condition, row.measured[probe][step]
-    actual = row.shown(probe, step)
-    expected = hide_expected(condition.value, probe.func, condition.key, Secrets())
-    wanted = "" if expected is None and probe.func != "eq" else f"expected {_shown(expected)}, "
-    parts = [f"{probe.func} on {_subject(probe)}: {wanted}got {_shown(actual)}."]
-    if probe.func in ("eq", "subset") and not condition.aggregation:
-        parts += islice(_differences(actual, expected, (), extra_keys=probe.func == "eq"), 1)
-    if not isinstance(measured, Unknown) and measured < math.inf:
-        parts.append(f"The distance is {measured:.4g}; max_distance is {condition.max_distance:g}.")
-    if reason := getattr(measured, "reason", ""):
+def _failure(row: Candidates, bound: BoundCondition, step: int) -> str:
+    condition, measured = bound.condition, row.measured[bound][step]
+    actual = row.shown(bound, step)
+    expected = hide_expected(condition.value, bound.func, condition.key, Secrets())
+    wanted = "" if expected is None and bound.func != "eq" else f"expected {_shown(expected)}, "
+    parts = [f"{bound.func} on {_subject(bound)}: {wanted}got {_shown(actual)}."]
+    if bound.func in ("eq", "subset") and not condition.aggregation:
+        parts += islice(_differences(actual, expected, (), extra_keys=bound.func == "eq"), 1)
+    if measured.value is not None and measured.value < math.inf:
+        limit = condition.max_distance
+        parts.append(f"The distance is {measured.value:.4g}; max_distance is {limit:g}.")
+    if reason := measured.reason:
         parts.append(shorten(reason, 300))
     return " ".join(parts)
 

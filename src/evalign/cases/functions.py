@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from evalign.cases.distances import exact, semantic
 from evalign.cases.distances.base import Distance
-from evalign.cases.distances.custom import custom
-from evalign.cases.distances.expression import expression
+from evalign.cases.distances.custom import Custom
+from evalign.cases.distances.expression import Expression
 from evalign.cases.schema import Condition
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 Builder = Callable[[Any, Mapping[str, Any]], Distance]
 
 BUILT_IN: Mapping[str, Builder] = {
-    "cosine_dist": semantic.cosine,
-    "chat_eval": semantic.chat,
-    "eq": exact.equals,
-    "any": exact.anything,
-    "eval": expression,
-    "regex": exact.regex,
-    "contains": exact.contains,
-    "subset": exact.subset,
-    "json_schema": exact.json_schema,
-    "close": exact.close,
+    "cosine_dist": semantic.Cosine,
+    "chat_eval": semantic.Chat,
+    "eq": exact.Equals,
+    "any": exact.Anything,
+    "eval": Expression,
+    "regex": exact.Regex,
+    "contains": exact.Contains,
+    "subset": exact.Subset,
+    "json_schema": exact.FitsSchema,
+    "close": exact.Close,
 }
 
 
@@ -85,14 +85,14 @@ class Functions:
 
     def _builder(self, name: str) -> Builder:
         if name in self._own:
-            return partial(custom, self._own[name])
+            return partial(Custom, self._own[name])
         if name in BUILT_IN:
             return BUILT_IN[name]
-        from evalign.cases.distances.evaluated import evaluated
+        from evalign.cases.distances.evaluated import Evaluated
 
         evaluators = self._evaluators
         if name in evaluators:
-            return partial(evaluated, evaluators[name])
+            return partial(Evaluated, evaluators[name])
         hint = did_you_mean(name, [*self._own, *BUILT_IN, *evaluators]) or (
             f" The functions are {', '.join([*BUILT_IN, *self._own])} and any evaluator's name."
         )

@@ -1,14 +1,16 @@
 """Pays for each distinct value once, even when several cases ask for it at the same time."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from evalign.cases.distances.base import Measure, Measured
+from evalign.evaluators.score import Score
+
+EvaluateMany = Callable[[Sequence[Any]], Awaitable[list[Score]]]
 
 
-def remembering(measure: Measure) -> Measure:
-    known: dict[object, Measured] = {}
+def memoize(measure: EvaluateMany) -> EvaluateMany:
+    known: dict[object, Score] = {}
     under_way: dict[object, asyncio.Event] = {}
 
     async def measure_new(values: dict[object, Any]) -> None:
@@ -21,7 +23,7 @@ def remembering(measure: Measure) -> Measure:
                 del under_way[key]
             done.set()
 
-    async def measure_once(values: Sequence[Any]) -> list[Measured]:
+    async def measure_once(values: Sequence[Any]) -> list[Score]:
         keys = list(map(_identity, values))
         wanted = dict(zip(keys, values, strict=True))
         while wanted := {key: value for key, value in wanted.items() if key not in known}:
@@ -36,7 +38,7 @@ def remembering(measure: Measure) -> Measure:
 
 def _identity(value: Any) -> object:
     """Tell true from 1 and "1", but not one order of keys from another."""
-    if isinstance(value, str):
+    if type(value) is float or isinstance(value, str):  # other numbers are keyed with their type
         return value
     if isinstance(value, int | float):
         return type(value), value

@@ -1,13 +1,21 @@
-"""What every distance function is, and the three things that measuring can give."""
+"""What the function of a condition is: an evaluator whose score is a distance.
+
+A distance of 0 is a match, and infinity is a mismatch. What could not be measured is a score with
+the status `error`. Values are evaluated many at a time, because aligning a case with a trace tries
+each condition on many steps.
+"""
 
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Self
 
+from evalign.cases.memoize import memoize
 from evalign.core.errors import InputError, MeasurementError, did_you_mean
+from evalign.evaluators.scales import Scale
+from evalign.evaluators.score import Score
 
 if TYPE_CHECKING:
     from evalign.providers.models import Models
@@ -15,31 +23,25 @@ if TYPE_CHECKING:
 MOST_TIMEOUTS = 3
 """After this many in one trace, a condition is not tried on its other steps."""
 
-
-class Noted(float):
-    """A distance with the reason for it."""
-
-    __slots__ = ("reason",)
-    reason: str
-
-    def __new__(cls, distance: float, reason: str) -> Self:
-        noted = super().__new__(cls, distance)
-        noted.reason = reason
-        return noted
+DISTANCE = Scale("score", -math.inf, math.inf, higher_is_better=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Unknown:
-    """A failure to measure, which is never a number. The distance is `low` at least."""
-
-    reason: str
-    low: float
+def at_distance(distance: float, reason: str = "") -> Score:
+    return Score(status="scored", value=distance, reason=reason, scale=DISTANCE)
 
 
-Measured = float | Unknown
-Measure = Callable[[Sequence[Any]], Awaitable[list[Measured]]]
+def mismatch(reason: str) -> Score:
+    return at_distance(math.inf, reason)
 
-NOT_TEXT = Noted(math.inf, "It is not text.")
+
+def not_measured(reason: str, kind: str = "not_measured") -> Score:
+    return Score(status="error", error=kind, reason=reason, scale=DISTANCE)
+
+
+# These are shared by all steps, so nothing may change them.
+MATCH = at_distance(0.0)
+MISMATCH = mismatch("")
+NOT_TEXT = mismatch("It is not text.")
 
 
 class Price(IntEnum):
@@ -51,27 +53,42 @@ class Price(IntEnum):
     CALL = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Meter:
-    measure: Measure
+class Distance:
+    """A function with one condition's expected value and options, which `__init__` checks.
+
+    A subclass gives `evaluate`, or `evaluate_many` if it waits for something or works in batches.
+    """
+
+    price = Price.FREE
+    floor = 0.0
+    """The least distance that it can give."""
+    text_only = False
+    has_threshold = False
+    """Whether every finite result has passed a limit of the function's own."""
+    never_mismatches = False
+    asks_a_judge = False
     identity: object = ""
     """What else decides the result, such as the model. None where that cannot be known."""
 
+    def evaluate(self, value: Any) -> Score:
+        """Score one value, or raise MeasurementError."""
+        raise NotImplementedError
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Distance:
-    """A function together with one condition's expected value and options."""
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        return evaluate_each(self.evaluate, values)
 
-    connect: Callable[["Models"], Meter]
-    """Finds the model, if it needs one, or raises InputError. No call is made."""
-    price: Price = Price.FREE
-    floor: float = 0.0
-    """The least that it can give."""
-    text_only: bool = False
-    has_threshold: bool = False
-    """Whether every finite result has passed a limit of the function's own."""
-    never_mismatches: bool = False
-    asks_a_judge: bool = False
+    def connect(self, models: "Models") -> None:
+        """Find the model, if it needs one, or raise InputError. No call is made."""
+
+    def for_run(self, models: "Models") -> Self:
+        """Return a connected copy, which pays for each distinct value only once."""
+        if self.price == Price.FREE and type(self).connect is Distance.connect:
+            return self
+        connected = copy(self)
+        connected.connect(models)
+        if self.price != Price.FREE:
+            connected.evaluate_many = memoize(connected.evaluate_many)  # type: ignore[method-assign, assignment]
+        return connected
 
 
 class OptionError(InputError):
@@ -97,49 +114,40 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def as_distance(result: Any) -> float:
+def as_distance(result: Any) -> Score:
     """True is a match and false a mismatch; a number is itself."""
     if isinstance(result, bool):
-        return 0.0 if result else math.inf
+        return MATCH if result else MISMATCH
     if not -math.inf < result:
         raise MeasurementError("bad_distance", f"It gave {result}, which is no distance.")
-    return float(result) if result < 1e300 else math.inf
+    return at_distance(float(result)) if result < 1e300 else MISMATCH
 
 
-def measure_each(
-    measure: Callable[[Any], float], values: Iterable[Any], floor: float = 0.0
-) -> list[Measured]:
-    results: list[Measured] = []
-    timeouts: list[Unknown] = []
+def evaluate_each(evaluate: Callable[[Any], Score], values: Iterable[Any]) -> list[Score]:
+    scores: list[Score] = []
+    timeouts: list[Score] = []
     for value in values:
         if len(timeouts) == MOST_TIMEOUTS:
-            results.append(timeouts[0])
+            scores.append(timeouts[0])
             continue
         try:
-            results.append(measure(value))
+            scores.append(evaluate(value))
         except MeasurementError as error:
-            results.append(unknown := Unknown(str(error), floor))
-            timeouts += [unknown] * (error.kind == "timeout")
-    return results
+            scores.append(not_measured(str(error), error.kind))
+            if error.kind == "timeout":
+                timeouts.append(scores[-1])
+    return scores
 
 
-def free(measure: Callable[[Any], float]) -> Distance:
-    async def measure_all(values: Sequence[Any]) -> list[Measured]:
-        return measure_each(measure, values)
-
-    meter = Meter(measure_all)
-    return Distance(connect=lambda models: meter)
-
-
-async def measure_together(
-    measure: Callable[[Any], Awaitable[Measured]], values: Sequence[Any], at_once: int
-) -> list[Measured]:
-    results: dict[int, Measured] = {}
+async def evaluate_together(
+    evaluate: Callable[[Any], Awaitable[Score]], values: Sequence[Any], at_once: int
+) -> list[Score]:
+    results: dict[int, Score] = {}
     waiting = enumerate(values)
 
     async def work() -> None:
         for position, value in waiting:
-            results[position] = await measure(value)
+            results[position] = await evaluate(value)
 
     workers = [asyncio.create_task(work()) for _ in range(min(at_once, len(values)))]
     try:

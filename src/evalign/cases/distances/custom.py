@@ -3,55 +3,70 @@
 import asyncio
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from evalign.cases.distances.base import (
     Distance,
-    Measured,
-    Meter,
     OptionError,
     Price,
-    Unknown,
     as_distance,
-    measure_together,
+    at_distance,
+    evaluate_together,
+    not_measured,
 )
 from evalign.core.errors import MeasurementError
 from evalign.core.text import shorten
+from evalign.evaluators.score import Score
 
 SECONDS = 300.0
 _AT_ONCE = 16
 _NUMBERS = (float, int)
 
 
-def custom(function: Callable[..., Any], expected: Any, options: Mapping[str, Any]) -> Distance:
-    _check_arguments(function, tuple(options))
-    is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+class Custom(Distance):
+    floor = -math.inf
+    identity = None  # the function may have changed since the last run
 
-    async def measure_one(value: Any) -> Measured:
-        timer = None
+    def __init__(
+        self, function: Callable[..., Any], expected: Any, options: Mapping[str, Any]
+    ) -> None:
+        _check_arguments(function, tuple(options))
+        self.function, self.expected, self.options = function, expected, options
+        is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        self.price = Price.CALL if is_async else Price.CODE
+
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        if self.price == Price.CALL:
+            return await evaluate_together(lambda v: _awaited(self._call(v)), values, _AT_ONCE)
+        results = map(self._call, values)
+        return [each if type(each) is Score else await _awaited(each) for each in results]
+
+    def _call(self, value: Any) -> Score | Awaitable[Any]:
         try:
-            result = function(_copy(value), _copy(expected), **options)
-            if not isinstance(result, _NUMBERS) and inspect.isawaitable(result):
-                async with asyncio.timeout(SECONDS) as timer:
-                    result = await result
+            result = self.function(_copy(value), _copy(self.expected), **self.options)
         except (Exception, SystemExit) as error:
-            if timer and timer.expired():
-                return Unknown(f"It passed the time limit of {SECONDS:g} s.", -math.inf)
-            message = f"It raised {type(error).__name__}: {shorten(str(error), 300)}"
-            return Unknown(message, -math.inf)
-        return _read(result)
+            return _raised(error)
+        if type(result) is float and -math.inf < result < 1e300:  # by far the most common
+            return at_distance(result)
+        is_pending = not isinstance(result, _NUMBERS) and inspect.isawaitable(result)
+        return result if is_pending else _read(result)
 
-    async def measure(values: Sequence[Any]) -> list[Measured]:
-        if is_async:
-            return await measure_together(measure_one, values, _AT_ONCE)
-        return [await measure_one(value) for value in values]
 
-    return Distance(
-        connect=lambda models: Meter(measure, identity=None),
-        price=Price.CALL if is_async else Price.CODE,
-        floor=-math.inf,
-    )
+async def _awaited(result: Score | Awaitable[Any]) -> Score:
+    if isinstance(result, Score):
+        return result
+    try:
+        async with asyncio.timeout(SECONDS) as timer:
+            return _read(await result)
+    except (Exception, SystemExit) as error:
+        if timer.expired():
+            return not_measured(f"It passed the time limit of {SECONDS:g} s.", "timeout")
+        return _raised(error)
+
+
+def _raised(error: BaseException) -> Score:
+    return not_measured(f"It raised {type(error).__name__}: {shorten(str(error), 300)}")
 
 
 def _check_arguments(function: Callable[..., Any], names: tuple[str, ...]) -> None:
@@ -67,13 +82,13 @@ def _check_arguments(function: Callable[..., Any], names: tuple[str, ...]) -> No
         ) from None
 
 
-def _read(result: Any) -> Measured:
+def _read(result: Any) -> Score:
     try:
         if not isinstance(result, _NUMBERS) and hasattr(result, "item"):
             result = result.item()  # a NumPy or torch scalar
         return as_distance(result)
     except (MeasurementError, ArithmeticError, RuntimeError, TypeError, ValueError):
-        return Unknown(f"It gave {shorten(repr(result))}, which is no distance.", -math.inf)
+        return not_measured(f"It gave {shorten(repr(result))}, which is no distance.")
 
 
 def _copy(value: Any) -> Any:

@@ -1,24 +1,22 @@
 """Any evaluator as a condition: its score scaled to 0..1, with 0 the best."""
 
-import math
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from evalign.cases.distances.base import (
     Distance,
-    Measured,
-    Meter,
-    Noted,
     OptionError,
     Price,
-    Unknown,
-    measure_together,
+    at_distance,
+    evaluate_together,
+    mismatch,
+    not_measured,
 )
 from evalign.columns.binding import bind_columns
 from evalign.columns.config import dump_spec, parse_spec
 from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.evaluators.base import Evaluator
+from evalign.evaluators.score import Score
 from evalign.evaluators.variables import role_of
 
 if TYPE_CHECKING:
@@ -28,39 +26,49 @@ _SETTINGS = ("model", "settings", "pass")
 _PRICES = {None: Price.FREE, "embedding": Price.EMBEDDING, "chat": Price.CALL}
 
 
-def evaluated(evaluator: Evaluator, expected: Any, options: Mapping[str, Any]) -> Distance:
-    variables = (*evaluator.variables, *evaluator.optional_variables)
-    given = {name: value for name, value in options.items() if name in variables}
-    spec = _configured(evaluator, {n: v for n, v in options.items() if n not in given})
-    subject, row = _fill_variables(spec, given, expected)
-    spec = spec.model_copy(update={"map": {name: name for name in (subject, *row)}})
+class Evaluated(Distance):
+    has_threshold = True
 
-    def connect(models: "Models") -> Meter:
-        (column,) = bind_columns([spec], [subject, *row], models)
-        scale, threshold = column.scale, column.threshold
-        assert scale is not None
-        assert threshold is not None
+    def __init__(self, evaluator: Evaluator, expected: Any, options: Mapping[str, Any]) -> None:
+        variables = (*evaluator.variables, *evaluator.optional_variables)
+        given = {name: value for name, value in options.items() if name in variables}
+        configured = _configured(evaluator, {n: v for n, v in options.items() if n not in given})
+        self._subject, self._row = _fill_variables(configured, given, expected)
+        mapping = {name: name for name in (self._subject, *self._row)}
+        self.evaluator = configured.model_copy(update={"map": mapping})
+        self._scale, self._threshold = configured.scale, configured.threshold
+        self.price = _PRICES[configured.model_kind]
+        self.asks_a_judge = self.price == Price.CALL
 
-        async def measure(value: Any) -> Measured:
-            try:
-                outcome = await column.compute({**row, subject: value})
-            except RunStoppedError as error:
-                return Unknown(str(error), 0.0)
-            if outcome.value is None:
-                return Unknown(outcome.reason, 0.0)
-            if not threshold.passes(outcome.value):
-                failed = f"The score {outcome.value:g} is not {threshold}. "
-                return Noted(math.inf, (failed if scale.kind == "score" else "") + outcome.reason)
-            best = scale.high if scale.higher_is_better else scale.low
-            return Noted(abs(best - outcome.value) / (scale.high - scale.low), outcome.reason)
+    def connect(self, models: "Models") -> None:
+        (self._column,) = bind_columns([self.evaluator], [self._subject, *self._row], models)
+        self._at_once = models.concurrency
+        known = (self._column.fingerprint, str(self._threshold))
+        self.identity = known if self.evaluator.is_reusable else None
 
-        together = partial(measure_together, measure, at_once=models.concurrency)
-        return Meter(together, (column.fingerprint, str(threshold)))
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        return await evaluate_together(self._compute, values, self._at_once)
 
-    price = _PRICES[spec.model_kind]
-    return Distance(
-        connect=connect, price=price, has_threshold=True, asks_a_judge=price == Price.CALL
-    )
+    async def _compute(self, value: Any) -> Score:
+        try:
+            score = await self._column.compute({**self._row, self._subject: value})
+        except RunStoppedError as error:
+            return not_measured(str(error), error.kind)
+        scale, threshold = self._scale, self._threshold
+        if score.label is not None:
+            passed = threshold.passes(score.label)
+            return (
+                at_distance(0.0, score.reason)
+                if passed
+                else mismatch(f"The label '{score.label}' is not {threshold}. {score.reason}")
+            )
+        if score.value is None:
+            return not_measured(score.reason, score.error or score.status)
+        if not threshold.passes(score.value):
+            failed = f"The score {score.value:g} is not {threshold}. "
+            return mismatch((failed if scale.kind == "score" else "") + score.reason)
+        best = scale.high if scale.higher_is_better else scale.low
+        return at_distance(abs(best - score.value) / (scale.high - scale.low), score.reason)
 
 
 def _configured(evaluator: Evaluator, options: Mapping[str, Any]) -> Evaluator:

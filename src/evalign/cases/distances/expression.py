@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from evalign.cases.distances.base import (
     Distance,
-    Measured,
-    Meter,
-    Noted,
     as_distance,
     check_options,
-    measure_each,
+    evaluate_each,
+    mismatch,
 )
 from evalign.cases.distances.program import Program, compile_program
 from evalign.core.errors import InputError, MeasurementError
 from evalign.core.text import shorten
+from evalign.evaluators.score import Score
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty
@@ -47,39 +46,40 @@ results
 """
 
 
-def expression(expected: Any, options: Mapping[str, Any]) -> Distance:
-    check_options("eval", options, {})
-    if not isinstance(expected, str):
-        raise InputError('eval needs a Python expression in quotes, such as "{0} < 5".')
-    program = compile_program(expected)
+class Expression(Distance):
+    floor = -math.inf
 
-    def measure_one(value: Any) -> float:
+    def __init__(self, expected: Any, options: Mapping[str, Any]) -> None:
+        check_options("eval", options, {})
+        if not isinstance(expected, str):
+            raise InputError('eval needs a Python expression in quotes, such as "{0} < 5".')
+        self.program = compile_program(expected)
+
+    def evaluate(self, value: Any) -> Score:
         try:
-            columns = program.arguments([value])
+            columns = self.program.arguments([value])
         except (KeyError, TypeError, ValueError) as error:
-            return Noted(math.inf, f"It does not fit the placeholder: {shorten(str(error))}.")
-        return _read(_run(program, columns, SECONDS)[0])
+            return mismatch(f"It does not fit the placeholder: {shorten(str(error))}.")
+        return _read(_run(self.program, columns, SECONDS)[0])
 
-    def in_one_trip(values: Sequence[Any], seconds: float) -> list[Measured] | None:
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        # Whatever takes more than a moment moves to a thread, where it cannot hold up agents.
+        quick = self._in_one_run(values, _MOMENT) if len(values) <= _FEW_VALUES else None
+        return quick or await asyncio.to_thread(self._with_full_time, values)
+
+    def _in_one_run(self, values: Sequence[Any], seconds: float) -> list[Score] | None:
         with suppress(KeyError, TypeError, ValueError, MeasurementError):
-            return measure_each(_read, _run(program, program.arguments(values), seconds), -math.inf)
+            return evaluate_each(_read, _run(self.program, self.program.arguments(values), seconds))
         return None
 
-    def patiently(values: Sequence[Any]) -> list[Measured]:
+    def _with_full_time(self, values: Sequence[Any]) -> list[Score]:
         # If they fail together, try each alone, so that a value spoils only itself.
-        together = in_one_trip(values, SECONDS) if len(values) > 1 else None
-        return together or measure_each(measure_one, values, -math.inf)
-
-    async def measure(values: Sequence[Any]) -> list[Measured]:
-        # Whatever takes more than a moment moves to a thread, where it cannot hold up agents.
-        quick = in_one_trip(values, _MOMENT) if len(values) <= _FEW_VALUES else None
-        return quick or await asyncio.to_thread(patiently, values)
-
-    return Distance(connect=lambda models: Meter(measure), floor=-math.inf)
+        together = self._in_one_run(values, SECONDS) if len(values) > 1 else None
+        return together or evaluate_each(self.evaluate, values)
 
 
-def _read(result: float | str) -> float:
-    return Noted(math.inf, f"{result}.") if isinstance(result, str) else as_distance(result)
+def _read(result: float | str) -> Score:
+    return mismatch(f"{result}.") if isinstance(result, str) else as_distance(result)
 
 
 def _run(program: Program, columns: list[list[Any]], seconds: float) -> list[float | str]:

@@ -7,21 +7,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalign.cases.distances.base import (
+    MATCH,
     Distance,
-    Measured,
-    Meter,
-    Noted,
     OptionError,
     Price,
-    Unknown,
+    at_distance,
     check_options,
-    free,
-    measure_together,
+    evaluate_together,
+    mismatch,
+    not_measured,
 )
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError, did_you_mean
 from evalign.core.jsontext import as_text
 from evalign.core.text import shorten
 from evalign.evaluators.fences import FENCE_RULE, fence_each
+from evalign.evaluators.score import Score
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
 
@@ -69,63 +69,76 @@ def _find_model(find: Callable[[str | None], T], name: str | None) -> T:
     return find(f"openai/{name}")
 
 
-def cosine(expected: Any, options: Mapping[str, Any]) -> Distance:
-    check_options("cosine_dist", options, {"model": str})
-    if not isinstance(expected, str):
-        return free(lambda value: Noted(math.inf, ONLY_TEXTS))
+class Cosine(Distance):
+    def __init__(self, expected: Any, options: Mapping[str, Any]) -> None:
+        check_options("cosine_dist", options, {"model": str})
+        self.expected, self.model = expected, options.get("model")
+        if isinstance(expected, str):  # anything else is a mismatch, and needs no model
+            self.price, self.text_only, self.never_mismatches = Price.EMBEDDING, True, True
 
-    def connect(models: "Models") -> Meter:
-        embedder = _find_model(models.embedder, options.get("model"))
+    def connect(self, models: "Models") -> None:
+        if self.text_only:
+            self._embedder = _find_model(models.embedder, self.model)
+            self.identity = self._embedder.identity
 
-        async def measure(texts: Sequence[str]) -> list[Measured]:
-            if all(text == expected for text in texts):
-                return [0.0] * len(texts)
-            try:
-                vectors = (await embedder.embed([expected, *texts])).astype(float)
-            except (MeasurementError, RunStoppedError) as error:
-                return [0.0 if text == expected else Unknown(str(error), 0.0) for text in texts]
-            # Vectors are single precision: further digits are noise.
-            distances = (1 - vectors[1:] @ vectors[0]).round(6).tolist()
-            return [
-                0.0 if text == expected or distance <= 1e-6 else distance
-                for text, distance in zip(texts, distances, strict=True)
-            ]
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        expected = self.expected
+        if not self.text_only:
+            return [mismatch(ONLY_TEXTS)] * len(values)
+        if all(text == expected for text in values):
+            return [MATCH] * len(values)
+        try:
+            vectors = (await self._embedder.embed([expected, *values])).astype(float)
+        except (MeasurementError, RunStoppedError) as error:
+            failure = not_measured(str(error), error.kind)
+            return [MATCH if text == expected else failure for text in values]
+        # Vectors are single precision: further digits are noise.
+        distances = (1 - vectors[1:] @ vectors[0]).round(6).tolist()
+        return [
+            MATCH if text == expected or distance <= 1e-6 else at_distance(distance)
+            for text, distance in zip(values, distances, strict=True)
+        ]
 
-        return Meter(measure, embedder.identity)
 
-    return Distance(connect=connect, price=Price.EMBEDDING, text_only=True, never_mismatches=True)
+class Chat(Distance):
+    price = Price.CALL
+    never_mismatches = True
+    asks_a_judge = True
 
+    def __init__(self, expected: Any, options: Mapping[str, Any]) -> None:
+        check_options("chat_eval", options, {"system_prompt": str, "model": str, "max": float})
+        self.model, self.high = (
+            options.get("model"),
+            1 if options.get("max") is None else options["max"],
+        )
+        if not 0 < self.high < math.inf:
+            raise OptionError("'max' must be a number above 0.")
+        self.prompt = options.get("system_prompt") or _DEFAULT_PROMPT
+        self._fill, self._system = (
+            _read_prompt(self.prompt, expected),
+            _SYSTEM.format(high=self.high),
+        )
 
-def chat(expected: Any, options: Mapping[str, Any]) -> Distance:
-    check_options("chat_eval", options, {"system_prompt": str, "model": str, "max": float})
-    high = 1 if options.get("max") is None else options["max"]
-    if not 0 < high < math.inf:
-        raise OptionError("'max' must be a number above 0.")
-    written = options.get("system_prompt") or _DEFAULT_PROMPT
-    fill, system = _read_prompt(written, expected), _SYSTEM.format(high=high)
-
-    def connect(models: "Models") -> Meter:
+    def connect(self, models: "Models") -> None:
         from evalign.providers.replies import read_score, score_schema
         from evalign.providers.settings import Settings
 
-        judge, settings = _find_model(models.chat, options.get("model")), Settings()
-        read = partial(read_score, low=0, high=high)
+        judge = _find_model(models.chat, self.model)
+        read = partial(read_score, low=0, high=self.high)
         schema = score_schema(0, 1)  # any number: a wider scale would allow only whole ones
+        self._ask = partial(judge.ask, read=read, schema=schema, settings=Settings())
+        self._at_once = models.concurrency
+        self.identity = (judge.identity, self._system, self.prompt)
 
-        async def measure(value: Any) -> Measured:
-            try:
-                prompt = Prompt(system, fill(value))
-                answer = await judge.ask(
-                    prompt, read=read, schema=schema, settings=settings, calls=[]
-                )
-            except (MeasurementError, RunStoppedError) as error:
-                return Unknown(str(error), 0.0)
-            return Noted(*answer)
+    async def evaluate_many(self, values: Sequence[Any]) -> list[Score]:
+        return await evaluate_together(self._judge, values, self._at_once)
 
-        together = partial(measure_together, measure, at_once=models.concurrency)
-        return Meter(together, (judge.identity, system, written))
-
-    return Distance(connect=connect, price=Price.CALL, never_mismatches=True, asks_a_judge=True)
+    async def _judge(self, value: Any) -> Score:
+        try:
+            distance, reason = await self._ask(Prompt(self._system, self._fill(value)), calls=[])
+        except (MeasurementError, RunStoppedError) as error:
+            return not_measured(str(error), error.kind)
+        return at_distance(float(distance), reason)
 
 
 def _read_prompt(written: str, expected: Any) -> Callable[[Any], str]:
