@@ -52,6 +52,27 @@ def test_rows_that_reach_one_request_through_generated_text_are_samples(score, s
     assert (len(set(second)), len(server.bodies)) == (5, 10)
 
 
+@pytest.mark.parametrize("earlier", [[], [PICK]], ids=["from data", "from generated text"])
+def test_columns_with_the_same_prompt_get_their_own_replies(earlier, score, server, database):
+    rows = [{"player" if earlier else "coin": f"Number {n % 3}"} for n in range(6)]
+    again = TOSS | {"name": "again", "prompt": "Toss {{it}}", "map": {"it": "coin"}}
+    same = {"use": "exact_match", "map": {"output": "toss", "ground_truth": "again"}}
+    specs, calls = [*earlier, TOSS, again, same], 6 * (2 + len(earlier))
+    assert score(rows, *specs, how=evalign.estimate_sync).to_dict()["estimate"]["calls"] == calls
+    for _ in range(2):
+        assert score(rows, *specs).evaluators["exact_match"].pass_rate == 0
+        assert len(server.bodies) == calls
+
+
+def test_a_column_keeps_its_replies_when_an_equal_one_is_added(score, server):
+    rows = [{"coin": "a penny"}] * 3
+    first = tosses(score(rows, TOSS))
+    both = score(rows, TOSS, TOSS | {"name": "again"})
+    assert tosses(both) == first
+    assert {row["again"] for row in both.rows()}.isdisjoint(first)
+    assert len(server.bodies) == 6
+
+
 def test_the_first_copy_keeps_the_cache_key_of_a_single_request(score, server, store):
     score([{"coin": "a penny"}] * 2, TOSS)
     released = digest(f"{server.url} scripted", "", "Toss a penny", None, (None, None, None), 0)

@@ -231,14 +231,18 @@ class ModelColumn(ColumnSpec):
         return self.settings
 
 
-def _read_threshold(written: object) -> str | bool | None:
+def _read_threshold(written: object) -> str | list[str] | bool | None:
     if written is None:
         return None
     threshold = Threshold.parse(written)
+    if threshold.op == "in":
+        return list(threshold.labels)
     return bool(threshold.value) if threshold.op == "==" else str(threshold)
 
 
-Passes = Annotated[str | bool | None, BeforeValidator(_read_threshold), Field(alias="pass")]
+Passes = Annotated[
+    str | list[str] | bool | None, BeforeValidator(_read_threshold), Field(alias="pass")
+]
 
 
 class Evaluator(ModelColumn):
@@ -258,7 +262,7 @@ class Evaluator(ModelColumn):
         @property
         def scale(self) -> Scale: ...
         @property
-        def passes(self) -> str | bool | None: ...
+        def passes(self) -> str | list[str] | bool | None: ...
 
     @abstractmethod
     async def evaluate(self, context: Context) -> Score:

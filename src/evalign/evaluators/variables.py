@@ -81,7 +81,7 @@ class ColumnFinder:
         return None
 
     def missing(self, variable: str, *, as_source: bool, param: str | None) -> InputError:
-        meaning = " (the text that the output was made from, never a question)" * as_source
+        meaning = " (the text that the output was made from, never a question)" if as_source else ""
         usual = f", or set the parameter '{param}' in {option('config')}"
         other_way = remedy("give_param_instead", usual, param=param) if param else ""
         return InputError(

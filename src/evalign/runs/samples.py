@@ -3,6 +3,8 @@
 A reply is cached by its request and a sample number. The n-th row with the same request takes
 the number n, which every worker can tell from the table alone. A request that holds generated
 text is not known in advance, so its rows take their numbers from the store.
+
+Columns with the same prompt are samples too, so each takes its numbers from a range of its own.
 """
 
 import asyncio
@@ -12,11 +14,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from evalign.columns.column import SAMPLES_PER_COLUMN
+from evalign.columns.config import parse_spec
 from evalign.core.jsontext import as_text, digest
 from evalign.runs.scoring.definitions import PlannedColumn
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
-from evalign.store.evaluations import DATA, get_evaluation
+from evalign.store.evaluations import DATA, GENERATED, columns_of, get_evaluation
+from evalign.store.results import tally
 from evalign.store.samples import assign_sample, count_samples, edited_rows, find_sample
 
 _PAGE_ROWS = 256
@@ -28,6 +33,7 @@ class Samples:
     def __init__(self, store: Store, *, dry_run: bool = False) -> None:
         self._store, self._dry_run = store, dry_run
         self._copies: dict[PlannedColumn, dict[int, int]] = {}
+        self._first: dict[PlannedColumn, int] = {}
         self._counting = asyncio.Lock()
         self._unwritten = Counter[str]()
 
@@ -38,8 +44,9 @@ class Samples:
         if column not in self._copies:
             async with self._counting:
                 if column not in self._copies:
+                    self._first[column] = await self._range_of(column) * SAMPLES_PER_COLUMN
                     self._copies[column] = await self._store.reading(_number_copies, column)
-        copy = self._copies[column].get(row, 0)
+        copy = self._first[column] + self._copies[column].get(row, 0)
         if not bound.upstream:
             return copy
         request, origin = bound.request(values), digest(_identify(column, values), copy)
@@ -47,11 +54,43 @@ class Samples:
             return await self._store.reading(self._likely_number, request, origin)
         return await self._store.writing(assign_sample, request, origin)
 
+    async def _range_of(self, column: PlannedColumn) -> int:
+        """Number the columns that ask alike. Each keeps its number when the others change."""
+        stored = column.stored
+        key = parse_spec(stored.spec).sample_key
+        alike = await self._store.reading(_columns_asking, stored.evaluation_id, key)
+        group, own = digest(stored.evaluation_id, key), digest(stored.id)
+        if (number := await self._store.reading(find_sample, group, own)) is not None:
+            return number
+        if len(alike) < 2 or stored.id not in alike:
+            return 0
+        if self._dry_run:
+            return alike.index(stored.id)
+
+        def assign(connection: Connection) -> int:
+            return {each: assign_sample(connection, group, digest(each)) for each in alike}[
+                stored.id
+            ]
+
+        return await self._store.writing(assign)
+
     def _likely_number(self, connection: Connection, request: str, origin: str) -> int:
         if (number := find_sample(connection, request, origin)) is not None:
             return number
         self._unwritten[request] += 1
         return count_samples(connection, request) + self._unwritten[request] - 1
+
+
+def _columns_asking(connection: Connection, evaluation_id: int, key: str | None) -> list[int]:
+    """Those that already show replies come first, so that they keep the numbers of those."""
+    alike = [
+        column.id
+        for column in columns_of(connection, evaluation_id)
+        if column.kind == GENERATED and parse_spec(column.spec).sample_key == key
+    ]
+    if len(alike) < 2:
+        return alike
+    return sorted(alike, key=lambda each: (not tally(connection, each).scored, each))
 
 
 def _identify(column: PlannedColumn, values: Mapping[str, Any]) -> str:

@@ -204,7 +204,7 @@ class HttpTarget(Target):
             raw += chunk
             if len(raw) > self.max_reply_bytes:
                 limit = self.max_reply_bytes >> 20
-                message = f"The reply is larger than the API reply limit of {limit} MB."
+                message = f"The reply is larger than the limit of {limit} MB."
                 raise MeasurementError("too_large", message)
         encoding = response.charset or "utf-8"
         try:

@@ -204,7 +204,8 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
             if source.name in values and values[source.name] is None:
                 raise InputError(f"'{source.name}' has no value in row {row + 1}. Run it first.")
         outcome = await column.compute(values, copies.number(column, values))
-        threshold, value = column.threshold, outcome.value
+        threshold = column.threshold
+        value = outcome.value if outcome.label is None else outcome.label
         passed = None if threshold is None or value is None else threshold.passes(value)
         shown = value if threshold else outcome.content
         cell = Cell(shown, outcome.status, False, passed, outcome.reason, outcome.error)
