@@ -7,7 +7,7 @@ from typing import Any
 from evalign.cases.conditions import BoundCondition
 from evalign.cases.distances.base import Price, not_measured
 from evalign.cases.hiding import HIDDEN_KEY, depends_on_hidden, may_hide_key
-from evalign.cases.names import name_test
+from evalign.cases.keys import name_test
 from evalign.cases.results import Match
 from evalign.cases.schema import TestNode
 from evalign.evaluators.score import Score

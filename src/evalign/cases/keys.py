@@ -1,14 +1,18 @@
-"""Paths into a step's values: `a.b`, `a.0.b`, `a[].b`, `"a.b"` and `.` for the whole."""
+"""How a case points at steps and their values.
+
+A name is a regular expression. A key is a path: `a.b`, `a.0.b`, `a[].b`, `"a.b"`, or `.` for all.
+"""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.jsontext import to_json
 from evalign.core.text import counted, shorten
+from evalign.evaluators.checks.matching import compile_pattern, search
 
 KeyPath = tuple[str | None, ...]
 """Names, with None for "each item of this list"."""
@@ -105,3 +109,15 @@ def why_missing(value: Any, path: KeyPath, whole: str) -> str:
     if isinstance(found, list | tuple):
         return f"{where} is a list of {counted(len(found), 'item')}."
     return f"{where} is {'the text ' * isinstance(found, str)}{shorten(to_json(found), 60)}."
+
+
+_PLAIN = re.compile(r"[\w /:-]*")
+
+
+@lru_cache(4096)
+def name_test(pattern: str) -> Callable[[str], bool]:
+    """Raise InputError for a bad pattern. The test raises MeasurementError if it runs away."""
+    if _PLAIN.fullmatch(pattern):
+        return lambda name: pattern in name
+    compile_pattern(pattern)
+    return lru_cache(256)(partial(search, pattern))

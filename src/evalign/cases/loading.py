@@ -9,8 +9,7 @@ from evalign.alignment.order import order_of
 from evalign.cases.distances.base import OptionError
 from evalign.cases.distances.semantic import ONLY_TEXTS
 from evalign.cases.functions import Functions, UnknownFunctionError
-from evalign.cases.keys import parse_key
-from evalign.cases.names import name_test
+from evalign.cases.keys import name_test, parse_key
 from evalign.cases.schema import Condition, TestCase, TestNode
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.faults import Fault, Place

@@ -82,8 +82,6 @@ class Distance:
 
     def for_run(self, models: "Models") -> Self:
         """Return a connected copy, which pays for each distinct value only once."""
-        if self.price == Price.FREE and type(self).connect is Distance.connect:
-            return self
         connected = copy(self)
         connected.connect(models)
         if self.price != Price.FREE:

@@ -9,7 +9,7 @@ from evalign.evaluators.base import Ask, ModelRequest
 from evalign.evaluators.cells import Inputs, is_blank
 from evalign.evaluators.fences import FENCE_RULE, fence_all
 from evalign.evaluators.rag import forms
-from evalign.evaluators.rag.together import together
+from evalign.evaluators.rag.forms import together
 from evalign.providers.calls import Prompt
 from evalign.providers.replies import as_boolean, closed_schema, read_object
 

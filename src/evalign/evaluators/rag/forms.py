@@ -1,10 +1,12 @@
-"""Reply schemas that every provider accepts, and strict reading of the fields in them."""
+"""What the requests of the RAG metrics share: reply schemas, strict reading, and batching."""
 
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
+from evalign.evaluators.base import T
 
 MAX_PROPERTIES = 100
 """The most that Azure takes in one schema."""
@@ -51,3 +53,15 @@ def read_fields(value: object, key: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise MeasurementError("unreadable", f"The judge gave no verdict for '{key}'.")
     return value
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Let all finish before a failure is raised, so that no paid call goes unrecorded."""
+    pending = list(work)
+    if len(pending) == 1:
+        return [await pending[0]]
+    results = await asyncio.gather(*pending, return_exceptions=True)
+    failures = [result for result in results if isinstance(result, BaseException)]
+    if failures:
+        raise min(failures, key=lambda failure: isinstance(failure, MeasurementError))
+    return [result for result in results if not isinstance(result, BaseException)]

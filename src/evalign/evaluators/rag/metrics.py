@@ -27,8 +27,8 @@ from evalign.evaluators.rag.evidence import (
     check_usefulness,
     find_entities,
 )
+from evalign.evaluators.rag.forms import together
 from evalign.evaluators.rag.sheets import ENTITIES_PROMPT, SUPPORT_PROMPT, USEFULNESS_PROMPT
-from evalign.evaluators.rag.together import together
 from evalign.evaluators.scales import SHARE, Scale
 from evalign.evaluators.score import Score, not_applicable, scored
 
