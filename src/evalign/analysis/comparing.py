@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from math import inf
 from statistics import fmean
 from typing import Any
@@ -162,23 +161,17 @@ class ComparisonReport:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Version:
     """The columns of scores that one version got."""
 
     name: str
     keys: Sequence[str | None]
     """What each row is about. Rows that share a key are repeats, and are averaged first."""
+    rows: Rows
+    """The first row of each key."""
     measures: Mapping[str, Measure]
     """The columns to compare, by the names that they have in the base."""
-
-    @cached_property
-    def rows(self) -> Rows:
-        first: Rows = {}
-        for row, key in enumerate(self.keys):
-            if key is not None:
-                first.setdefault(key, row)
-        return first
 
     @property
     def has_repeats(self) -> bool:

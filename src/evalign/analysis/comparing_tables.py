@@ -63,7 +63,7 @@ def compare_tables(
     first = sources[0]
 
     paired_by, keys = _keys(sources, ids, given=bool(key), repeats=repeats)
-    pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
+    rows = pairing.index_rows(dict(zip(named, keys, strict=True)), paired_by, repeats=repeats)
     matches = []
     for other, other_keys in zip(sources[1:], keys[1:], strict=True):
         found = pairing.match_columns((keys[0], other_keys), first.contents, other.contents)
@@ -95,7 +95,10 @@ def compare_tables(
     low, disputes = compared_columns.lower_columns(measures, directed, asked.lower_is_better)
     versions = [
         Version(
-            name, keys[at], {c: _pointing(each[name], c in low) for c, each in measures.items()}
+            name,
+            keys[at],
+            rows[at],
+            {c: _pointing(each[name], c in low) for c, each in measures.items()},
         )
         for at, name in enumerate(named)
     ]

@@ -206,7 +206,8 @@ def _compare(
             ),
         )
         keys = [case.datapoint for case in cases for _ in case.versions[name].each]
-        return Version(name, keys, {own.name: own for own in measures if own.name in columns})
+        rows = {str(key): places[0] for key, places in positions(keys).items()}
+        return Version(name, keys, rows, {own.name: own for own in measures if own.name in columns})
 
     versions = [version(base, ("passes", "alignment", "distance"))]
     versions += [version(other, _telling_columns(cases, base, other)) for other in others]
