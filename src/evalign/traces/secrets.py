@@ -238,9 +238,7 @@ class Secrets:
                 group = found.lastgroup or 0
                 value = found[group]
                 # In "Reset your password: open the link", what follows is prose.
-                is_prose = (
-                    group == "bare" and ":" in sign and _is_word(value.rstrip(".!?"))
-                )
+                is_prose = group == "bare" and ":" in sign and _is_word(value.rstrip(".!?"))
                 if not is_prose and self._names.is_secret(name, value):
                     yield found.span(group)
 
