@@ -4,15 +4,14 @@ import asyncio
 
 import pytest
 
+from evalign.runs.scoring.datasets import prepare_run
 from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.job import open_job
-from evalign.runs.scoring.resuming import prepare_run
 from evalign.runs.service import finishing
-from evalign.store.bulk import upsert
+from evalign.store.entries import write_entry
 from evalign.store.evaluations import delete_evaluation, record_edit, update_column
 from evalign.store.results import read_results, tally
 from evalign.store.runs import RunOptions, ask_to_stop, get_run
-from evalign.store.schema.evaluations import entries
 from tests.support.model_server import approve
 from tests.support.rows import answers
 
@@ -43,8 +42,7 @@ def run_while(server, store):
 async def test_a_result_for_text_that_was_edited_meanwhile_arrives_stale(run_while, store):
     def edit_second_row(connection, run, plan):
         revision = record_edit(connection, run.evaluation_id)
-        entry = {"column_id": plan.inputs[0].id, "row": 1, "is_json": False, "text": "Edited."}
-        upsert(connection, entries, [{**entry, "revision": revision}])
+        write_entry(connection, plan.inputs[0].id, 1, revision, "Edited.")
 
     run, column_id = await run_while(edit_second_row)
     results = await store.reading(read_results, column_id, range(3))

@@ -12,11 +12,13 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
+from aiohttp import web
+
 import evalign
+from evalign.runs.service import work_on
 from evalign.store.database import open_store
 from evalign.store.versions import known_versions
-from evalign.studio.services.run_process import work_on
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, schema_of
 from tests.support.studio import MODEL, POLITE, Api, Evaluation, fail_the_rude, rude_every_fourth
 from tests.support.team import TRACE_ID, Team, agent_spans, export, ok
 
@@ -29,8 +31,32 @@ READ_PATHS = (
     *("/projects", "/projects/1/members", "/projects/1/evaluations", "/users", "/hosts"),
     *("/models", "/evaluators", f"/projects/1/traces/{TRACE_ID}"),
     *(f"/evaluations/1{path}" for path in _ROW_PATHS),
+    *("/evaluations/2", "/evaluations/2/rows", "/evaluations/2/columns/12/cells/1"),
     *("/test-runs/1", "/test-runs/1/cases", "/test-runs/1/cases/0"),
 )
+
+
+RAG_ROWS = [
+    {"question": f"Is {name} open?", "answer": "Yes.", "contexts": [name], "reference": "It is."}
+    for name in ("Zürich", "Oslo")
+]
+
+
+def answer(body):
+    """Stand in for a judge, the RAG metrics' judge and an embedding model."""
+    if "input" in body:
+        return web.json_response({"data": [{"embedding": [1, len(t)]} for t in body["input"]]})
+    wanted = (schema_of(body) or {}).get("properties", {})
+    if "claims" in wanted:
+        return {name: ["It is open."] if name == "claims" else "" for name in wanted}
+    if "c1" in wanted:
+        verdict = {"reason": "Said so.", "supported": True, "passages": [1], "partly": []}
+        return {"c1": {name: verdict[name] for name in wanted["c1"]["properties"]}}
+    return fail_the_rude(body)
+
+
+def rag_evaluators():
+    return ["faithfulness", {"use": "similarity", "model": "openai/text-embedding-3-small"}]
 
 
 def run_from_python(server):
@@ -60,13 +86,20 @@ def work_in_the_studio(store, server):
     for row, value in ((1, 1), (3, 0)):
         table("PUT", f"/columns/{thumbs}/labels/{row}", {"value": value})
     ok(admin.post("/v1/traces", json=export(*agent_spans(), **{"evalign.project": "Default"})))
+    os.environ |= {
+        "EVALIGN_PROJECT": "Search",
+        "OPENAI_BASE_URL": server.url,
+        "OPENAI_API_KEY": "-",
+    }
+    scored = evalign.score_sync(RAG_ROWS, rag_evaluators(), model=MODEL, name="search")
+    assert not scored.errors
     return {path: api("GET", path) for path in READ_PATHS}
 
 
 def main():
     os.environ["EVALIGN_SECRET_KEY"] = SECRET_KEY
     with tempfile.TemporaryDirectory() as folder, chdir(folder), ModelServer() as server:
-        server.script = fail_the_rude
+        server.script = answer
         run_from_python(server)
         with open_store() as store:
             answers = work_in_the_studio(store, server)

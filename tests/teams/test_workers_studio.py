@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import text
 
 from evalign.runs.queue.dispatch import hand_over
-from evalign.runs.scoring.importing import Rows, import_rows
+from evalign.runs.scoring.datasets import Rows, import_rows
 from evalign.store.database import open_store
 from evalign.store.projects import default_project
 from evalign.store.runs import get_run

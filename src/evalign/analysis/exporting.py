@@ -27,12 +27,12 @@ class Part(NamedTuple):
     read: Callable[[Connection, Sequence[int]], list[Sequence[Any]]]
 
 
-def part_of(column: StoredColumn, *, as_imported: bool = True) -> Part:
+def part_of(column: StoredColumn, run_id: int | None = None, *, as_imported: bool = True) -> Part:
     """`as_imported` keeps the file's own headings, even repeated or empty ones."""
     if column.kind == DATA:
         heading = column.header if as_imported and column.header is not None else column.name
-        return _data_part(column, heading)
-    return _evaluator_part(column) if column.kind == EVALUATOR else _generated_part(column)
+        return _data_part(column, heading, run_id)
+    return (_evaluator_part if column.kind == EVALUATOR else _generated_part)(column, run_id)
 
 
 def flat_table(
@@ -47,24 +47,25 @@ def flat_table(
     return [name for part in parts for name in part.names], stream()
 
 
-def _data_part(column: StoredColumn, heading: str) -> Part:
+def _data_part(column: StoredColumn, heading: str, run_id: int | None) -> Part:
     def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
-        entries = read_entries(connection, column.id, rows)
+        entries = read_entries(connection, column.id, rows, run_id)
         return [(entries.get(row),) for row in rows]
 
     return Part([heading], read)
 
 
-def _generated_part(column: StoredColumn) -> Part:
+def _generated_part(column: StoredColumn, run_id: int | None) -> Part:
     def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
         return [
-            (r.content, r.status, r.reason, r.error) for r in _current(connection, column, rows)
+            (r.content, r.status, r.reason, r.error)
+            for r in _current(connection, column, rows, run_id)
         ]
 
     return Part([column.name + end for end in ("", ".status", ".reason", ".error")], read)
 
 
-def _evaluator_part(column: StoredColumn) -> Part:
+def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:
     spec = parse_spec(column.spec)
     scale, threshold = spec.scale, spec.threshold
     assert scale is not None
@@ -80,10 +81,12 @@ def _evaluator_part(column: StoredColumn) -> Part:
 
     return Part(
         [column.name + end for end in RESULT_SUFFIXES],
-        lambda connection, rows: list(map(cells, _current(connection, column, rows))),
+        lambda connection, rows: list(map(cells, _current(connection, column, rows, run_id))),
     )
 
 
-def _current(connection: Connection, column: StoredColumn, rows: Sequence[int]) -> list[Result]:
-    found = read_results(connection, column.id, rows)
+def _current(
+    connection: Connection, column: StoredColumn, rows: Sequence[int], run_id: int | None
+) -> list[Result]:
+    found = read_results(connection, column.id, rows, run_id)
     return [_STALE if r.stale else r for r in (found.get(row, _NEVER_RUN) for row in rows)]

@@ -51,6 +51,8 @@ class ScoreResult(StatisticsResult):
     notes: list[str]
     by: str | None
     _run: Run
+    _as_of: int
+    """The newest run whose results it shows. Two runs that overlap share their cells."""
     _origins: dict[str, list[Origin]]
     _columns: list[StoredColumn]
     _store_url: URL
@@ -124,8 +126,8 @@ class ScoreResult(StatisticsResult):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         with self._open() as store:
-            parts = [part_of(column, as_imported=False) for column in self._columns]
-            names, rows = flat_table(store, parts, range(self.row_count))
+            parts = [part_of(column, self._as_of, as_imported=False) for column in self._columns]
+            names, rows = flat_table(store, parts, self._row_numbers(store))
             yield from (dict(zip(names, row, strict=True)) for row in rows)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -135,8 +137,8 @@ class ScoreResult(StatisticsResult):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rows and their results, in the format that the suffix names."""
         with self._open() as store:
-            parts = list(map(part_of, self._columns))
-            write_table(Path(path), *flat_table(store, parts, range(self.row_count)))
+            parts = [part_of(column, self._as_of) for column in self._columns]
+            write_table(Path(path), *flat_table(store, parts, self._row_numbers(store)))
 
     def cell(self, row: int, name: str) -> Score | None:
         """One result with its exact prompts, replies, tokens and cost. Rows count from 0."""
@@ -145,7 +147,7 @@ class ScoreResult(StatisticsResult):
         if name not in computed:
             raise InputError(f"This run has no column '{name}'.{did_you_mean(name, computed)}")
         with self._open() as store, store.read() as connection:
-            return read_outcome(connection, computed[name], row)
+            return read_outcome(connection, computed[name], row, self._as_of)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -168,6 +170,12 @@ class ScoreResult(StatisticsResult):
     @property
     def _summaries(self) -> list[ColumnSummary]:
         return [*self.generated.values(), *self.evaluators.values()]
+
+    def _row_numbers(self, store: Store) -> range:
+        """Rows that were forgotten since the run are left out."""
+        with store.read() as connection:
+            evaluation = get_evaluation(connection, self._run.evaluation_id)
+        return range(min(self.row_count, evaluation.row_count if evaluation else 0))
 
     def _open(self) -> Store:
         store = open_store(self._store_url)

@@ -17,7 +17,7 @@ from evalign.runs.supervisor import Progress
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import columns_of
 from evalign.store.results import earlier_origins
-from evalign.store.runs import get_run
+from evalign.store.runs import get_run, latest_run
 from evalign.tables.cell_values import read_keys
 
 _log = logging.getLogger("evalign")
@@ -109,6 +109,7 @@ def _result(connection: Connection, job: ScoreJob, run_id: int, plan: Plan) -> S
         notes=[*dict.fromkeys(notes)],
         by=job.by,
         _run=run,
+        _as_of=(latest_run(connection, run.evaluation_id) or run).id,
         _origins=origins,
         _columns=[stored[n] for n in (*job.rows.table.columns, *(s.name for s in summaries))],
         _store_url=job.store.url,

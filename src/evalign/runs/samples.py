@@ -19,10 +19,10 @@ from evalign.columns.config import parse_spec
 from evalign.core.jsontext import as_text, digest
 from evalign.runs.scoring.definitions import PlannedColumn
 from evalign.store.database import Store
-from evalign.store.entries import read_entries
+from evalign.store.entries import read_entries, rows_edited_since
 from evalign.store.evaluations import DATA, GENERATED, columns_of, get_evaluation
 from evalign.store.results import tally
-from evalign.store.samples import assign_sample, count_samples, edited_rows, find_sample
+from evalign.store.samples import assign_sample, count_samples, find_sample
 
 _PAGE_ROWS = 256
 
@@ -104,7 +104,7 @@ def _number_copies(connection: Connection, column: PlannedColumn) -> dict[int, i
     """Return the number of each row that is not the first of its kind."""
     evaluation = get_evaluation(connection, column.stored.evaluation_id)
     row_count = evaluation.row_count if evaluation else 0
-    edited = edited_rows(connection, [c.id for c in column.lineage if c.kind == DATA])
+    edited = rows_edited_since(connection, [c.id for c in column.lineage if c.kind == DATA])
     seen, numbers, later = Counter[int](), {}, []
     for row, values in _data_rows(connection, column, row_count):
         kind = hash(_identify(column, values))

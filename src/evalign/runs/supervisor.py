@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import closing
 from time import monotonic
 from typing import Any
 
@@ -68,15 +69,15 @@ class Supervisor:
 
         However it ends, all that it has finished is committed first.
         """
-        working = asyncio.create_task(work)
+        working = asyncio.create_task(self._as_owner(work))
         try:
             self._show(progress)
             while not working.done() and monotonic() < self._give_up_at:
                 await asyncio.wait([working], timeout=_TICK_SECONDS)
                 self.report()
                 self._show(progress)
-                if self._stop_request and not working.done():
-                    self.stop(self._stop_request)
+                if (cause := self.writer.refusal or self._stop_request) and not working.done():
+                    self.stop(cause)
             if working.done():
                 working.result()
         except asyncio.CancelledError:
@@ -90,20 +91,25 @@ class Supervisor:
             self.report()
             await self.writer.flush()
             if isinstance(budget := self.models.budget, CostCap) and not self.on_worker:
-                self.writer.queue(self._write_charged, budget.charged)
+                self.writer.queue_status(self._write_charged, budget.charged)
                 await self.writer.flush()
-        if self.stopped:
-            raise self.stopped
+        if cause := self.writer.refusal or self.stopped:
+            raise cause
 
     def report(self) -> None:
         """Store what was spent since the last report. This is also the run's heartbeat."""
         before, now = self._reported_usage, self.models.usage.to_dict()
         self._reported_usage = now
         spent = {n: None if now[n] is None else now[n] - (before[n] or 0) for n in USAGE_FIELDS}
-        self.writer.queue(self._write_spending, spent)
+        self.writer.queue_status(self._write_spending, spent)
         if (waiting := self._waiting_for()) != self._stored_waiting:
             self._stored_waiting = waiting
             self.writer.queue(self._write_waiting, waiting)
+
+    async def _as_owner(self, work: Coroutine[Any, Any, None]) -> None:
+        with closing(work):
+            await self.writer.write_for(self.run.owner)
+            await work
 
     def _show(self, progress: Progress | None) -> None:
         if progress:

@@ -46,19 +46,26 @@ class StoredCalls:
         if self._lookups is None:
             self._lookups = asyncio.create_task(self._look_up_while_asked())
         found: Call | None = await answer
+        if found:
+            self.writer.claim(key, "call")
         return found
 
     def put(self, call: Call) -> None:
         self._uncommitted[call.key] = call
         self.writer.queue(save_calls, call)
+        self.writer.claim(call.key, "call")
         self.writer.after_commit(partial(self._forget, call.key))
 
     async def get_vectors(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return await self._store.reading(stored_vectors, list(keys))
+        found = await self._store.reading(stored_vectors, list(keys))
+        for key in found:
+            self.writer.claim(key, "vector")
+        return found
 
     def put_vectors(self, vectors: dict[str, bytes]) -> None:
         for entry in vectors.items():
             self.writer.queue(save_vectors, entry)
+            self.writer.claim(entry[0], "vector")
 
     def _is_absent(self, key: str) -> bool:
         """A read of the embedded store never waits, and takes far less than a thread would."""

@@ -64,9 +64,13 @@ def references_to(made: Iterable[Call]) -> str:
     return " ".join([f"{call.key}:{_checksum(call.reply)}" for call in made])
 
 
+def referenced_keys(references: str) -> list[str]:
+    return [reference.rpartition(":")[0] for reference in references.split()]
+
+
 def referenced_calls(connection: Connection, references: str) -> list[Call]:
     wanted = references.split()
-    keys = [reference.rpartition(":")[0] for reference in wanted]
+    keys = referenced_keys(references)
     found = {references_to([call]): call for call in _stored_calls(connection, keys)}
     return [found[reference] for reference in wanted if reference in found]
 

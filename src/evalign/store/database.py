@@ -83,6 +83,20 @@ class Store:
         if self.is_embedded:
             self.close()  # New connections check foreign keys again.
 
+    def wipe_deleted(self) -> None:
+        """Rewrite the embedded store, so that what was deleted is in none of its files' bytes."""
+        if not self.is_embedded:
+            return
+        with self._write_turn, self._transaction() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(
+                    f"The data is deleted, but its bytes are still in {self.location}, because "
+                    "another program keeps reading it. Close that program. The next `forget` or "
+                    "deletion then removes them.",
+                    passing=False,
+                )
+
     async def reading(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

@@ -1,15 +1,17 @@
-"""Queries on entries: the cells that were imported or typed."""
+"""Queries on the cells that people gave: a dataset's entries and an evaluation's edits."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
 from evalign.core.jsontext import from_json, to_json
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema.evaluations import entries
+from evalign.store.schema.datasets import entries
+from evalign.store.schema.evaluations import columns, edits, evaluations, runs
 
-_FIELDS = ("column_id", "row", "revision", "is_json", "text")
+_EVERY_RUN = 2**31 - 1
 
 
 def encode(value: object) -> tuple[bool, str]:
@@ -26,43 +28,82 @@ def among(row: ColumnElement[int], rows: Sequence[int]) -> ColumnElement[bool]:
     return row.between(rows.start, rows.stop - 1) if isinstance(rows, range) else row.in_(rows)
 
 
-def insert_rows(
-    connection: Connection, column_ids: Sequence[int], first_row: int, rows: Sequence[Sequence[Any]]
-) -> None:
-    """Store whole rows. A missing value is stored as no entry at all."""
-    cells = [
-        (column_id, number, 0, *encode(value))
-        for column_id, values in zip(column_ids, zip(*rows, strict=True), strict=True)
-        for number, value in enumerate(values, first_row)
-        if value is not None
-    ]
-    upsert_tuples(connection, entries, _FIELDS, cells)
-
-
-def read_entries(connection: Connection, column_id: int, rows: Sequence[int]) -> dict[int, Any]:
-    query = select(entries.c.row, entries.c.is_json, entries.c.text).where(
-        entries.c.column_id == column_id, among(entries.c.row, rows)
+def last_ended_run(connection: Connection, column_id: int) -> int:
+    """Return the id of the last run that a change to this column comes too late for, or 0."""
+    query = (
+        select(func.max(runs.c.id))
+        .join(columns, columns.c.evaluation_id == runs.c.evaluation_id)
+        .where(columns.c.id == column_id, runs.c.status.in_(("stopped", "finished")))
     )
-    return {row: decode(is_json, text) for row, is_json, text in connection.execute(query).all()}
+    return connection.scalar(query) or 0
+
+
+def read_entries(
+    connection: Connection, column_id: int, rows: Sequence[int], run_id: int | None = None
+) -> dict[int, Any]:
+    """Return a data column's cells by row: as they are now, or as the run `run_id` saw them."""
+    given: dict[str, Any] = {"column": column_id, "run": run_id or _EVERY_RUN}
+    if isinstance(rows, range):
+        given |= {"first": rows.start, "last": rows.stop - 1}
+    else:
+        given["rows"] = list(rows)
+    return {
+        row: decode(is_json, text)
+        for query in _cell_queries(isinstance(rows, range))
+        for row, is_json, text in connection.execute(query, given).all()
+    }
 
 
 def rows_edited_since(
-    connection: Connection, column_ids: Sequence[int], rows: Sequence[int], revision: int
+    connection: Connection,
+    column_ids: Sequence[int],
+    rows: Sequence[int] | None = None,
+    revision: int = 0,
 ) -> set[int]:
-    query = select(entries.c.row).where(
-        entries.c.column_id.in_(column_ids),
-        among(entries.c.row, rows),
-        entries.c.revision > revision,
+    query = select(edits.c.row).where(
+        edits.c.column_id.in_(column_ids), edits.c.revision > revision
     )
-    return set(connection.scalars(query))
+    return set(connection.scalars(query if rows is None else query.where(among(edits.c.row, rows))))
 
 
 def entry_revision(connection: Connection, column_id: int, row: int) -> int:
-    query = select(entries.c.revision).filter_by(column_id=column_id, row=row)
-    return connection.scalar(query) or 0
+    """Return the evaluation's revision when this column and row number last got other content."""
+    edited = select(func.max(edits.c.revision)).filter_by(column_id=column_id, row=row)
+    query = select(edited.scalar_subquery(), evaluations.c.renumbered_in).select_from(
+        columns.join(evaluations)
+    )
+    revisions = connection.execute(query.where(columns.c.id == column_id)).first() or ()
+    return max((revision or 0 for revision in revisions), default=0)
 
 
 def write_entry(
     connection: Connection, column_id: int, row: int, revision: int, value: object
 ) -> None:
-    upsert_tuples(connection, entries, _FIELDS, [(column_id, row, revision, *encode(value))])
+    """Edit a cell for this evaluation alone. Runs that have ended keep what they saw."""
+    edit = (column_id, row, last_ended_run(connection, column_id), revision, *encode(value))
+    upsert_tuples(connection, edits, tuple(edits.c.keys()), [edit])
+
+
+@cache
+def _cell_queries(is_range: bool) -> list[Select[int, bool, str]]:
+    """Return the queries for a column's entries and then for its edits, the newest last."""
+
+    def wanted(row: ColumnElement[int]) -> ColumnElement[bool]:
+        if is_range:
+            return row.between(bindparam("first"), bindparam("last"))
+        return row.in_(bindparam("rows", expanding=True))
+
+    column = select(columns.c.position).select_from(columns.join(evaluations))
+    column = column.where(columns.c.id == bindparam("column"))
+    imported = select(entries.c.row, entries.c.is_json, entries.c.text).where(
+        entries.c.dataset_id
+        == column.with_only_columns(evaluations.c.dataset_id).scalar_subquery(),
+        entries.c.position == column.scalar_subquery(),
+        wanted(entries.c.row),
+    )
+    edited = select(edits.c.row, edits.c.is_json, edits.c.text).where(
+        edits.c.column_id == bindparam("column"),
+        edits.c.after_run < bindparam("run"),
+        wanted(edits.c.row),
+    )
+    return [imported, edited.order_by(edits.c.row, edits.c.after_run)]

@@ -2,12 +2,25 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select, tuple_
 
-from evalign.store.schema.evaluations import columns, evaluations, results
+from evalign.store.bulk import upsert
+from evalign.store.datasets import Dataset, prune_dataset
+from evalign.store.entries import last_ended_run
+from evalign.store.owners import release_all
+from evalign.store.schema.datasets import datasets
+from evalign.store.schema.evaluations import (
+    columns,
+    edits,
+    evaluations,
+    past_columns,
+    results,
+    runs,
+)
+from evalign.store.schema.owners import owners
 
 DATA, EVALUATOR, GENERATED, FEEDBACK = "data", "evaluator", "generated", "feedback"
 
@@ -18,6 +31,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 class Evaluation:
     id: int
     project_id: int
+    dataset_id: int
     name: str
     row_count: int
     source_key: str | None
@@ -35,16 +49,24 @@ class StoredColumn:
     spec: dict[str, Any]
     fingerprint: str | None
     sources: list[str]
+    version: str = ""
+    """The version of the app that it belongs to. Empty for a column that all versions share."""
+    repeat: int = 0
 
     @property
     def is_computed(self) -> bool:
         return self.kind in (EVALUATOR, GENERATED)
 
+    def reads(self, other: "StoredColumn") -> bool:
+        """Whether it is computed from `other`: a shared column, or one of its own version."""
+        places = (("", 0), (self.version, self.repeat))
+        return other.name in self.sources and (other.version, other.repeat) in places
+
     def lineage(self, all_columns: Sequence["StoredColumn"]) -> list["StoredColumn"]:
         """This column and all that it is computed from, directly or not."""
         found = [self]
         for reached in found:
-            found += [c for c in all_columns if c.name in reached.sources and c not in found]
+            found += [c for c in all_columns if reached.reads(c) and c not in found]
         return found
 
     @classmethod
@@ -52,27 +74,69 @@ class StoredColumn:
         return cls(**{**row._asdict(), "spec": row.spec or {}, "sources": row.sources or []})
 
 
-def begin_evaluation(connection: Connection, project_id: int, name: str) -> int:
-    """Create an evaluation that stays out of sight until `complete_evaluation`."""
-    now = time.time()
-    connection.execute(
-        evaluations.delete().where(
-            evaluations.c.row_count.is_(None),
-            evaluations.c.created_at < now - _ABANDONED_AFTER_SECONDS,
-        )
-    )
+_EVALUATIONS = select(*evaluations.c[tuple(Evaluation.__dataclass_fields__)])
+_COLUMNS = select(*columns.c[tuple(StoredColumn.__dataclass_fields__)])
+
+
+def begin_evaluation(connection: Connection, dataset: Dataset, headers: Sequence[str]) -> int:
+    """Create an evaluation of a dataset. It stays out of sight until `complete_evaluation`."""
     insert = evaluations.insert().values(
-        project_id=project_id, name=name, revision=0, created_at=now
+        project_id=dataset.project_id,
+        dataset_id=dataset.id,
+        name=dataset.name,
+        revision=0,
+        created_at=time.time(),
     )
-    return int(connection.execute(insert.returning(evaluations.c.id)).scalar_one())
+    evaluation_id = int(connection.execute(insert.returning(evaluations.c.id)).scalar_one())
+    for position, (name, header) in enumerate(zip(dataset.column_names, headers, strict=True)):
+        add_column(connection, evaluation_id, name, DATA, header=header, position=position)
+    return evaluation_id
+
+
+def delete_abandoned_imports(connection: Connection) -> None:
+    abandoned = select(evaluations.c.id).where(
+        evaluations.c.row_count.is_(None),
+        evaluations.c.created_at < time.time() - _ABANDONED_AFTER_SECONDS,
+    )
+    for evaluation_id in connection.scalars(abandoned).all():
+        delete_evaluation(connection, evaluation_id)
 
 
 def complete_evaluation(connection: Connection, evaluation_id: int, row_count: int) -> None:
+    """Show this many rows of the dataset."""
     _update(connection, evaluation_id, row_count=row_count)
 
 
 def set_source_key(connection: Connection, evaluation_id: int, source_key: str) -> None:
     _update(connection, evaluation_id, source_key=source_key)
+
+
+def set_continued(connection: Connection, evaluation_id: int, earlier_id: int) -> None:
+    _update(connection, evaluation_id, continues_id=earlier_id)
+
+
+def continued_evaluation(connection: Connection, evaluation_id: int) -> Evaluation | None:
+    """Return the evaluation whose API replies this one reused."""
+    earlier_id = connection.scalar(select(evaluations.c.continues_id).filter_by(id=evaluation_id))
+    return get_evaluation(connection, earlier_id) if earlier_id else None
+
+
+def last_run_evaluation(
+    connection: Connection, project_id: int, dataset: str, definitions: Iterable[tuple[str, str]]
+) -> Evaluation | None:
+    """Return the evaluation that was run last, among those of the dataset with this name.
+
+    Only those count that have a column with one of the (name, fingerprint) pairs in `definitions`.
+    """
+    having = (
+        select(evaluations.c.id)
+        .select_from(columns.join(evaluations).join(datasets))
+        .where(datasets.c.project_id == project_id, datasets.c.name == dataset)
+        .where(tuple_(columns.c.name, columns.c.fingerprint).in_(list(definitions)))
+    )
+    query = select(runs.c.evaluation_id).where(runs.c.evaluation_id.in_(having))
+    evaluation_id = connection.scalar(query.order_by(runs.c.id.desc()).limit(1))
+    return get_evaluation(connection, evaluation_id) if evaluation_id else None
 
 
 def record_edit(connection: Connection, evaluation_id: int) -> int:
@@ -110,7 +174,7 @@ def evaluations_of(
     connection: Connection, project_id: int, *, limit: int, offset: int = 0
 ) -> list[Evaluation]:
     """The newest first."""
-    query = select(evaluations).where(
+    query = _EVALUATIONS.where(
         evaluations.c.project_id == project_id, evaluations.c.row_count.is_not(None)
     )
     rows = connection.execute(query.order_by(evaluations.c.id.desc()).limit(limit).offset(offset))
@@ -118,7 +182,11 @@ def evaluations_of(
 
 
 def delete_evaluation(connection: Connection, evaluation_id: int) -> None:
-    connection.execute(evaluations.delete().where(evaluations.c.id == evaluation_id))
+    """Delete an evaluation, with the rows, calls and embeddings that nothing else needs."""
+    release_all(connection, owners.c.evaluation_id == evaluation_id)
+    delete = evaluations.delete().filter_by(id=evaluation_id)
+    if dataset_id := connection.scalar(delete.returning(evaluations.c.dataset_id)):
+        prune_dataset(connection, dataset_id)
 
 
 def get_evaluation(connection: Connection, evaluation_id: int) -> Evaluation | None:
@@ -143,16 +211,70 @@ def add_column(
 
 
 def update_column(connection: Connection, column_id: int, **fields: object) -> None:
+    """Change a column. Runs that have ended keep the definition that they used."""
+    query = select(columns.c.spec, columns.c.fingerprint).filter_by(id=column_id)
+    former = connection.execute(query.where(columns.c.kind.in_((EVALUATOR, GENERATED)))).first()
+    if former and any(fields.get(name, old) != old for name, old in former._asdict().items()):
+        last_run = last_ended_run(connection, column_id)
+        kept = select(func.max(past_columns.c.last_run)).filter_by(column_id=column_id)
+        if last_run > (connection.scalar(kept) or 0):
+            revision = {"column_id": column_id, "last_run": last_run, **former._asdict()}
+            upsert(connection, past_columns, [revision])
     connection.execute(columns.update().where(columns.c.id == column_id).values(**fields))
 
 
 def delete_column(connection: Connection, column_id: int) -> None:
+    shown = select(evaluations.c.dataset_id).select_from(columns.join(evaluations))
+    dataset_id = connection.scalar(
+        shown.where(columns.c.id == column_id, columns.c.position.is_not(None))
+    )
     connection.execute(columns.delete().where(columns.c.id == column_id))
+    if dataset_id:
+        prune_dataset(connection, dataset_id)
 
 
-def columns_of(connection: Connection, evaluation_id: int) -> list[StoredColumn]:
-    query = select(columns).where(columns.c.evaluation_id == evaluation_id).order_by(columns.c.id)
-    return [StoredColumn.of(row) for row in connection.execute(query)]
+def columns_of(
+    connection: Connection, evaluation_id: int, run_id: int | None = None
+) -> list[StoredColumn]:
+    """Return an evaluation's columns, defined as they are now or as they were in a run."""
+    query = _COLUMNS.where(columns.c.evaluation_id == evaluation_id).order_by(columns.c.id)
+    found = {row.id: StoredColumn.of(row) for row in connection.execute(query)}
+    if run_id is not None:
+        past = select(past_columns).where(
+            past_columns.c.column_id.in_(found), past_columns.c.last_run >= run_id
+        )
+        for row in connection.execute(past.order_by(past_columns.c.last_run.desc())):
+            column = found[row.column_id]
+            found[column.id] = replace(column, spec=row.spec, fingerprint=row.fingerprint)
+    return list(found.values())
+
+
+def dataset_positions(connection: Connection, evaluation_id: int) -> dict[int, int | None]:
+    """Return, by column id, which of the dataset's columns each data column shows."""
+    query = select(columns.c.id, columns.c.position).filter_by(evaluation_id=evaluation_id)
+    return dict(connection.execute(query.filter_by(kind=DATA)).all())
+
+
+def reopen_history(connection: Connection, evaluation_id: int, run_id: int) -> None:
+    """Let a run that is resumed see the changes that were made since it stopped."""
+    own = select(columns.c.id).filter_by(evaluation_id=evaluation_id)
+    ended = select(func.coalesce(func.max(runs.c.id), 0)).where(
+        runs.c.evaluation_id == evaluation_id, runs.c.id < run_id
+    )
+    before = connection.execute(ended).scalar_one()
+    # Where both have a change, the later edit holds, but the earlier definition.
+    later, earlier = edits.alias(), past_columns.alias()
+    is_replaced = select(later.c.row).filter_by(
+        column_id=edits.c.column_id, row=edits.c.row, after_run=run_id
+    )
+    is_kept = select(earlier.c.last_run).filter_by(
+        column_id=past_columns.c.column_id, last_run=before
+    )
+    connection.execute(edits.delete().filter_by(after_run=before).where(is_replaced.exists()))
+    connection.execute(past_columns.delete().filter_by(last_run=run_id).where(is_kept.exists()))
+    for field in (edits.c.after_run, past_columns.c.last_run, results.c.stale_after):
+        update = field.table.update().where(field.table.c.column_id.in_(own), field == run_id)
+        connection.execute(update.values({field: before}))
 
 
 def evaluations_using(connection: Connection, model: str) -> list[int]:
@@ -162,12 +284,6 @@ def evaluations_using(connection: Connection, model: str) -> list[int]:
     )
     found = connection.execute(query)
     return sorted({row.evaluation_id for row in found if row.spec.get("model") == model})
-
-
-def replace_values(connection: Connection, column_id: int, reason: str, value: float) -> None:
-    """Give another value to the cells of a column that were scored for this reason."""
-    update = results.update().filter_by(column_id=column_id, status="scored", reason=reason)
-    connection.execute(update.values(value=value))
 
 
 def dependents(all_columns: Sequence[StoredColumn], names: Iterable[str]) -> list[StoredColumn]:
@@ -186,6 +302,6 @@ def _update(connection: Connection, evaluation_id: int, **fields: object) -> Non
 
 
 def _newest(connection: Connection, condition: Any) -> Evaluation | None:
-    query = select(evaluations).where(condition, evaluations.c.row_count.is_not(None))
+    query = _EVALUATIONS.where(condition, evaluations.c.row_count.is_not(None))
     row = connection.execute(query.order_by(evaluations.c.id.desc()).limit(1)).first()
     return Evaluation(**row._asdict()) if row else None

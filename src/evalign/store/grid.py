@@ -6,20 +6,21 @@ Row numbers travel as one string per query, which is many times faster than a re
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import (
+    ColumnCollection,
     ColumnElement,
     Connection,
     Select,
-    Table,
     Text,
     case,
     cast,
+    exists,
     false,
     func,
     or_,
@@ -27,12 +28,15 @@ from sqlalchemy import (
     type_coerce,
 )
 
+from evalign.core import errors
 from evalign.core.jsontext import as_text, from_json
 from evalign.store.evaluations import DATA, StoredColumn
 from evalign.store.schema.base import ESCAPED
-from evalign.store.schema.evaluations import entries, results
+from evalign.store.schema.datasets import entries
+from evalign.store.schema.evaluations import columns, edits, evaluations, results
 
 RowNumbers = NDArray[np.int32]
+Cells = ColumnCollection[str, Any]
 
 _MOST_GROUPS = 500
 _ROWS_PER_PAGE = 2000
@@ -54,67 +58,81 @@ class Scores:
 
     states: NDArray[np.int8]
     values: NDArray[np.float64]
+    labels: list[str] = field(default_factory=list)
+    """The labels of a column that gives labels, sorted. A value is then an index into them."""
 
 
 def read_scores(connection: Connection, column_id: int, row_count: int) -> Scores:
     scores = Scores(np.zeros(row_count, np.int8), np.full(row_count, np.nan))
-    kinds = (results.c.stale, results.c.status, results.c.value)
+    kinds = (results.c.stale, results.c.status, results.c.value, results.c.label)
     state = case(
         (results.c.stale, State.STALE.value),
         else_=case({each.name.lower(): each.value for each in State}, value=results.c.status),
     )
-    cells = select(state, results.c.value).where(results.c.column_id == column_id)
-    grouped = cells.add_columns(_joined(results.c.row)).group_by(*kinds)
+    # Rows may have been appended since they were counted. The sum keeps the tally's index in use.
+    cells = select(state, results.c.value).where(
+        results.c.column_id == column_id, results.c.row + 0 < row_count
+    )
+    grouped = cells.add_columns(results.c.label, _joined(results.c.row)).group_by(*kinds)
     groups = connection.execute(grouped.limit(_MOST_GROUPS)).all()
-    for code, value, listed in groups:
-        rows = _numbers(listed)
-        scores.states[rows], scores.values[rows] = code, value
     if len(groups) == _MOST_GROUPS:  # as with a similarity, where nearly every score differs
         with connection.execute(cells.add_columns(results.c.row)) as found:
             plain = iter(found.cursor.fetchone, None)  # the driver's tuples are much cheaper
             read = np.fromiter(plain, [("state", "i1"), ("value", "f8"), ("row", "i4")])
         scores.states[read["row"]], scores.values[read["row"]] = read["state"], read["value"]
+        has_labels = any(group.label is not None for group in groups)
+        groups = connection.execute(grouped).all() if has_labels else []
+    scores.labels.extend(sorted({g.label for g in groups if g[0] == State.SCORED} - {None}))
+    indexes = {label: index for index, label in enumerate(scores.labels)}
+    for code, value, label, listed in groups:
+        rows = _numbers(listed)
+        scores.states[rows], scores.values[rows] = code, indexes.get(label, value)
     scores.values[scores.states != State.SCORED] = np.nan
     return scores
 
 
 def rows_containing(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
     """Find text in any letter case. Of a list or an object only the values are searched."""
-    table = _table(column)
-    return _search(connection, column, table.c.text, words, table.c.is_json)
+    cells = _cells(connection, column)
+    return _search(connection, cells, cells.text, words, cells.is_json)
 
 
 def rows_with_reason(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
-    return _search(connection, column, results.c.reason, words, false())
+    cells = _cells(connection, column)
+    return _search(connection, cells, cells.reason, words, false())
 
 
 def rows_equal(connection: Connection, column: StoredColumn, words: str) -> RowNumbers:
-    return _listed(connection, _rows(column).where(_table(column).c.text == words))
+    cells = _cells(connection, column)
+    return _listed(connection, select(cells.row).where(cells.text == words))
 
 
 def rows_filled(connection: Connection, column: StoredColumn) -> RowNumbers:
-    return _listed(connection, _rows(column).where(_text(column) != ""))
+    cells = _cells(connection, column)
+    return _listed(connection, select(cells.row).where(type_coerce(cells.text, Text) != ""))
 
 
 def rows_of_json(connection: Connection, column: StoredColumn) -> RowNumbers:
-    return _listed(connection, _rows(column).where(_table(column).c.is_json))
+    cells = _cells(connection, column)
+    return _listed(connection, select(cells.row).where(cells.is_json))
 
 
 def read_starts(
     connection: Connection, column: StoredColumn, width: int, rows: Sequence[int] | None = None
 ) -> dict[int, str]:
     """At least the first `width` characters of the filled cells, in the order of their rows."""
-    table, text = _table(column), _text(column)
+    cells = _cells(connection, column)
+    text = type_coerce(cells.text, Text)
     start = func.substr(text, 1, min(width, _LARGEST_INTEGER))
-    query = _rows(column).add_columns(start).where(text != "").order_by(table.c.row)
+    query = select(cells.row, start).where(text != "").order_by(cells.row)
     if rows is not None and len(rows) <= _ROWS_PER_PAGE:
-        query = query.where(table.c.row.in_(rows))
+        query = query.where(cells.row.in_(rows))
     with connection.execute(query) as found:
         plain: Iterator[Any] = iter(found.cursor)  # type: ignore[call-overload]
         wanted = None if rows is None else set(rows)
         starts = dict(plain if wanted is None else (cell for cell in plain if cell[0] in wanted))
     for page in in_pages([row for row, start in starts.items() if start[0] == ESCAPED]):
-        whole = _rows(column).add_columns(table.c.text).where(table.c.row.in_(page))
+        whole = select(cells.row, cells.text).where(cells.row.in_(page))
         starts.update(connection.execute(whole).all())
     return starts
 
@@ -141,28 +159,26 @@ def _folded(text: str) -> str:
 
 def _search(
     connection: Connection,
-    column: StoredColumn,
+    cells: Cells,
     stored: ColumnElement[str],
     words: str,
     is_json: ColumnElement[bool],
 ) -> RowNumbers:
     """The database settles plain text. Text that is stored with escapes is decoded here."""
-    text, row = type_coerce(stored, Text), _table(column).c.row
+    text, row = type_coerce(stored, Text), cells.row
     forms = {unicodedata.normalize(form, _bindable(words)) for form in ("NFC", "NFD")}
     as_typed = or_(*(_contains(connection, text, form) for form in forms))
     # A list or an object from a CSV file is text, which starts as its JSON does.
     first = func.substr(text, 1, 1)
     is_encoded = first.in_(["[", "{", ESCAPED])
     has_escapes = text.contains("\\", autoescape=True)
-    query = _rows(column).where(as_typed | (is_encoded & has_escapes))
+    query = select(row).where(as_typed | (is_encoded & has_escapes))
     # One pass gives both kinds: the rows that need decoding come negated.
     signed = case((is_json | (first == ESCAPED) | (is_encoded & ~as_typed), -1 - row), else_=row)
     listed = _listed(connection, query.with_only_columns(signed.label("row")))
     found = listed[listed >= 0].tolist()
     for page in in_pages((-1 - listed[listed < 0]).tolist()):
-        for number, cell in connection.execute(
-            _rows(column).add_columns(stored).where(row.in_(page))
-        ):
+        for number, cell in connection.execute(select(row, stored).where(row.in_(page))):
             if holds_words(_parsed(cell), words):
                 found.append(number)
     return np.array(found, np.int32)
@@ -194,17 +210,32 @@ def _contains(connection: Connection, text: ColumnElement[str], words: str) -> C
     return text.regexp_match("".join(_any_case(each) or re.escape(each) for each in words))
 
 
-def _table(column: StoredColumn) -> Table:
-    return entries if column.kind == DATA else results
-
-
-def _text(column: StoredColumn) -> ColumnElement[str]:
-    return type_coerce(_table(column).c.text, Text)
-
-
-def _rows(column: StoredColumn) -> Select[Any]:
-    table = _table(column)
-    return select(table.c.row).where(table.c.column_id == column.id)
+def _cells(connection: Connection, column: StoredColumn) -> Cells:
+    """Return a column as a table. Data are the dataset's entries under the newest edits."""
+    if column.kind != DATA:
+        return select(results).filter_by(column_id=column.id).subquery().c
+    edited = select(edits.c.row).filter_by(column_id=column.id)
+    about = select(
+        evaluations.c.dataset_id, evaluations.c.row_count, columns.c.position, edited.exists()
+    ).select_from(columns.join(evaluations))
+    dataset_id, row_count, position, has_edits = errors.found(
+        connection.execute(about.where(columns.c.id == column.id)).first(), "column"
+    )
+    imported = select(entries.c.row, entries.c.is_json, entries.c.text).where(
+        entries.c.dataset_id == dataset_id,
+        entries.c.position == (-1 if position is None else position),
+        entries.c.row < row_count,
+    )
+    if not has_edits:
+        return imported.subquery().c
+    later = edits.alias()
+    is_replaced = exists().where(
+        later.c.column_id == column.id,
+        later.c.row == edits.c.row,
+        later.c.after_run > edits.c.after_run,
+    )
+    newest = edited.add_columns(edits.c.is_json, edits.c.text).where(~is_replaced)
+    return imported.where(entries.c.row.not_in(edited)).union_all(newest).subquery().c
 
 
 def _any_case(letter: str) -> str | None:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 
+from evalign.store.owners import release_all
 from evalign.store.schema.accounts import tokens
 from evalign.store.schema.evaluations import evaluations
 from evalign.store.schema.live_traces import live_traces
+from evalign.store.schema.owners import owners
 from evalign.store.schema.projects import projects
 from evalign.store.schema.test_runs import test_runs
 
@@ -75,4 +77,7 @@ def rename_project(connection: Connection, project_id: int, name: str) -> None:
 
 
 def delete_project(connection: Connection, project_id: int) -> None:
+    """Delete a project, with the calls, embeddings and documents that no other project needs."""
+    is_last = ~select(projects.c.id).where(projects.c.id != project_id).exists()
+    release_all(connection, (owners.c.project_id == project_id) | is_last)
     connection.execute(projects.delete().where(projects.c.id == project_id))

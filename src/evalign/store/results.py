@@ -1,20 +1,33 @@
 """Queries on results: the cells that were computed."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Integer, func, literal, select
 
 from evalign.evaluators.score import Score
 from evalign.providers.usage import known_total
 from evalign.store.bulk import upsert_tuples
-from evalign.store.calls import referenced_calls, references_to
-from evalign.store.entries import among, decode, encode
-from evalign.store.schema.evaluations import results, runs
+from evalign.store.calls import referenced_calls, referenced_keys, references_to
+from evalign.store.entries import among, decode, encode, last_ended_run
+from evalign.store.schema.evaluations import past_results, results, runs
 
 _FIELDS = tuple(results.c.keys())
+_BRIEF = (
+    "row",
+    "run_id",
+    "status",
+    "stale",
+    "value",
+    "error",
+    "reason",
+    "is_json",
+    "text",
+    "label",
+)
 
 
 class Result(NamedTuple):
@@ -27,6 +40,7 @@ class Result(NamedTuple):
     error: str | None
     reason: str
     content: Any
+    label: str | None = None
 
 
 class Origin(NamedTuple):
@@ -42,6 +56,7 @@ class Tally:
     """How the cells of a column turned out. Stale ones count as stale and nothing else."""
 
     values: Counter[float] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
     scored: int = 0
     not_applicable: int = 0
     errors: Counter[str] = field(default_factory=Counter)
@@ -55,8 +70,11 @@ class Tally:
 def save_results(
     connection: Connection, run_id: int, cells: Iterable[tuple[int, int, bool, Score]]
 ) -> None:
-    """Store outcomes, each given with its column, its row and whether it is already stale."""
-    rows = [
+    """Store outcomes, each given with its column, its row and whether it is already stale.
+
+    The results that they replace stay readable by run.
+    """
+    rows: list[tuple[Any, ...]] = [
         (
             column_id,
             row,
@@ -71,17 +89,42 @@ def save_results(
             outcome.reason,
             references_to(outcome.calls),
             outcome.details,
+            outcome.label,
+            0 if stale else None,
         )
         for column_id, row, stale, outcome in cells
     ]
+    by_column = defaultdict(list)
+    for column_id, row, *_ in rows:
+        by_column[column_id].append(row)
+    for column_id, numbers in by_column.items():
+        in_column = results.c.column_id == column_id
+        # Most cells are new, and one probe is much cheaper than naming every row.
+        nearby = results.c.row.between(min(numbers), max(numbers)), results.c.run_id != run_id
+        if connection.scalar(select(results.c.row).where(in_column, *nearby).limit(1)) is not None:
+            _keep_past(connection, in_column & among(results.c.row, numbers) & nearby[1])
     upsert_tuples(connection, results, _FIELDS, rows)
 
 
-def copy_results(connection: Connection, source_id: int, target_id: int, rows: list[int]) -> None:
-    """Give an empty column some cells of another. They still name the run that computed them."""
-    fields = [literal(target_id) if name == "column_id" else results.c[name] for name in _FIELDS]
-    query = select(*fields).where(results.c.column_id == source_id, among(results.c.row, rows))
-    connection.execute(results.insert().from_select(_FIELDS, query))
+def copy_results(
+    connection: Connection, source_id: int, target_id: int, rows: Mapping[int, int]
+) -> list[str]:
+    """Copy cells to another column, and return the keys of their calls.
+
+    `rows` maps old row numbers to new ones. The cells still name the run that computed them.
+    """
+    query = select(results).filter_by(column_id=source_id).where(among(results.c.row, list(rows)))
+    cells = connection.execute(query).all()
+    upsert_tuples(connection, results, _FIELDS, [(target_id, rows[c.row], *c[2:]) for c in cells])
+    return [key for cell in cells for key in referenced_keys(cell.calls)]
+
+
+def replace_values(connection: Connection, column_id: int, reason: str, value: float) -> None:
+    """Give another value to the cells of a column that were scored for this reason."""
+    own = results.c
+    cells = (own.column_id == column_id) & (own.status == "scored") & (own.reason == reason)
+    _keep_past(connection, cells, last_ended_run(connection, column_id))
+    connection.execute(results.update().where(cells).values(value=value))
 
 
 def earlier_origins(connection: Connection, column_id: int, run_id: int) -> list[Origin]:
@@ -100,32 +143,38 @@ def earlier_origins(connection: Connection, column_id: int, run_id: int) -> list
 def mark_stale(
     connection: Connection, column_ids: Sequence[int], rows: Sequence[int] | None = None
 ) -> None:
-    update = results.update().where(results.c.column_id.in_(column_ids)).values(stale=True)
+    """Mark results of one evaluation as outdated. For the runs that have ended, they still hold."""
+    if not column_ids:
+        return
+    update = results.update().where(results.c.column_id.in_(column_ids), ~results.c.stale)
+    update = update.values(stale=True, stale_after=last_ended_run(connection, column_ids[0]))
     connection.execute(update if rows is None else update.where(among(results.c.row, rows)))
 
 
-def read_results(connection: Connection, column_id: int, rows: Sequence[int]) -> dict[int, Result]:
-    names = ("row", "run_id", "status", "stale", "value", "error", "reason", "is_json", "text")
-    query = select(*(results.c[name] for name in names)).where(
-        results.c.column_id == column_id, among(results.c.row, rows)
-    )
+def read_results(
+    connection: Connection, column_id: int, rows: Sequence[int], run_id: int | None = None
+) -> dict[int, Result]:
+    """Return a column's results by row: as they are now, or as the run `run_id` left them."""
     return {
-        row: Result(run_id, status, stale, value, error, reason, decode(is_json, text))
-        for row, run_id, status, stale, value, error, reason, is_json, text in (
-            connection.execute(query).all()
+        row: Result(run, status, stale, value, error, reason, decode(is_json, text), label)
+        for row, run, status, stale, value, error, reason, is_json, text, label, *_ in (
+            _read(connection, _BRIEF, column_id, rows, run_id)
         )
     }
 
 
-def read_outcome(connection: Connection, column_id: int, row: int) -> Score | None:
-    """One cell with all that lies behind it."""
-    query = select(results).where(results.c.column_id == column_id, results.c.row == row)
-    cell = connection.execute(query).first()
-    if cell is None:
+def read_outcome(
+    connection: Connection, column_id: int, row: int, run_id: int | None = None
+) -> Score | None:
+    """Return one cell with all that lies behind it: as it is now, or as a run left it."""
+    found = _read(connection, _FIELDS[1:-1], column_id, [row], run_id)
+    if not found:
         return None
+    cell = found[-1]
     return Score(
         status=cell.status,
         value=cell.value,
+        label=cell.label,
         content=decode(cell.is_json, cell.text),
         reason=cell.reason,
         error=cell.error,
@@ -136,10 +185,10 @@ def read_outcome(connection: Connection, column_id: int, row: int) -> Score | No
 
 
 def tally(connection: Connection, column_id: int, *conditions: ColumnElement[bool]) -> Tally:
-    groups = (results.c.stale, results.c.status, results.c.value, results.c.error)
+    groups = (results.c.stale, results.c.status, results.c.value, results.c.label, results.c.error)
     query = select(*groups, func.count()).where(results.c.column_id == column_id, *conditions)
     counted = Tally()
-    for stale, status, value, error, count in connection.execute(query.group_by(*groups)):
+    for stale, status, value, label, error, count in connection.execute(query.group_by(*groups)):
         if stale:
             counted.stale += count
         elif status == "error":
@@ -150,6 +199,8 @@ def tally(connection: Connection, column_id: int, *conditions: ColumnElement[boo
             counted.scored += count
             if value is not None:
                 counted.values[value] += count
+            if label is not None:
+                counted.labels[label] += count
     return counted
 
 
@@ -160,6 +211,40 @@ def first_error(connection: Connection, column_id: int, kind: str) -> tuple[int,
     )
     row, reason = connection.execute(query.order_by(results.c.row).limit(1)).one()
     return row, reason
+
+
+def _read(
+    connection: Connection,
+    names: Sequence[str],
+    column_id: int,
+    rows: Sequence[int],
+    run_id: int | None,
+) -> Sequence[Any]:
+    """Return the named fields of some cells. Of several results for one row, the last counts."""
+    if run_id is None:
+        query = select(*results.c[tuple(names)]).filter_by(column_id=column_id)
+        return connection.execute(query.where(among(results.c.row, rows))).all()
+    found: list[Any] = []
+    for table in (results, past_results):
+        was_stale = (func.coalesce(table.c.stale_after, run_id) < run_id).label("stale")
+        fields = [was_stale if name == "stale" else table.c[name] for name in names]
+        query = select(*fields, table.c.stale_after).where(
+            table.c.column_id == column_id, among(table.c.row, rows), table.c.run_id <= run_id
+        )
+        past = connection.execute(query).all()
+        found += past
+    if past:
+        # A run's result has several copies if its value was replaced: the oldest that held counts.
+        found.sort(key=lambda cell: (cell.run_id, not cell.stale, -(cell.stale_after or math.inf)))
+    return found
+
+
+def _keep_past(
+    connection: Connection, cells: ColumnElement[bool], stale_after: int | None = None
+) -> None:
+    until = func.coalesce(results.c.stale_after, literal(stale_after, Integer))
+    query = select(*results.c[_FIELDS[:-1]], until).where(cells)
+    connection.execute(past_results.insert().from_select(_FIELDS, query))
 
 
 def _spending(outcome: Score) -> tuple[float | None, float | None, float | None]:

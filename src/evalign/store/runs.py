@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
-from sqlalchemy import ColumnElement, Connection, select, tuple_
+from sqlalchemy import ColumnElement, Connection, select
 
 from evalign.core.errors import RunStoppedError
 from evalign.core.git import GitState
 from evalign.providers.options import ModelOptions
+from evalign.store.evaluations import reopen_history
 from evalign.store.failures import RunFailures, count_failures
-from evalign.store.schema.evaluations import columns, evaluations, runs
+from evalign.store.owners import Owner
+from evalign.store.schema.evaluations import runs
 
 Cells = Literal["all", "missing", "failed", "stale", "unfinished", "kept"]
 """Which cells of a column to compute.
@@ -54,6 +56,8 @@ class AnyRun:
     """What is stored of every run, whether it scores a table or tests agents."""
 
     id: int
+    owner: Owner
+    """What its calls, embeddings and traces belong to."""
     status: RunStatus
     options: RunOptions
     is_queued: bool
@@ -81,6 +85,7 @@ class AnyRun:
         stored = row.selection
         parsed = {
             "selection": Selection(dict(stored["cells"]), stored["rows"], stored.get("since")),
+            "owner": Owner(row.evaluation_id, row.test_run_id),
             "done": min(row.done, row.total),
             "failures": row.failures and RunFailures(**row.failures),
         }
@@ -141,19 +146,6 @@ def get_run(connection: Connection, run_id: int) -> Run | None:
 
 def latest_run(connection: Connection, evaluation_id: int) -> Run | None:
     return _newest(connection, runs.c.evaluation_id == evaluation_id)
-
-
-def latest_run_with_column(
-    connection: Connection, project_id: int, dataset: str, definitions: Iterable[tuple[str, str]]
-) -> Run | None:
-    """The latest run on a dataset of this name that has any of these (name, fingerprint) pairs."""
-    having = (
-        select(evaluations.c.id)
-        .join(columns, columns.c.evaluation_id == evaluations.c.id)
-        .where(evaluations.c.project_id == project_id, evaluations.c.name == dataset)
-        .where(tuple_(columns.c.name, columns.c.fingerprint).in_(list(definitions)))
-    )
-    return _newest(connection, runs.c.evaluation_id.in_(having))
 
 
 def add_progress(
@@ -217,7 +209,10 @@ def reopen_run(connection: Connection, run: Run) -> bool:
     taken = replace(run, options=replace(run.options, interface="studio"))
     update = update.values(status="running", options=_run_json(taken), heartbeat_at=time.time())
     cleared = dict.fromkeys(("stop_kind", "message", "failures", "waiting"))
-    return connection.execute(update.values(cleared)).rowcount == 1
+    is_taken = connection.execute(update.values(cleared)).rowcount == 1
+    if is_taken:
+        reopen_history(connection, run.evaluation_id, run.id)
+    return is_taken
 
 
 def update_run(connection: Connection, run_id: int, **changes: Any) -> None:

@@ -1,10 +1,7 @@
 """Queries on the sample numbers of prompt columns."""
 
-from collections.abc import Sequence
-
 from sqlalchemy import Connection, func, select
 
-from evalign.store.schema.evaluations import entries
 from evalign.store.schema.samples import samples
 
 
@@ -28,8 +25,3 @@ def assign_sample(connection: Connection, request: str, origin: str) -> int:
         number = count_samples(connection, request)
         connection.execute(samples.insert().values(request=request, origin=origin, number=number))
     return number
-
-
-def edited_rows(connection: Connection, column_ids: Sequence[int]) -> set[int]:
-    query = select(entries.c.row).where(entries.c.column_id.in_(column_ids), entries.c.revision > 0)
-    return set(connection.scalars(query))

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, Select, bindparam, select
 
 from evalign.store.bulk import upsert_tuples
+from evalign.store.owners import claim, owner_of_test_run, release_all
+from evalign.store.schema.owners import owners
 from evalign.store.schema.test_runs import (
     test_attempts,
     test_cases,
@@ -91,10 +93,11 @@ def save_results(
     cases: Sequence[CaseRow],
     attempts: Sequence[AttemptRow],
 ) -> None:
-    """Save nothing if the run has been deleted meanwhile."""
-    update = test_runs.update().filter_by(id=run_id).values(summary=summary)
-    if not connection.execute(update).rowcount:
-        return
+    """Raises RunStoppedError if the run was deleted, or some of its data forgotten, meanwhile."""
+    ids = [row.case_id for row in cases]
+    ids += [each for row in attempts for each in (row.trace_id, row.result_id)]
+    claim(connection, owner_of_test_run(connection, run_id), [(key, "document") for key in ids])
+    connection.execute(test_runs.update().filter_by(id=run_id).values(summary=summary))
     upsert_tuples(
         connection, test_cases, ("run_id", *CaseRow._fields), [(run_id, *row) for row in cases]
     )
@@ -139,7 +142,8 @@ def attempt_rows(connection: Connection, run_id: int, position: int) -> list[Att
 
 
 def delete_run(connection: Connection, run_id: int) -> None:
-    """Delete a run. Its traces stay, since other runs share them and later ones may reuse them."""
+    """Delete a run, with the traces, results and calls that no other run needs."""
+    release_all(connection, owners.c.test_run_id == run_id)
     connection.execute(test_runs.delete().where(test_runs.c.id == run_id))
 
 

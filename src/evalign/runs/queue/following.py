@@ -10,9 +10,8 @@ from sqlalchemy import Connection
 from evalign.columns.column import Column
 from evalign.core.errors import RunStoppedError
 from evalign.runs.queue.dispatch import hand_over, stop_run
+from evalign.runs.scoring.datasets import Rows, prepare_run
 from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.importing import Rows
-from evalign.runs.scoring.resuming import prepare_run
 from evalign.runs.scoring.stops import interrupted
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import take_submission_turn

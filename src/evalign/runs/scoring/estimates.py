@@ -12,8 +12,8 @@ from evalign.columns.column import Column, Copies
 from evalign.providers.calls import Prompt
 from evalign.providers.usage import Estimate, known_total
 from evalign.runs.samples import Samples
+from evalign.runs.scoring.datasets import Rows
 from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.importing import Rows
 from evalign.runs.scoring.pages import work_pages
 from evalign.store.database import Store
 

@@ -17,11 +17,9 @@ from evalign.core.git import GitState, read_git_state
 from evalign.core.remedies import current_interface, option
 from evalign.evaluators.base import ColumnSpec
 from evalign.providers.options import ModelOptions
+from evalign.runs.scoring.datasets import Rows, api_columns, prepare_run
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
-from evalign.runs.scoring.importing import Rows
-from evalign.runs.scoring.resuming import prepare_run
-from evalign.runs.scoring.reusing import api_columns
 from evalign.runs.service import finishing
 from evalign.runs.setup import RunSetup, open_models, secret_names
 from evalign.runs.supervisor import Progress

@@ -64,6 +64,8 @@ def _read_page(
     evaluation = get_evaluation(connection, plan.evaluation_id)
     if evaluation is None:
         raise deleted()
+    if rows and rows[-1] >= evaluation.row_count:  # Rows were forgotten since the run began.
+        rows = [row for row in rows if row < evaluation.row_count]
     known: Known = {}
     for column in plan.columns:
         results = read_results(connection, column.stored.id, rows)

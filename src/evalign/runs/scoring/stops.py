@@ -17,4 +17,12 @@ def deleted() -> RunStoppedError:
 
 def is_urgent(cause: RunStoppedError) -> bool:
     """Whether the run should end within seconds, even if answers are still on their way."""
-    return cause.kind in ("interrupted", "asked", "deleted", "replaced", "timeout", "unreachable")
+    return cause.kind in (
+        "interrupted",
+        "asked",
+        "deleted",
+        "forgotten",
+        "replaced",
+        "timeout",
+        "unreachable",
+    )

@@ -292,6 +292,7 @@ class Engine(Supervisor):
 
     def _keep(self, made: Document, key: str | None, *, sound: bool) -> str:
         self.writer.queue(save_documents, made)
+        self.writer.claim(made.id, "document")
         if key:
             self.writer.queue(save_reuse, Reuse(key, made.id if sound else None, time.time()))
         return made.id

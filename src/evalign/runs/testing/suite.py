@@ -107,7 +107,7 @@ class Suite:
                 test_run_id = start_test_run(connection, default_project(connection), name)
                 run = create_run_of_test(connection, test_run_id, total, options)
                 series = self._series(connection)
-            engine = Engine(store, run, setup, checker, self.schedule)
+            engine, unsaved = Engine(store, run, setup, checker, self.schedule), None
             async with finishing(store, run):
                 await engine.test(cases, self.agents, series, progress)
                 outcome = SuiteOutcome(
@@ -121,9 +121,14 @@ class Suite:
                     stopped=engine.stopped,
                     git=git,
                 )
-                saved = save(store, outcome)
+                try:
+                    saved = save(store, outcome)
+                except RunStoppedError as refusal:  # Its data was erased, so nothing is reported.
+                    engine.stopped = unsaved = refusal
                 if engine.stopped:
                     raise engine.stopped
+        if unsaved:
+            raise unsaved
         return saved
 
     def _named_models(self) -> "Mapping[str, Connection]":

@@ -7,10 +7,19 @@ from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from evalign.core.inputs import Id, Name, Named, Slice
+from evalign.runs.scoring import datasets
 from evalign.store.evaluations import Evaluation
 from evalign.studio.access import Editor, Role, Viewer, require
 from evalign.studio.routing import JsonRouter, Work
-from evalign.studio.services import comparing, configs, evaluations, exports, insights, uploads
+from evalign.studio.services import (
+    cells,
+    comparing,
+    configs,
+    evaluations,
+    exports,
+    insights,
+    uploads,
+)
 from evalign.tables.writing import MEDIA_TYPES
 
 router = JsonRouter("Evaluations")
@@ -65,6 +74,22 @@ def rename_evaluation(actor: Editor, work: Work, evaluation_id: Id, body: Named)
 @router.delete("/evaluations/{evaluation_id}")
 def delete_evaluation(actor: Editor, work: Work, evaluation_id: Id) -> None:
     evaluations.delete_evaluation(work, evaluation_id)
+
+
+@router.post("/evaluations/{evaluation_id}/rows", status_code=201)
+def append_rows(
+    actor: Editor, work: Work, evaluation_id: Id, body: cells.NewRows
+) -> list[datasets.AppendedRow]:
+    """Add rows at the end. A row whose key is already there is not added again."""
+    return datasets.append_rows(work.store, evaluation_id, body.rows, body.keys)
+
+
+@router.get("/evaluations/{evaluation_id}/runs/{run_id}/rows")
+def list_rows_of_run(
+    actor: Viewer, work: Work, evaluation_id: Id, run_id: Id, page: Annotated[Slice, Query()]
+) -> cells.RowPage:
+    """The data, results and evaluators as they were when this run ended."""
+    return cells.read_run_page(work, evaluation_id, run_id, page)
 
 
 @router.get("/evaluations/{evaluation_id}/insights")

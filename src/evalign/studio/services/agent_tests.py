@@ -52,6 +52,7 @@ def get_case(workspace: Workspace, run_id: int, position: int) -> CaseDetail:
 def delete_test_run(workspace: Workspace, run_id: int) -> None:
     with workspace.store.write() as connection:
         queries.delete_run(connection, run_id)
+    workspace.store.wipe_deleted()
 
 
 def _described(row: queries.RunRow) -> AgentRun:

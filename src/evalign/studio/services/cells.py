@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from sqlalchemy import Connection
 
-from evalign.core.errors import ConflictError
+from evalign.core.errors import ConflictError, NotFoundError
 from evalign.core.inputs import Count, Input, Slice
 from evalign.core.jsontext import as_text, parse_json
 from evalign.evaluators.scales import Threshold
@@ -19,12 +19,14 @@ from evalign.store.evaluations import (
     EVALUATOR,
     FEEDBACK,
     StoredColumn,
+    columns_of,
     dependents,
     record_edit,
 )
 from evalign.store.failures import FailedRerun, read_failed_reruns
 from evalign.store.labels import judged_texts
 from evalign.store.results import Result, mark_stale, read_outcome, read_results
+from evalign.store.runs import get_run
 from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
 from evalign.studio.services.labels import LabelCell, label_cells
 from evalign.studio.services.views import Finder, View, grading
@@ -41,6 +43,13 @@ class Edit(Input):
     """A cell that held a number, a list or an object keeps doing so if this is JSON."""
     revision: Count
     """The cell's when the edit began, to notice someone else's edit."""
+
+
+class NewRows(Input):
+    rows: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=10_000)]
+    """Each has its cells by the names of the data columns."""
+    keys: list[Annotated[str, Field(min_length=1, max_length=200)]] | None = None
+    """One for each row. By default, a row's key is its `id` or `key` cell, else its content."""
 
 
 @dataclass(frozen=True)
@@ -99,14 +108,29 @@ def read_page(workspace: Workspace, evaluation_id: int, view: Paged) -> RowPage:
         return RowPage(sheet.columns, rows, len(matching), total, sorted(finder.notes))
 
 
+def read_run_page(workspace: Workspace, evaluation_id: int, run_id: int, page: Slice) -> RowPage:
+    """Return the data, results and column definitions as they were when a run ended."""
+    with reading(workspace, evaluation_id) as (connection, sheet):
+        run = get_run(connection, run_id)
+        if run is None or run.evaluation_id != evaluation_id:
+            raise NotFoundError("run")
+        defined = columns_of(connection, evaluation_id, run_id)
+        sheet = Sheet(sheet.evaluation, [column for column in defined if column.kind != FEEDBACK])
+        total = sheet.evaluation.row_count
+        rows = read_rows(connection, sheet, range(total)[page.offset :][: page.limit], run_id)
+        return RowPage(sheet.columns, rows, total, total, [])
+
+
 def read_row(workspace: Workspace, evaluation_id: int, row: int) -> tuple[Sheet, Row]:
     with reading(workspace, evaluation_id) as (connection, sheet):
         sheet.check_row(row)
         return sheet, read_rows(connection, sheet, [row])[0]
 
 
-def read_rows(connection: Connection, sheet: Sheet, rows: Sequence[int]) -> list[Row]:
-    columns = {column.id: _cells(connection, sheet, column, rows) for column in sheet.columns}
+def read_rows(
+    connection: Connection, sheet: Sheet, rows: Sequence[int], run_id: int | None = None
+) -> list[Row]:
+    columns = {each.id: _cells(connection, sheet, each, rows, run_id) for each in sheet.columns}
     return [
         Row(row, {column_id: cells[place] for column_id, cells in columns.items()})
         for place, row in enumerate(rows)
@@ -156,17 +180,21 @@ def edit_cell(
 
 
 def _cells(
-    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+    connection: Connection,
+    sheet: Sheet,
+    column: StoredColumn,
+    rows: Sequence[int],
+    run_id: int | None = None,
 ) -> list[Cell]:
     if column.kind == DATA:
-        entries = read_entries(connection, column.id, rows)
+        entries = read_entries(connection, column.id, rows, run_id)
         return [Cell(entries.get(row)) for row in rows]
     if column.kind == FEEDBACK:
         labels = label_cells(connection, sheet, column, rows)
         return [Cell(feedback=labels[row]) for row in rows]
     threshold = grading(column)[1] if column.kind == EVALUATOR else None
-    results = read_results(connection, column.id, rows)
-    failures = read_failed_reruns(connection, column.id, rows)
+    results = read_results(connection, column.id, rows, run_id)
+    failures = {} if run_id else read_failed_reruns(connection, column.id, rows)
     return [_computed(results.get(row), threshold, failures.get(row)) for row in rows]
 
 

@@ -24,6 +24,8 @@ from evalign.runs.scoring.definitions import define_column
 from evalign.runs.setup import run_setup
 from evalign.store import evaluations as queries
 from evalign.store.evaluations import DATA, EVALUATOR, FEEDBACK, GENERATED, StoredColumn, dependents
+from evalign.store.owners import Owner
+from evalign.store.results import replace_values
 from evalign.store.runs import ask_to_stop, latest_run
 from evalign.studio.services.cells import Cell
 from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
@@ -230,6 +232,7 @@ async def _bound(
     workspace: Workspace, sheet: Sheet, spec: ColumnSpec, former: StoredColumn | None
 ) -> AsyncIterator[Column]:
     async with run_setup(workspace.store, [spec]) as setup:
+        await setup.cache.writer.write_for(Owner(evaluation_id=sheet.evaluation.id))
         names = readable_by(sheet, former)
         yield bind_columns([spec], names, setup.models, api_policy=setup.api_policy)[0]
 
@@ -276,7 +279,7 @@ def _flip(connection: Connection, sheet: Sheet, column: StoredColumn, spec: Colu
     check_not_running(connection, sheet, [column])
     queries.record_edit(connection, sheet.evaluation.id)
     restate(connection, column, spec)
-    queries.replace_values(connection, column.id, EMPTY_OUTPUT, scale.worst)
+    replace_values(connection, column.id, EMPTY_OUTPUT, scale.worst)
 
 
 def _rename(connection: Connection, sheet: Sheet, column: StoredColumn, name: str) -> None:

@@ -94,6 +94,7 @@ def rename_evaluation(workspace: Workspace, evaluation_id: int, name: str) -> Ev
 def delete_evaluation(workspace: Workspace, evaluation_id: int) -> None:
     with workspace.store.write() as connection:
         queries.delete_evaluation(connection, evaluation_id)
+    workspace.store.wipe_deleted()
 
 
 def read_contents(

@@ -1,5 +1,7 @@
 """Projects."""
 
+import shutil
+
 from evalign.core.errors import found
 from evalign.store import projects as queries
 from evalign.store.accounts import set_role
@@ -48,3 +50,6 @@ def rename_project(workspace: Workspace, project_id: int, name: str) -> Project:
 def delete_project(workspace: Workspace, project_id: int) -> None:
     with workspace.store.write() as connection:
         queries.delete_project(connection, project_id)
+    for upload in workspace.store.home.glob(f"uploads/{project_id}-*"):
+        shutil.rmtree(upload, ignore_errors=True)
+    workspace.store.wipe_deleted()

@@ -158,7 +158,7 @@ def _order(workspace: Workspace, evaluation: Evaluation) -> Sequence[int]:
         random.Random(evaluation.created_at).shuffle(rows)
         return rows
 
-    return workspace.remember(("review", evaluation.id), None, shuffled)
+    return workspace.remember(("review", evaluation.id), evaluation.row_count, shuffled)
 
 
 def _row_at(order: Sequence[int], position: int) -> int:

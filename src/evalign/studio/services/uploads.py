@@ -15,7 +15,7 @@ from pydantic import Field
 
 from evalign.core.errors import InputError, NotFoundError
 from evalign.core.inputs import Id, Input, Name
-from evalign.runs.scoring.importing import Rows, import_rows
+from evalign.runs.scoring.datasets import Rows, import_rows
 from evalign.store.engines import private_folder
 from evalign.store.evaluations import Evaluation
 from evalign.studio.services.evaluations import get_sheet

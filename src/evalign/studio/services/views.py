@@ -139,6 +139,7 @@ class Finder:
         order = np.arange(self._size, dtype=np.int32)
         if view.sort is not None:
             filled = self._ascending(self._sheet.column(view.sort))
+            filled = filled[filled < self._size]
             rest = order[~self._mask(filled)]
             order = np.concatenate([filled[::-1] if view.descending else filled, rest])
         return order[self.matching(view)[order]]
@@ -173,7 +174,8 @@ class Finder:
 
     def _mask(self, rows: RowNumbers | list[int]) -> Mask:
         mask = np.zeros(self._size, bool)
-        mask[rows] = True
+        numbers = np.asarray(rows, np.int32)
+        mask[numbers[numbers < self._size]] = True  # Rows may have been appended meanwhile.
         return mask
 
     def _ascending(self, column: StoredColumn) -> RowNumbers:

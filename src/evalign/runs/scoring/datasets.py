@@ -1,0 +1,344 @@
+"""Putting a table's rows into a dataset, and finding or making the evaluation that scores them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection
+
+from evalign.columns.column import Column
+from evalign.core.errors import ConflictError, InputError, did_you_mean, found
+from evalign.core.jsontext import as_text, digest, to_json
+from evalign.runs.scoring.definitions import Plan, define_column, make_plan
+from evalign.runs.scoring.selecting import start_run
+from evalign.runs.scoring.stops import interrupted
+from evalign.store import datasets, evaluations
+from evalign.store.database import Store, StoreError
+from evalign.store.datasets import Dataset
+from evalign.store.entries import read_entries, write_entry
+from evalign.store.evaluations import DATA, Evaluation, StoredColumn, columns_of, get_evaluation
+from evalign.store.owners import Owner, add_owner, claim
+from evalign.store.projects import default_project
+from evalign.store.results import copy_results, read_results
+from evalign.store.runs import Run, RunOptions, Selection, latest_run
+from evalign.tables.reading import Table
+
+_BATCH_ROWS = 2048
+_BATCH_CHARACTERS = 4_000_000
+_PAGE_ROWS = 512
+_MOST_STATES = 20
+"""How many earlier states of a dataset a table is compared with."""
+_RULES_VERSION = 2
+"""Raise it when cells that an earlier release stored may be wrong. Cached replies still answer."""
+
+
+class Rows:
+    """The first `limit` rows of a table. Going through all of them also sets `digest`."""
+
+    def __init__(self, table: Table, limit: int | None = None) -> None:
+        self.table = table
+        self.digest = ""
+        self.abandoned = False
+        """Set it to end the reading that another thread does."""
+        self.count = min(table.row_count, limit or table.row_count)
+
+    def batches(self) -> Iterator[tuple[int, list[list[Any]]]]:
+        """Yield the rows in batches of bounded size, each with the number of its first row."""
+        content = sha256(to_json([self.table.name, self.table.headers]).encode())
+        batch: list[list[Any]] = []
+        first = size = 0
+        for row in islice(self.table.rows(), self.count):
+            if self.abandoned:
+                raise interrupted()
+            encoded = to_json(row).encode()
+            content.update(encoded)
+            batch.append(row)
+            size += len(encoded)
+            if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+                yield first, batch
+                batch, first, size = [], first + len(batch), 0
+        if batch:
+            yield first, batch
+        self.digest = content.hexdigest()
+
+    def identify(self) -> str:
+        for _ in () if self.digest else self.batches():
+            pass
+        return self.digest
+
+
+@dataclass(frozen=True)
+class AppendedRow:
+    number: int
+    """From 0."""
+    key: str
+    added: bool
+    """False if the evaluation already had this row."""
+
+
+class _DatasetChangedError(Exception):
+    """Another process changed the dataset that an import was about to share or extend."""
+
+
+def import_rows(store: Store, project_id: int, name: str, rows: Rows) -> int:
+    """Make an evaluation of the rows, and return its id. A failure leaves nothing behind.
+
+    If the dataset of this name already holds the rows, or their beginning, it is shared.
+    """
+    if stored := _dataset_holding(store, project_id, name, rows):
+        with suppress(_DatasetChangedError):
+            return _import(store, project_id, name, rows, stored)
+    return _import(store, project_id, name, rows, None)
+
+
+def append_rows(
+    store: Store,
+    evaluation_id: int,
+    records: Sequence[Mapping[str, Any]],
+    keys: Sequence[str] | None = None,
+) -> list[AppendedRow]:
+    """Add rows to the end of an evaluation and its dataset. Other evaluations do not change.
+
+    Args:
+        records: The rows, each with its cells by the names of the evaluation's data columns.
+        keys: A key for each row. By default it is the row's `id` or `key`, else its content.
+            A row whose key is already there is not added again.
+    """
+    if keys is not None and len(keys) != len(records):
+        raise InputError(f"There are {len(records)} rows but {len(keys)} keys. Give one key a row.")
+    with store.write() as connection:
+        evaluations.lock_evaluation(connection, evaluation_id)
+        evaluation = found(get_evaluation(connection, evaluation_id), "evaluation")
+        dataset = found(datasets.hold_dataset(connection, evaluation.dataset_id), "dataset")
+        count = evaluation.row_count
+        if count < dataset.row_count:  # Another evaluation has extended it in another way.
+            dataset = datasets.split_off(connection, dataset, evaluation_id, count)
+        data = {c.name: c.id for c in columns_of(connection, evaluation_id) if c.kind == DATA}
+        positions = evaluations.dataset_positions(connection, evaluation_id)
+        names = {positions[column_id]: name for name, column_id in data.items()}
+        typed = [name for name, column_id in data.items() if positions[column_id] is None]
+        _check_names(records, data)
+        width = range(len(dataset.column_names))
+        rows = [[r.get(names[at]) if at in names else None for at in width] for r in records]
+        if keys is None:
+            extras = ([record.get(name) for name in typed] for record in records)
+            keys = list(map(dataset.key_of, rows, extras))
+        outcome = _number_rows(connection, dataset, rows, keys)
+        if new := [place for place, row in enumerate(outcome) if row.added]:
+            revision = evaluations.record_edit(connection, evaluation_id)
+            datasets.add_rows(connection, dataset.id, count, [rows[place] for place in new])
+            datasets.save_appended_keys(connection, dataset.id, count, [keys[at] for at in new])
+            for number, place in enumerate(new, count):
+                for name in records[place].keys() & typed:
+                    write_entry(connection, data[name], number, revision, records[place][name])
+            evaluations.complete_evaluation(connection, evaluation_id, count + len(new))
+        return outcome
+
+
+def api_columns(bound: Iterable[Column]) -> list[Column]:
+    """Return the columns that call the user's app, whose replies may change at any time."""
+    return [column for column in bound if not column.spec.is_reusable]
+
+
+def prepare_run(
+    store: Store,
+    rows: Rows,
+    bound: Sequence[Column],
+    options: RunOptions,
+    started: Callable[[Connection, Run], None] | None = None,
+    *,
+    reuse: bool = False,
+) -> tuple[Run, Plan]:
+    """Start a run, unless the workers still have one on the same rows: then that is returned.
+
+    It continues the evaluation that the same command left. API columns are called again, unless
+    `reuse` asks for the replies of their latest run.
+    """
+    name, latest = rows.table.name, None
+    apis = [(column.name, column.fingerprint) for column in api_columns(bound)]
+    with store.write() as connection:
+        project_id = default_project(connection)
+        if apis and reuse:
+            latest = evaluations.last_run_evaluation(connection, project_id, name, apis)
+    fingerprints = sorted((column.name, column.fingerprint) for column in bound)
+    definitions = (project_id, _RULES_VERSION, fingerprints)
+    evaluation_id = None
+    if latest or not apis:
+        force = options.force and not reuse
+        evaluation_id = _earlier_evaluation(store, rows, definitions, force=force)
+    # A run with other evaluators or rows may have newer replies.
+    if evaluation_id is None or (latest and latest.id != evaluation_id):
+        evaluation_id = import_rows(store, project_id, name, rows)
+    source_key = digest(rows.identify(), definitions)
+    with store.write() as connection:
+        evaluation = found(get_evaluation(connection, evaluation_id), "evaluation")
+        if evaluation.row_count != rows.count:
+            raise ConflictError("The stored rows have just been changed. Score again.")
+        column_ids = [define_column(connection, evaluation_id, column) for column in bound]
+        evaluations.set_source_key(connection, evaluation_id, source_key)
+        selection = Selection(dict.fromkeys(column_ids, "unfinished"))
+        plan = make_plan(columns_of(connection, evaluation_id), selection, bound)
+        if latest and latest.id != evaluation_id:
+            evaluations.set_continued(connection, evaluation_id, latest.id)
+            while latest:  # A run that reused stands for the runs that it reused, too.
+                _copy_replies(connection, latest, evaluation, plan)
+                latest = evaluations.continued_evaluation(connection, latest.id)
+        run = latest_run(connection, evaluation_id)
+        if run is None or not run.is_queued:
+            run = start_run(connection, evaluation, selection, options)
+            if started:
+                started(connection, run)
+        return run, plan
+
+
+def _dataset_holding(store: Store, project_id: int, name: str, rows: Rows) -> Dataset | None:
+    """Return the longest state of the named dataset that differs from the rows only in length."""
+    with store.read() as connection:
+        states = datasets.datasets_named(connection, project_id, name, _MOST_STATES)
+    states = [each for each in states if each.column_names == rows.table.columns and each.row_count]
+    for first, batch in rows.batches() if states else ():
+        with store.read() as connection:
+            states = [each for each in states if datasets.has_rows(connection, each, first, batch)]
+        if all(each.row_count <= first for each in states):
+            break
+    return max(states, key=lambda each: each.row_count, default=None)
+
+
+def _import(store: Store, project_id: int, name: str, rows: Rows, stored: Dataset | None) -> int:
+    with store.write() as connection:
+        evaluations.delete_abandoned_imports(connection)
+        if stored and datasets.hold_dataset(connection, stored.id) != stored:
+            raise _DatasetChangedError
+        dataset = stored or datasets.create_dataset(
+            connection, project_id, name, rows.table.columns
+        )
+        evaluation_id = evaluations.begin_evaluation(connection, dataset, rows.table.headers)
+
+    def hold(connection: Connection) -> Dataset:
+        now = datasets.hold_dataset(connection, dataset.id)
+        if now is None or now.revision != dataset.revision:
+            raise ConflictError(f"{name}: its rows were erased while they were being imported.")
+        return now
+
+    try:
+        # A transaction per batch lets other runs commit in between.
+        for first, batch in rows.batches() if dataset.row_count < rows.count else ():
+            start = max(first, dataset.row_count)
+            if new := batch[start - first :]:
+                with store.write() as connection:
+                    # A second import of the same table may be ahead, with the same rows.
+                    now = hold(connection)
+                    if now.row_count > start and not datasets.has_rows(connection, now, start, new):
+                        raise _DatasetChangedError
+                    if rest := new[now.row_count - start :]:
+                        datasets.add_rows(connection, dataset.id, now.row_count, rest)
+        with store.write() as connection:
+            hold(connection)
+            evaluations.complete_evaluation(connection, evaluation_id, rows.count)
+    except BaseException:
+        with suppress(StoreError), store.write() as connection:
+            evaluations.delete_evaluation(connection, evaluation_id)
+        raise
+    return evaluation_id
+
+
+def _check_names(records: Sequence[Mapping[str, Any]], known: Mapping[str, int]) -> None:
+    for number, record in enumerate(records, 1):
+        if all(value is None for value in record.values()):
+            raise InputError(f"Row {number} of those to append is empty. Give it a cell.")
+        for name in record.keys() - known:
+            raise InputError(
+                f"Row {number} of those to append has '{name}', which is no column of data here."
+                + (did_you_mean(name, known) or f" The columns are {', '.join(known)}.")
+            )
+
+
+def _number_rows(
+    connection: Connection, dataset: Dataset, rows: Sequence[list[Any]], keys: Sequence[str]
+) -> list[AppendedRow]:
+    """Return where each row to append already is, or will be."""
+    datasets.assign_keys(connection, dataset)
+    numbers = datasets.find_keys(connection, dataset.id, keys)
+    stored = datasets.read_rows(connection, dataset, list(numbers.values()))
+    contents = dict(zip(numbers, stored, strict=True))
+    outcome, following = [], dataset.row_count
+    for key, row in zip(keys, rows, strict=True):
+        if is_new := key not in numbers:
+            numbers[key], contents[key] = following, row
+            following += 1
+        elif list(map(as_text, contents[key])) != list(map(as_text, row)):
+            raise ConflictError(
+                f"The key '{key}' already belongs to a row with other content, so nothing was "
+                "appended. Give the new row another key, or edit the row that is there."
+            )
+        outcome.append(AppendedRow(numbers[key], key, is_new))
+    return outcome
+
+
+def _earlier_evaluation(
+    store: Store, rows: Rows, definitions: object, *, force: bool
+) -> int | None:
+    with store.read() as connection:
+        if not evaluations.has_source_like(connection, rows.table.name, rows.count):
+            return None
+        source_key = digest(rows.identify(), definitions)
+        evaluation = evaluations.evaluation_of_source(connection, source_key)
+        last = latest_run(connection, evaluation.id) if evaluation else None
+    if evaluation is None or last is None:
+        return None
+    continues_forced_run = last.status != "finished" and last.options.force
+    return evaluation.id if continues_forced_run or not force else None
+
+
+def _copy_replies(connection: Connection, earlier: Evaluation, new: Evaluation, plan: Plan) -> None:
+    """Fill empty generated cells from the same rows, if definition and inputs are unchanged."""
+    then, now = ({c.name: c for c in columns_of(connection, each.id)} for each in (earlier, new))
+    pairs = _same_rows(connection, earlier, new)
+    owner_id = add_owner(connection, Owner(evaluation_id=new.id))
+    for column in plan.columns:
+        source, inputs = then.get(column.stored.name), set(column.bound.mapping.values())
+        if column.bound.scale or source is None or not inputs <= then.keys():
+            continue
+        if source.fingerprint != column.stored.fingerprint:
+            continue
+        for start in range(0, len(pairs), _PAGE_ROWS):
+            page = dict(pairs[start : start + _PAGE_ROWS])
+            filled = read_results(connection, column.stored.id, list(page.values()))
+            usable = _values(connection, source, list(page))
+            page = {old: page[old] for old in usable if page[old] not in filled}
+            for name in inputs:
+                before = _values(connection, then[name], list(page))
+                after = _values(connection, now[name], list(page.values()))
+                page = {
+                    old: row for old, row in page.items() if before.get(old, 0) == after.get(row)
+                }
+            calls = copy_results(connection, source.id, column.stored.id, page)
+            claim(connection, owner_id, [(key, "call") for key in calls])
+
+
+def _same_rows(
+    connection: Connection, earlier: Evaluation, new: Evaluation
+) -> list[tuple[int, int]]:
+    """Pair earlier row numbers with new ones: by key, and the rows left over by their number."""
+    pairs: dict[int, int] = {}
+    if earlier.dataset_id != new.dataset_id:
+        then, now = (datasets.read_keys(connection, each.dataset_id) for each in (earlier, new))
+        pairs = {then[key]: row for key, row in now.items() if key in then and row < new.row_count}
+    paired = pairs.keys() | pairs.values()
+    shared = range(min(earlier.row_count, new.row_count))
+    return [*pairs.items(), *((row, row) for row in shared if row not in paired)]
+
+
+def _values(connection: Connection, column: StoredColumn, rows: Sequence[int]) -> dict[int, str]:
+    """Return the usable cells by row, as JSON, in which 1 and true differ."""
+    if not column.is_computed:
+        entries = read_entries(connection, column.id, rows)
+        return {row: to_json(entries.get(row)) for row in rows}
+    return {
+        row: to_json(result.content)
+        for row, result in read_results(connection, column.id, rows).items()
+        if not result.stale and result.status != "error"
+    }
