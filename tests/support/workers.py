@@ -72,13 +72,13 @@ class SlowJudge:
 class Team(ExitStack):
     def __init__(self, url):
         super().__init__()
-        self.url = url
+        self.url, self.workers = url, []
 
     def hire(self, count, *options, env=None, **settings):
         env = {"EVALIGN_DATABASE_URL": self.url, **(env or {})}
         workers = [WorkerProcess(*options, env=env, **settings) for _ in range(count)]
         for worker in workers:
-            self.enter_context(worker)
+            self.workers.append(self.enter_context(worker))
         for worker in workers:
             worker.wait_until_ready()
         return workers

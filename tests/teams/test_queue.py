@@ -60,12 +60,13 @@ async def heartbeat(store, worker_id):
     return await store.writing(send_heartbeat, sent)
 
 
-@given(st.integers(0, 200_000))
+@given(st.integers(0, 2_000_000))
 def test_chunks_cover_every_row_once_and_end_small(count):
     chunks = list(split_rows(count))
     assert [chunk.start for chunk in chunks] == [0, *(chunk.stop for chunk in chunks)][:-1]
     assert sum(map(len, chunks)) == count
     assert all(len(chunk) <= 4 for chunk in chunks[-32:])
+    assert len(chunks) < 1500
 
 
 @given(st.lists(st.tuples(st.sampled_from("rscg"), st.integers(0, 2), st.integers(1, 9))))

@@ -233,6 +233,7 @@ def test_deleting_an_evaluation_ends_its_run(trio, server):
     assert "was deleted" in submitter.communicate(timeout=30)[1]
     wait_until(lambda: not trio.ask("SELECT id FROM procrastinate_jobs"))
     assert len(server.bodies) < 1000
+    assert not any("Traceback" in worker.log for worker in trio.workers)
 
 
 def test_the_cost_cap_holds_with_a_killed_worker(team, server):
@@ -252,6 +253,7 @@ def test_the_cost_cap_holds_with_a_killed_worker(team, server):
 
     result = result_of(submitter)
     assert result["stopped"]["kind"] == "cost_cap"
+    assert "--max-cost changes it" in result["stopped"]["message"]
     assert 130 <= len(server.bodies) <= 200
     assert result["usage"]["cost"] == pytest.approx(result["usage"]["calls"] / 100)
 
@@ -297,6 +299,20 @@ def test_sigterm_hands_work_back_and_repeats_nothing(team, server):
     judge.seconds = 0
     team.hire(1)
     assert result_of(submitter)["usage"]["calls"] == len(server.bodies) == 200
+
+
+def test_a_hanging_call_keeps_no_worker_from_leaving(team, server):
+    server.script = judge = SlowJudge(0)
+    judge.paused = True
+    interrupted, signalled_twice = team.hire(2, "--concurrency=2")
+    team.submit(*fluency(server, 200))
+    wait_until(lambda: judge.in_flight == 4)
+    interrupted.send_signal(signal.SIGINT)
+    signalled_twice.terminate()
+    wait_until(lambda: "Stopping" in signalled_twice.log)
+    signalled_twice.terminate()
+    assert (interrupted.wait(15), signalled_twice.wait(15)) == (0, -signal.SIGTERM)
+    judge.paused = False
 
 
 def test_a_frozen_worker_is_replaced_and_then_rejoins(team, server):

@@ -26,6 +26,8 @@ LONG_AGO = datetime.fromtimestamp(0, UTC)
 # `JobManager` cannot list workers. This table is only read, as Procrastinate's Django model does.
 workers = table("procrastinate_workers", column("id", BigInteger), column("last_heartbeat"))
 
+_DELETION_LOCK = 0x64656C65
+
 Row = dict[str, Any]
 
 
@@ -123,6 +125,8 @@ def defer_jobs(connection: Connection, run_id: int, chunks: Iterable[range]) -> 
 
 
 def delete_jobs(connection: Connection, run_id: int) -> None:
+    # A deleted run has no row left to lock, and every worker notices it at the same moment.
+    connection.execute(select(func.pg_advisory_xact_lock(_DELETION_LOCK, run_id)))
     manager = job_manager(connection)
     for job in manager.list_jobs(queue=queue_of(run_id)):
         assert job.id

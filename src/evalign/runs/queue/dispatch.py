@@ -26,15 +26,17 @@ from evalign.store.queue_jobs import defer_jobs, delete_jobs, live_workers, runs
 from evalign.store.queue_setup import is_installed
 from evalign.store.runs import Run, add_progress, end_run, get_run
 
-_FEWEST_ROWS, _MOST_ROWS = 4, 128
+_FEWEST_ROWS, _USUAL_ROWS = 4, 128
+_MOST_FULL_CHUNKS = 1000
+"""Jobs are deleted one at a time, so a run with many more would be slow to stop."""
 _CHUNKS_AHEAD = 64
 
 
 def split_rows(count: int) -> Iterator[range]:
     """Chunks shrink towards the end, so that workers finish together."""
-    start = 0
+    start, most = 0, max(_USUAL_ROWS, count // _MOST_FULL_CHUNKS)
     while start < count:
-        size = max(_FEWEST_ROWS, min(_MOST_ROWS, (count - start) // _CHUNKS_AHEAD))
+        size = max(_FEWEST_ROWS, min(most, (count - start) // _CHUNKS_AHEAD))
         yield range(start, min(start + size, count))
         start += size
 

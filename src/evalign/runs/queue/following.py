@@ -26,6 +26,8 @@ _RECONNECT_SECONDS = 5.0
 
 
 class Follower:
+    """The command's side of a queued run. It tells the user through `say` what it waits for."""
+
     def __init__(
         self,
         store: Store,

@@ -90,6 +90,8 @@ class Prefetcher:
 
 
 class WorkerSession:
+    """Procrastinate calls `fetch_job`, `run_job` and `releasing` for each job, beside `work`."""
+
     def __init__(self, context: WorkerContext, worker_id: int, run: Run) -> None:
         self._context, self._worker_id, self._run = context, worker_id, run
         self._queue, self._share_id = jobs.queue_of(run.id), uuid4().hex

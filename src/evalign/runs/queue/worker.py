@@ -134,13 +134,16 @@ class _Supervisor:
             session.leave(urgent=urgent)
 
     async def run(self) -> None:
-        """Start Procrastinate's worker, and start it again after each long outage."""
+        """Run Procrastinate's worker, and restart it whenever it fails or is taken for dead."""
         while not self._leaving:
             try:
                 await self._run_worker()
             except StoreError as error:
                 log.warning("%s Still trying.", error)
-                await asyncio.sleep(_POLL_SECONDS)
+            except Exception:
+                log.exception("The worker failed, and starts again.")
+            if not self._leaving:
+                await asyncio.sleep(_HEARTBEAT_SECONDS)
 
     async def _run_worker(self) -> None:
         self._manager.worker_id = None
@@ -153,7 +156,7 @@ class _Supervisor:
                 delete_jobs="always",
                 install_signal_handlers=False,
                 update_heartbeat_interval=_HEARTBEAT_SECONDS,
-                stalled_worker_timeout=24 * 3600,  # `_prune` does this, with regard for outages.
+                stalled_worker_timeout=24 * 3600,  # Left to `_prune`, which allows for outages.
             )
         )
         try:
