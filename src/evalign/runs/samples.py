@@ -68,9 +68,8 @@ class Samples:
             return alike.index(stored.id)
 
         def assign(connection: Connection) -> int:
-            return {each: assign_sample(connection, group, digest(each)) for each in alike}[
-                stored.id
-            ]
+            numbers = {each: assign_sample(connection, group, digest(each)) for each in alike}
+            return numbers[stored.id]
 
         return await self._store.writing(assign)
 

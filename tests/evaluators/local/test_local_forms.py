@@ -115,6 +115,7 @@ async def test_strong_words_alone_are_not_toxic(output):
     assert (await score("toxicity", output=output)).value < 2.5
 
 
+@pytest.mark.usefixtures("command_line_words")
 async def test_toxicity_counts_only_the_chosen_categories():
     insult = "You are a stupid idiot."
     assert (await score("toxicity", {"categories": ["Insults"]}, output=insult)).value > 2.5
@@ -184,6 +185,7 @@ async def test_a_run_reports_another_language_as_an_error():
     assert result.cell(0, "toxicity").model == "local/unitary/toxic-bert"
 
 
+@pytest.mark.usefixtures("command_line_words")
 def test_a_rubric_without_a_local_form_names_the_remedy():
     with pytest.raises(InputError, match=r"coherence has no local form.*--model"):
         local_form("coherence")
