@@ -141,7 +141,7 @@ class Cases:
         from evalign.analysis.stored_tests import save_outcome
         from evalign.api.validation import known_functions, load_functions
         from evalign.core.sync import run_sync
-        from evalign.providers.options import ModelOptions
+        from evalign.providers.settings import ModelOptions
         from evalign.runs.testing.schedule import Schedule
         from evalign.runs.testing.suite import Suite
         from evalign.store.database import open_store

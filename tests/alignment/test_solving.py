@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 from evalign.alignment import downsets, search, solving
-from evalign.alignment.order import order_of
+from evalign.alignment.problem import order_of
 from evalign.alignment.solving import align, align_most, usable_steps
 from evalign.core.errors import MeasurementError
 

@@ -5,15 +5,14 @@ import pytest
 from aiohttp import web
 
 from evalign.core.errors import InputError
-from evalign.providers.calls import Prompt
+from evalign.providers.budget import price_of
+from evalign.providers.calls import Prompt, Tokens
 from evalign.providers.connections import Connection
 from evalign.providers.context import RecentCalls
 from evalign.providers.endpoints import locate
 from evalign.providers.models import Models
-from evalign.providers.prices import price_of
 from evalign.providers.settings import Settings
-from evalign.providers.wire import Tokens
-from evalign.providers.wire.openai import tokens_of
+from evalign.providers.wire import tokens_of
 from tests.support.asking import GOOD, RUBRIC, SCHEMA, ask, ask_many, in_turn, served
 from tests.support.model_server import completion
 

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from evalign.core.errors import RunStoppedError
-from evalign.providers import channel, outages
+from evalign.providers import client, outages
 from evalign.providers.connections import Connection
 from evalign.providers.context import RecentCalls
 from evalign.providers.failures import failure_of
@@ -17,7 +17,7 @@ from tests.support.model_server import prompt_of
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(channel, "FIRST_RETRY_DELAY", 0.001)
+    monkeypatch.setattr(client, "FIRST_RETRY_DELAY", 0.001)
     for patience in ("NEVER_REACHED", "NEVER_ANSWERED", "OUTAGE", "RATE_LIMIT"):
         monkeypatch.setattr(outages, f"{patience}_PATIENCE", 0.2)
 

@@ -11,8 +11,8 @@ import pytest
 
 from evalign.providers import limiter as limiter_module
 from evalign.providers.connections import Limits
+from evalign.providers.http import retry_after, seconds_until
 from evalign.providers.limiter import Limiter
-from evalign.providers.quotas import retry_after, seconds_until
 from tests.support.asking import GOOD, ask_many, error, served
 
 TOKENS = 100

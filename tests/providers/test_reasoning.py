@@ -3,8 +3,8 @@
 import pytest
 from aiohttp import web
 
-from evalign.providers.output_limits import likely_reasoning_tokens
 from evalign.providers.settings import Settings
+from evalign.providers.token_limits import likely_reasoning_tokens
 from tests.support.asking import GOOD, error
 from tests.support.judging import judge, name_model, summary
 from tests.support.model_server import completion, prompt_of

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evalign.core.errors import MeasurementError
 from evalign.providers.replies import read_object, read_score, read_verdict, score_schema
-from evalign.providers.wire.openai import OpenAIWire
+from evalign.providers.wire import OpenAIWire
 
 
 def outcome(read, *arguments):

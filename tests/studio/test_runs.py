@@ -148,7 +148,7 @@ def test_the_rest_of_a_capped_run_keeps_its_columns_force_and_cap(api, server):
 
 
 def test_a_run_says_what_it_waits_for_and_stops_while_the_model_hangs(api, server, monkeypatch):
-    monkeypatch.setattr("evalign.providers.waiting.FIRST_NOTICE", 0.05)
+    monkeypatch.setattr("evalign.providers.outages.FIRST_NOTICE", 0.05)
     seen = []
 
     async def hang_until_stopped(body):

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evalign.alignment.order import Order
-from evalign.alignment.slots import Costs, is_valid
+from evalign.alignment.problem import Costs, Order, is_valid
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -6,8 +6,7 @@ A chain of n nodes has n + 1 of them, so it takes O(nodes x steps).
 import numpy as np
 
 from evalign.alignment.cost_matrix import CostMatrix, Floats
-from evalign.alignment.order import Order
-from evalign.alignment.slots import Deadline, tolerance
+from evalign.alignment.problem import Deadline, Order, tolerance
 
 Moves = dict[int, list[int]]
 """Each down-set, as bits and by size, with the nodes that can come next."""
@@ -30,9 +29,9 @@ def moves_of(order: Order, most: int) -> Moves | None:
     return moves
 
 
-def solve_by_downsets(board: CostMatrix, moves: Moves, deadline: Deadline) -> list[int] | None:
-    costs = board.costs.copy()
-    totals = _best_totals(board, costs, moves)
+def solve_by_downsets(matrix: CostMatrix, moves: Moves, deadline: Deadline) -> list[int] | None:
+    costs = matrix.costs.copy()
+    totals = _best_totals(matrix, costs, moves)
     least = float(totals[0].min())
     if least == np.inf:
         return None
@@ -41,15 +40,15 @@ def solve_by_downsets(board: CostMatrix, moves: Moves, deadline: Deadline) -> li
         tied = totals <= limit
         earliest: list[int] = tied.argmax(axis=1).tolist()
         undecided = np.flatnonzero(tied.sum(axis=1) > 1)
-        if not len(undecided) or (board.is_valid(earliest) and board.total(earliest) <= limit):
+        if not len(undecided) or (matrix.is_valid(earliest) and matrix.total(earliest) <= limit):
             return earliest
         deadline.remaining()
         costs[~tied] = np.inf
         costs[undecided[0], earliest[undecided[0]] + 1 :] = np.inf
-        totals = _best_totals(board, costs, moves)
+        totals = _best_totals(matrix, costs, moves)
 
 
-def _best_totals(board: CostMatrix, costs: Floats, moves: Moves) -> Floats:
+def _best_totals(matrix: CostMatrix, costs: Floats, moves: Moves) -> Floats:
     """For each node and column, the least total of the alignments that put it there."""
     width = costs.shape[1]
     # The least cost of the nodes outside a down-set, if they may start at each column.
@@ -58,13 +57,13 @@ def _best_totals(board: CostMatrix, costs: Floats, moves: Moves) -> Floats:
         row = np.full(width + 1, np.inf if nodes else 0.0)
         for node in nodes:
             np.minimum(row[:-1], costs[node] + rest[placed | 1 << node], out=row[:-1])
-        rest[placed] = np.minimum.accumulate(row[::-1])[::-1][board.next_free]
+        rest[placed] = np.minimum.accumulate(row[::-1])[::-1][matrix.next_free]
 
     totals = np.full_like(costs, np.inf)
     # The least cost of a down-set whose last node is in each column, after a leading "none".
     ending = {0: np.zeros(width + 1)}
     for placed, nodes in moves.items():
-        before = np.minimum.accumulate(ending.pop(placed))[board.earlier_end]
+        before = np.minimum.accumulate(ending.pop(placed))[matrix.earlier_end]
         for node in nodes:
             grown, here = placed | 1 << node, before + costs[node]
             np.minimum(totals[node], here + rest[grown], out=totals[node])

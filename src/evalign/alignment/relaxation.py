@@ -11,7 +11,7 @@ import highspy
 import numpy as np
 
 from evalign.alignment.cost_matrix import CostMatrix, Floats, Mask
-from evalign.alignment.slots import Deadline
+from evalign.alignment.problem import Deadline
 from evalign.core.errors import MeasurementError
 
 _LARGEST_COST = 1e9
@@ -28,7 +28,7 @@ _OPTIONS: dict[str, bool | int | float | str] = {
 
 
 @dataclass(slots=True)
-class Relaxed:
+class RelaxedSolution:
     shares: Floats
     bound: float
     """No alignment costs less."""
@@ -37,7 +37,7 @@ class Relaxed:
 
 
 @dataclass(slots=True)
-class Prices:
+class ReducedCosts:
     """An alignment's cost as `bound` plus charges that are never negative."""
 
     bound: float
@@ -51,26 +51,26 @@ class Prices:
 
 
 class Relaxation:
-    def __init__(self, board: CostMatrix, allowed: Mask, deadline: Deadline) -> None:
-        self._board, self._deadline = board, deadline
+    def __init__(self, matrix: CostMatrix, allowed: Mask, deadline: Deadline) -> None:
+        self._board, self._deadline = matrix, deadline
         self._cells = allowed
         count = int(allowed.sum())
         self._open = np.ones(count, dtype=bool)
         self._variable = np.full(allowed.shape, -1, dtype=np.int32)
         self._variable[allowed] = np.arange(count)
-        self._earlier, self._later = np.array(list(board.order.edges()), int).reshape(-1, 2).T
+        self._earlier, self._later = np.array(list(matrix.order.edges()), int).reshape(-1, 2).T
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in _OPTIONS.items():
             self._highs.setOptionValue(name, value)
         self._highs.addVars(count, np.zeros(count), np.ones(count))
-        self._costs = np.minimum(board.costs[allowed], _LARGEST_COST)
-        self._nudges = _nudges(board)[allowed]
+        self._costs = np.minimum(matrix.costs[allowed], _LARGEST_COST)
+        self._nudges = _nudges(matrix)[allowed]
         self._add_rows(list(self._variable), at_least=1)
-        self._contested = np.flatnonzero(board.exclusive & (allowed.sum(axis=0) > 1))
+        self._contested = np.flatnonzero(matrix.exclusive & (allowed.sum(axis=0) > 1))
         self._add_rows(list(self._variable.T[self._contested]))
         self._order_rows: list[tuple[int, int]] = []
 
-    def solve(self, allowed: Mask, limit: float) -> Relaxed | None:
+    def solve(self, allowed: Mask, limit: float) -> RelaxedSolution | None:
         """Return None where no alignment within `allowed` can cost `limit` or less."""
         wanted = allowed[self._cells]
         changed = np.flatnonzero(wanted != self._open).astype(np.int32)
@@ -81,7 +81,7 @@ class Relaxation:
         # second pass then seldom moves, and gives the bound at its full strength.
         return self._settle(self._nudges, limit) and self._settle(0 * self._nudges, limit)
 
-    def prices(self, relaxed: Relaxed) -> Prices:
+    def prices(self, relaxed: RelaxedSolution) -> ReducedCosts:
         """Read them off the solution that `solve` has just returned."""
         nodes, width = self._cells.shape
         charges = -np.array(self._highs.getSolution().row_dual[nodes:])
@@ -90,9 +90,9 @@ class Relaxation:
         edges, columns = np.array(self._order_rows, int).reshape(-1, 2).T
         np.add.at(earlier, (self._earlier[edges], columns), charges)
         np.add.at(later, (self._later[edges], columns), charges)
-        return Prices(relaxed.bound, relaxed.penalties, idle, earlier, later)
+        return ReducedCosts(relaxed.bound, relaxed.penalties, idle, earlier, later)
 
-    def _settle(self, nudges: Floats, limit: float) -> Relaxed | None:
+    def _settle(self, nudges: Floats, limit: float) -> RelaxedSolution | None:
         self._highs.changeColsCost(len(nudges), self._variable[self._cells], self._costs + nudges)
         while self._run():
             solution = self._highs.getSolution()
@@ -105,7 +105,7 @@ class Relaxation:
             if bound > limit:
                 break
             if not self._add_broken_order(shares):
-                return Relaxed(shares, bound, reduced - least)
+                return RelaxedSolution(shares, bound, reduced - least)
         return None
 
     def _run(self) -> bool:
@@ -146,11 +146,11 @@ class Relaxation:
             self._highs.addRows(len(rows), lower, upper, len(entries), starts, entries, ones)
 
 
-def _nudges(board: CostMatrix) -> Floats:
+def _nudges(matrix: CostMatrix) -> Floats:
     """Tiny costs that draw the nodes to evenly spaced columns, in an order that is allowed."""
-    nodes, columns = board.costs.shape
-    wanted = np.argsort(board.order.sequence) / nodes
-    positive = board.costs[(board.costs > 0) & (board.costs < _LARGEST_COST)]
+    nodes, columns = matrix.costs.shape
+    wanted = np.argsort(matrix.order.sequence) / nodes
+    positive = matrix.costs[(matrix.costs > 0) & (matrix.costs < _LARGEST_COST)]
     size = 1e-3 * (float(np.median(positive)) if len(positive) else 1)
     nudges: Floats = size * (np.arange(columns) / columns - wanted[:, None]) ** 2
     return nudges

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from heapq import nsmallest
 
-from evalign.alignment.order import Order
-from evalign.alignment.slots import Costs, Deadline, independent_parts, is_valid, narrow
+from evalign.alignment.problem import Costs, Deadline, Order, independent_parts, is_valid, narrow
 from evalign.core.errors import MeasurementError
 
 TIME_LIMIT = 30.0
@@ -142,15 +141,15 @@ def _solve_entangled(
         else dict(nsmallest(len(costs), row.items(), lambda pair: round(pair[1], 11)))
         for node, row in enumerate(costs)
     ]
-    board = CostMatrix(costs, order)
-    width = len(board.slots)
+    matrix = CostMatrix(costs, order)
+    width = len(matrix.slots)
     # Long, narrow orders are where down-sets are few and the relaxation is slow.
     few = _FEW_DOWNSETS + width // 2 + min(2 * len(costs) ** 2, _MANY_DOWNSETS)
     most = len(costs) + 1 + min(few, _MOST_CELLS // width)
     if moves := moves_of(order, most):
-        columns = solve_by_downsets(board, moves, deadline)
+        columns = solve_by_downsets(matrix, moves, deadline)
     else:
         from evalign.alignment.search import solve_by_search
 
-        columns = solve_by_search(board, deadline, earliest=earliest)
-    return None if columns is None else board.slots_of(columns)
+        columns = solve_by_search(matrix, deadline, earliest=earliest)
+    return None if columns is None else matrix.slots_of(columns)

@@ -16,7 +16,7 @@ from evalign.core.files import check_writable
 from evalign.core.jsontext import digest
 from evalign.core.sync import sync_twin
 from evalign.core.text import printable
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.reports.terminal import progress_bar
 from evalign.reports.testing.folder import write_folder
 from evalign.reports.testing.frames import CONDITION_COLUMNS, Frame, condition_rows

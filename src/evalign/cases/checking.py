@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
-from evalign.alignment.order import Order, order_of
-from evalign.alignment.slots import Costs
+from evalign.alignment.problem import Costs, Order, order_of
 from evalign.alignment.solving import align, align_most, usable_steps, within_order
 from evalign.cases.candidates import Candidates, StepIndex
 from evalign.cases.conditions import BoundCondition, exceeds

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from evalign.alignment.slots import tolerance
+from evalign.alignment.problem import tolerance
 from evalign.cases.distances.base import NOT_TEXT, Distance, at_distance, mismatch
 from evalign.cases.keys import MISSING, KeyPath, look_up
 from evalign.cases.results import ConditionResult

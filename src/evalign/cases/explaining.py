@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from typing import Any
 
-from evalign.alignment.order import Order
-from evalign.alignment.slots import Costs
+from evalign.alignment.problem import Costs, Order
 from evalign.cases.candidates import Candidates, StepIndex
 from evalign.cases.conditions import BoundCondition
 from evalign.cases.distances.base import is_number

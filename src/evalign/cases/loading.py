@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from graphlib import CycleError
 from pathlib import Path
 
-from evalign.alignment.order import order_of
+from evalign.alignment.problem import order_of
 from evalign.cases.distances.base import OptionError
 from evalign.cases.distances.semantic import ONLY_TEXTS
 from evalign.cases.functions import Functions, UnknownFunctionError

@@ -13,9 +13,8 @@ from evalign.evaluators.base import ColumnSpec, Context, Evaluator, ModelRequest
 from evalign.evaluators.cells import Inputs
 from evalign.evaluators.scales import Scale
 from evalign.evaluators.score import NOT_APPLICABLE, Score, nothing_in
-from evalign.providers.calls import Call, Prompt
+from evalign.providers.calls import Call, Estimate, Prompt
 from evalign.providers.models import LOCAL, Models, choose_chat_model
-from evalign.providers.usage import Estimate
 from evalign.targets.base import Target
 from evalign.targets.http import ApiPolicy
 
@@ -103,7 +102,7 @@ class Column:
     def resume(self, scored: int) -> None:
         """Say how many cells earlier runs scored, so that retrying the rest stops no run."""
         if self._chat:
-            self._chat.standings[self.given_name].resume(scored)
+            self._chat.breakers[self.given_name].resume(scored)
 
     def request(self, row: Inputs) -> str:
         """Identify the request that a sampled column makes for a row."""

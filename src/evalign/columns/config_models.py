@@ -8,12 +8,16 @@ from urllib.parse import urlsplit
 from evalign.columns.config import Config
 from evalign.core.errors import InputError
 from evalign.evaluators.base import ColumnSpec
-from evalign.providers.connections import SETTINGS_FILE, Connection, load_connections
+from evalign.providers.connections import (
+    SETTINGS_FILE,
+    Connection,
+    header_variables,
+    load_connections,
+)
 from evalign.providers.endpoints import locate
-from evalign.providers.headers import header_variables
 from evalign.providers.models import LOCAL
-from evalign.providers.options import ModelOptions
-from evalign.providers.services import service_named, service_names
+from evalign.providers.services import SERVICES
+from evalign.providers.settings import ModelOptions
 
 
 def config_models(
@@ -106,8 +110,8 @@ def _check_headers(
 def _addresses_of_key(
     variable: str, own: Mapping[str, Connection], options: ModelOptions
 ) -> Iterable[str]:
-    for provider in service_names():
-        if variable in service_named(provider).secret_variables:
+    for provider in SERVICES:
+        if variable in SERVICES[provider].secret_variables:
             yield _address(Connection(model=f"{provider}/any"))
     for known in own.values():
         if variable in (known.api_key_env, *header_variables(known.headers or {})):

@@ -1,8 +1,8 @@
-"""The record of one model call, and the cache that keeps such records."""
+"""Records of model calls: the prompt, the reply, and the tokens and money that they used."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +39,52 @@ class CallCache(Protocol):
     async def get_vectors(self, keys: Sequence[str]) -> dict[str, bytes]: ...
 
     def put_vectors(self, vectors: dict[str, bytes]) -> None: ...
+
+
+@dataclass(slots=True)
+class Tokens:
+    input: int
+    """All of the prompt, cached or not."""
+    output: int
+    """All that was written, reasoning included."""
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(slots=True)
+class Usage:
+    calls: int = 0
+    """Answered requests that this run paid for, rejected replies included."""
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """US dollars; None once the cost of any call is unknown."""
+
+    def add(self, tokens: Tokens | None, cost: float | None) -> None:
+        self.calls += 1
+        if tokens is not None:
+            self.input_tokens += tokens.input
+            self.output_tokens += tokens.output
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"cost": self.cost and round(self.cost, 10)}
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """What asking would cost now: 0 when cached, None when the price is unknown."""
+    cached: bool
+    measured: bool = False
+    """True when `output_tokens` is the count of the cached reply, not a guess."""
+    output_price: float = 0.0
+    """US dollars for each further token of output."""
+
+
+def known_total(amounts: Sequence[float | None]) -> float | None:
+    """Add up tokens or money. One unknown amount makes the total unknown, not smaller."""
+    return None if None in amounts else sum(filter(None, amounts))

@@ -1,4 +1,4 @@
-"""Asks a chat model until its reply can be used, and never pays twice for one question."""
+"""Asks a chat model until its reply can be read. The same request is never paid for twice."""
 
 import asyncio
 import os
@@ -12,18 +12,64 @@ from urllib.parse import quote
 from evalign.core.errors import MeasurementError, RunStoppedError
 from evalign.core.jsontext import digest, to_json
 from evalign.core.text import shorten
-from evalign.providers.calls import Call, Prompt
-from evalign.providers.channel import Answer, Channel
-from evalign.providers.circuit_breaker import CircuitBreaker
+from evalign.providers.calls import Call, Estimate, Prompt, Tokens
+from evalign.providers.client import ModelClient, ModelResponse
 from evalign.providers.context import RunContext
-from evalign.providers.lengths import ContextWatch, fewest_tokens, likely_tokens
 from evalign.providers.outages import CURRENT_CELL
-from evalign.providers.output_limits import ANSWER_TOKENS, OutputLimit, likely_reasoning_tokens
-from evalign.providers.replies import refuse_quotation
+from evalign.providers.replies import refuse_quotation, without_thinking
 from evalign.providers.settings import Settings
-from evalign.providers.thinking import without_thinking
-from evalign.providers.usage import Estimate
-from evalign.providers.wire import Dialect, Json, Reply, Tokens, Wire, responses, sampling
+from evalign.providers.token_limits import (
+    ANSWER_TOKENS,
+    OutputLimit,
+    TruncationDetector,
+    fewest_tokens,
+    likely_reasoning_tokens,
+    likely_tokens,
+)
+from evalign.providers.wire import (
+    RESPONSES_TOKEN_PARAMETER,
+    JsonObject,
+    ModelReply,
+    ResponsesWire,
+    ServerDialect,
+    Wire,
+    sampling,
+)
+
+GIVE_UP_LEAD = 12
+"""How many more rows a judge must have failed than scored."""
+MOST_CREDIT = 500
+"""Bounds what past successes count for, so that a judge that breaks late is noticed too."""
+MOST_JUDGES = 1000
+
+_FAULTS_OF_THE_ROW = ("too_long", "filtered")
+
+
+class CircuitBreaker:
+    """Successes less failures for each question, which is known by the text that its rows share."""
+
+    def __init__(self) -> None:
+        self._leads: dict[str, int] = {}
+        self._credit = 0
+
+    def resume(self, scored: int) -> None:
+        """Count the rows scored before: what a resumed run has left is mostly what failed."""
+        self._credit = scored
+        self._leads.clear()
+
+    def succeeded(self, shared: str) -> None:
+        if len(self._leads) > MOST_JUDGES:  # A caller whose shared text differs by row.
+            self._leads.clear()
+        lead = self._leads.get(shared, self._credit)
+        self._leads[shared] = lead + 1 if lead < MOST_CREDIT else lead
+
+    def failed(self, shared: str, error: MeasurementError) -> bool:
+        """Return whether it is time to give up."""
+        if error.kind in _FAULTS_OF_THE_ROW:
+            return False
+        self._leads[shared] = self._leads.get(shared, self._credit) - 1
+        return self._leads[shared] <= -GIVE_UP_LEAD
+
 
 T = TypeVar("T")
 
@@ -40,28 +86,30 @@ _FLAWS = {
 
 
 class ChatModel:
-    def __init__(self, name: str, channel: Channel, run: RunContext) -> None:
+    def __init__(self, name: str, client: ModelClient, run: RunContext) -> None:
         self.name = name
-        self._channel, self._run = channel, run
-        self._endpoint = endpoint = channel.endpoint
+        self._client, self._run = client, run
+        self._endpoint = endpoint = client.endpoint
         self.identity = endpoint.identity
         self._use(endpoint.service.wire)
         # Other servers all know max_tokens, and some silently ignore the newer name.
         parameter = "max_tokens" if endpoint.is_elsewhere else endpoint.service.token_parameter
-        self._dialect = Dialect(parameter)
+        self._dialect = ServerDialect(parameter)
         if endpoint.starts_with_responses:
             self._use_responses_api()
         self._limits: dict[Settings, OutputLimit] = {}
         self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
-        self.standings: dict[str, CircuitBreaker] = defaultdict(CircuitBreaker)
-        self._context = ContextWatch(endpoint.limits.context_tokens if endpoint.limits else None)
+        self.breakers: dict[str, CircuitBreaker] = defaultdict(CircuitBreaker)
+        self._context = TruncationDetector(
+            endpoint.limits.context_tokens if endpoint.limits else None
+        )
 
     async def ask(
         self,
         prompt: Prompt,
         *,
         read: Callable[[str], T],
-        schema: Json | None,
+        schema: JsonObject | None,
         settings: Settings,
         calls: list[Call],
         repeat: int = 0,
@@ -69,10 +117,11 @@ class ChatModel:
     ) -> T:
         """Return `read(reply)`, and append every answered request to `calls`.
 
-        Each `asker` has its own standings, so that one that succeeds hides none that fails.
+        Each `asker` (a column) has its own circuit breaker, so that one column's successes do
+        not hide another's failures.
         """
-        standings = self.standings[asker]
-        self._channel.outages.askers.add(asker)
+        breaker = self.breakers[asker]
+        self._client.outages.askers.add(asker)
         key = self._key(prompt, schema, settings, repeat)
         known = await self._follow(key) if key in self._under_way else None
         leading = known is None
@@ -90,11 +139,13 @@ class ChatModel:
                     self._run.usage.cached_calls += 1
                     calls.append(known if known.cached else replace(known, cached=True))
             if not known:
-                value = await self._obtain(key, prompt, read, schema, settings, calls)
+                value = await self._request_until_readable(
+                    key, prompt, read, schema, settings, calls
+                )
             shared = calls[-1]
         except MeasurementError as error:
             shared = error
-            if standings.failed(prompt.system, error):
+            if breaker.failed(prompt.system, error):
                 self._give_up(error)
             raise
         finally:
@@ -102,11 +153,11 @@ class ChatModel:
             for follower in self._under_way.pop(key) if leading else ():
                 if not follower.done():
                     follower.set_result(shared)
-        standings.succeeded(prompt.system)
+        breaker.succeeded(prompt.system)
         return value
 
     async def estimate(
-        self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int = 0
+        self, prompt: Prompt, schema: JsonObject | None, settings: Settings, repeat: int = 0
     ) -> Estimate:
         """Guess at one call from its length, without making it."""
         read = likely_tokens(prompt.system + prompt.user + (to_json(schema) if schema else ""))
@@ -122,7 +173,7 @@ class ChatModel:
                 f"{self.name} reasons before it answers. Until some rows of a column are answered, "
                 f"its estimate assumes {written:,} tokens for each reply, which may be far off."
             )
-        if (price := self._channel.price) is None:
+        if (price := self._client.price) is None:
             return Estimate(read, written, None, cached=False)
         cost = price.cost(Tokens(read, written))
         output_price = price.cost(Tokens(read, written + 1)) - cost
@@ -130,13 +181,15 @@ class ChatModel:
 
     def _use(self, wire: Wire) -> None:
         self._wire = wire
-        self._url = self._channel.url(wire.path.format(model=quote(self._endpoint.model, safe="@")))
+        self._url = self._client.url(wire.path.format(model=quote(self._endpoint.model, safe="@")))
 
     def _use_responses_api(self) -> None:
-        self._use(responses.ResponsesWire())
-        self._dialect = Dialect(responses.TOKEN_PARAMETER, token_parameter_changed=True)
+        self._use(ResponsesWire())
+        self._dialect = ServerDialect(RESPONSES_TOKEN_PARAMETER, token_parameter_changed=True)
 
-    def _key(self, prompt: Prompt, schema: Json | None, settings: Settings, repeat: int) -> str:
+    def _key(
+        self, prompt: Prompt, schema: JsonObject | None, settings: Settings, repeat: int
+    ) -> str:
         """The question as the user set it: a dialect or a cap's token limit changes no answer."""
         chosen: tuple[object, ...] = (settings.temperature, settings.top_p, settings.max_tokens)
         if settings.reasoning_effort:  # Only when set, so that stored replies keep their keys.
@@ -158,12 +211,12 @@ class ChatModel:
                 return outcome
         return None
 
-    async def _obtain(
+    async def _request_until_readable(
         self,
         key: str,
         prompt: Prompt,
         read: Callable[[str], T],
-        schema: Json | None,
+        schema: JsonObject | None,
         settings: Settings,
         calls: list[Call],
     ) -> T:
@@ -186,7 +239,7 @@ class ChatModel:
                 self._run.cache.put(call)
                 if self._run.renewed is not None:
                     self._run.renewed.add(key)
-                self._channel.limiter.widen(answer.ticket)
+                self._client.limiter.widen(answer.permit)
                 self._limit_for(settings).sufficed(limit)
                 return value
             if problem.kind == "truncated":
@@ -207,7 +260,7 @@ class ChatModel:
                 settings,
                 capped=self._run.budget is not None,
                 required=self._wire.needs_token_limit,
-                on_rise=self._channel.recall,
+                on_rise=self._client.recall,
             )
         return limit
 
@@ -220,8 +273,13 @@ class ChatModel:
         raise problem
 
     async def _send(
-        self, prompt: Prompt, schema: Json | None, settings: Settings, least: int, urgent: bool
-    ) -> tuple[Prompt, int, Answer[Reply] | MeasurementError]:
+        self,
+        prompt: Prompt,
+        schema: JsonObject | None,
+        settings: Settings,
+        least: int,
+        urgent: bool,
+    ) -> tuple[Prompt, int, ModelResponse[ModelReply] | MeasurementError]:
         """Return what was sent, its token limit, and the answer or the error of reaching it."""
         while True:
             dialect, sent = self._dialect, prompt
@@ -234,7 +292,7 @@ class ChatModel:
             body = self._body(sent, schema, settings, limit)
             headers = self._wire.finish(body)
             try:
-                answer = await self._channel.send(
+                answer = await self._client.send(
                     self._url, body, self._wire.reply, limit, urgent=urgent, headers=headers
                 )
             except MeasurementError as error:
@@ -251,7 +309,9 @@ class ChatModel:
             else:
                 return sent, limit, answer
 
-    def _body(self, sent: Prompt, schema: Json | None, settings: Settings, limit: int) -> Json:
+    def _body(
+        self, sent: Prompt, schema: JsonObject | None, settings: Settings, limit: int
+    ) -> JsonObject:
         body = {
             "model": self._endpoint.model,
             **self._wire.request(sent, schema, self._dialect, settings.reasoning_effort),
@@ -262,7 +322,7 @@ class ChatModel:
             body[self._dialect.token_parameter] = limit
         return body
 
-    def _adapt(self, complaint: str, schema: Json | None, limit: int) -> bool:
+    def _adapt(self, complaint: str, schema: JsonObject | None, limit: int) -> bool:
         dialect = self._dialect
         if complaint == "schema" and schema and dialect.structure != "none":
             json_mode = dialect.structure == "schema" and self._wire.has_json_mode
@@ -278,10 +338,10 @@ class ChatModel:
             self._use_responses_api()
         else:
             return False
-        self._channel.recall()
+        self._client.recall()
         return True
 
-    def _call_of(self, key: str, sent: Prompt, answer: Answer[Reply]) -> Call:
+    def _call_of(self, key: str, sent: Prompt, answer: ModelResponse[ModelReply]) -> Call:
         tokens = answer.content.tokens
         return Call(
             key=key,
@@ -304,7 +364,7 @@ class ChatModel:
             raise self._too_long(f"The prompt has at least {fewest:,} tokens", size)
 
     async def _check_reply(
-        self, sent: Prompt, reply: Reply, schema: Json | None, calls: list[Call]
+        self, sent: Prompt, reply: ModelReply, schema: JsonObject | None, calls: list[Call]
     ) -> None:
         if reply.tokens and await self._was_cut(sent, reply, reply.tokens.input, schema, calls):
             raise self._too_long("The server cut the prompt", reply.tokens.input)
@@ -313,7 +373,12 @@ class ChatModel:
             raise MeasurementError(reply.flaw, _FLAWS[reply.flaw] + (f" ({said})" if said else ""))
 
     async def _was_cut(
-        self, sent: Prompt, reply: Reply, reported: int, schema: Json | None, calls: list[Call]
+        self,
+        sent: Prompt,
+        reply: ModelReply,
+        reported: int,
+        schema: JsonObject | None,
+        calls: list[Call],
     ) -> bool:
         finding = self._context.check(sent, reported, from_ollama=reply.from_ollama)
         if finding != "doubtful":
@@ -343,7 +408,9 @@ class ChatModel:
         self._run.halt(RunStoppedError("judge_failing", message))
 
 
-def _read_reply(text: str, read: Callable[[str], T], prompt: Prompt, schema: Json | None) -> T:
+def _read_reply(
+    text: str, read: Callable[[str], T], prompt: Prompt, schema: JsonObject | None
+) -> T:
     if schema:
         refuse_quotation(text, prompt.user)
     elif not without_thinking(text):

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from evalign.core.errors import RunStoppedError
 from evalign.providers.budget import Budget
-from evalign.providers.calls import Call, CallCache
-from evalign.providers.limiter import Gate
-from evalign.providers.usage import Usage
+from evalign.providers.calls import Call, CallCache, Usage
+from evalign.providers.limiter import SharedLimiter
 
 if TYPE_CHECKING:
     import aiohttp
@@ -46,7 +45,11 @@ class RecentCalls:
 
 class RunContext:
     def __init__(
-        self, cache: CallCache | None, force: bool, budget: Budget | None, gate: Gate | None
+        self,
+        cache: CallCache | None,
+        force: bool,
+        budget: Budget | None,
+        gate: SharedLimiter | None,
     ) -> None:
         self.cache: CallCache = RecentCalls() if cache is None else cache
         self.budget, self.gate = budget, gate

@@ -6,21 +6,22 @@ from urllib.parse import urlsplit
 
 from evalign.core.errors import InputError, did_you_mean, install_advice
 from evalign.core.remedies import option, remedy
-from evalign.providers.connections import Connection, Limits, Prices
-from evalign.providers.headers import (
+from evalign.providers.connections import (
+    Connection,
+    Limits,
+    Prices,
     environment_headers,
     header_variables,
     merge_headers,
     possible_secrets,
     resolve_headers,
 )
-from evalign.providers.secrets import hide
+from evalign.providers.http import hide
 from evalign.providers.services import (
+    SERVICES,
     Service,
     SignIn,
     bearer,
-    service_named,
-    service_names,
     variable,
 )
 
@@ -44,7 +45,7 @@ class _Access:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Endpoint:
+class ModelEndpoint:
     name: str
     """As the user wrote it."""
     service: Service
@@ -101,20 +102,20 @@ class Endpoint:
 def split_name(name: str, known_names: list[str]) -> tuple[str, str]:
     """Return the provider and the model of PROVIDER/NAME."""
     provider, slash, model = name.partition("/")
-    if provider.lower() in service_names() and model.strip():
+    if provider.lower() in SERVICES and model.strip():
         return provider.lower(), model.strip()
-    hint = did_you_mean(provider, service_names() if slash else ["local", *known_names])
+    hint = did_you_mean(provider, SERVICES if slash else ["local", *known_names])
     raise InputError(
-        f"Unknown model '{name}'.{hint} Write PROVIDER/NAME ({', '.join(service_names())}; "
+        f"Unknown model '{name}'.{hint} Write PROVIDER/NAME ({', '.join(SERVICES)}; "
         f"openai/NAME with {option('base_url')} for any compatible server), a name from "
         "evalign.yaml, "
         "or local."
     )
 
 
-def locate(name: str, connection: Connection) -> Endpoint:
+def locate(name: str, connection: Connection) -> ModelEndpoint:
     provider, model = split_name(connection.model, [])
-    service = service_named(provider).for_model(model)
+    service = SERVICES[provider].for_model(model)
     given = connection.base_url or _default_address(name, service)
     address, _, query = given.strip().partition("?")
     url = _base_url(name, service, address)
@@ -133,7 +134,7 @@ def locate(name: str, connection: Connection) -> Endpoint:
         missing = f"A header of {name} needs the environment variable {unset[0]}. Set it."
     elif access.required and not key and not authorized:
         missing = f"{name} needs {'credentials' if service.sign_in else 'a key'}. {access.advice}"
-    return Endpoint(
+    return ModelEndpoint(
         name=name,
         service=service,
         model=service.complete_model(model),

@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from evalign.core.jsontext import as_text
-from evalign.providers.quotas import retry_after, seconds_until
+from evalign.providers.http import retry_after, seconds_until
 
 MAX_ERROR_CHARACTERS = 4000
 

@@ -15,7 +15,7 @@ from time import monotonic
 from typing import Protocol
 
 from evalign.providers.connections import Limits
-from evalign.providers.quotas import Quota
+from evalign.providers.http import header_number, seconds_until
 
 MOST_IN_FLIGHT = 256
 FIRST_WINDOW = 8
@@ -26,7 +26,65 @@ STRAINED = 0.4
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
 
 
-class Gate(Protocol):
+LONGEST_HOLD = 5.0
+"""Seconds to leave an empty quota alone before seeing whether it refills by degrees."""
+
+
+class Quota:
+    """A bucket that mirrors one of the server's. It is boundless until a limit is known."""
+
+    def __init__(self, unit: str, per_minute: float | None = None) -> None:
+        self._header_names = [
+            [template.format(unit=unit, part=part) for part in ("remaining", "limit", "reset")]
+            for template in ("x-ratelimit-{part}-{unit}", "anthropic-ratelimit-{unit}-{part}")
+        ]
+        self.counts_tokens = unit != "requests"
+        self._rate = (per_minute or 0) / 60
+        self._size = self._level = self._rate
+        self._margin = self._updated = self._held_until = 0.0
+
+    def delay(self, amount: float, now: float) -> float:
+        """Return the seconds until `amount` may be taken."""
+        if not self._rate:
+            return 0.0
+        self._level = min(self._size, self._level + (now - self._updated) * self._rate)
+        self._updated = now
+        short = min(amount + self._margin, self._size) - self._level
+        return max(short / self._rate, self._held_until - now)
+
+    def take(self, amount: float) -> None:
+        self._level -= amount
+
+    def observe(
+        self, headers: Mapping[str, str], amount: float, sent: float, taken_since: float, now: float
+    ) -> bool:
+        """Adopt the level that a request for `amount` found when it was sent; False if unstated."""
+        for names in self._header_names:
+            if names[0] in headers:
+                break
+        else:
+            return False
+        remaining, limit = header_number(headers[names[0]]), header_number(headers.get(names[1]))
+        reset = seconds_until(headers.get(names[2]))
+        if remaining is None:
+            return False
+        size = max(self._size, remaining + amount)
+        # Limits are mostly per minute; the time to refill reveals those per second or per day.
+        rate = (limit or 0) / 60
+        if reset:
+            whole = max(0.0, (limit or 0) - remaining)
+            rate = max(min(rate, whole / reset), (min(size, limit or size) - remaining) / reset)
+        if rate <= 0:
+            return False
+        self._rate, self._size, self._margin = rate, size, size / 10
+        self._level = min(size, remaining + (now - sent) * rate) - taken_since
+        self._updated = now
+        if remaining < 1 and reset:
+            self._held_until = now + min(reset, LONGEST_HOLD)
+        return True
+
+
+class SharedLimiter(Protocol):
     """A rate limit that several processes share."""
 
     async def enter(self, identity: str, limits: Limits | None) -> None:
@@ -43,7 +101,7 @@ class Gate(Protocol):
 
 
 @dataclass(slots=True)
-class Ticket:
+class Permit:
     """Leave to send one request, with the limiter's counts at that moment."""
 
     tokens: int
@@ -67,7 +125,7 @@ class Limiter:
             self._quotas.append(Quota("requests", limits.requests_per_minute))
         if limits and limits.tokens_per_minute:
             self._quotas.append(Quota("tokens", limits.tokens_per_minute))
-        self._waiting: deque[tuple[int, asyncio.Future[Ticket | None]]] = deque()
+        self._waiting: deque[tuple[int, asyncio.Future[Permit | None]]] = deque()
         self._wake: asyncio.Handle | None = None
         self._in_flight = self._requests_sent = self._tokens_sent = self._answers = 0
         self._newest_observed = 0
@@ -75,13 +133,13 @@ class Limiter:
         self._cut_at = self._floor = self._strain = self._paused_until = 0.0
         self._pause = FIRST_PAUSE
 
-    async def acquire(self, tokens: int, *, urgent: bool) -> Ticket | None:
+    async def acquire(self, tokens: int, *, urgent: bool) -> Permit | None:
         """Wait for a turn; None if dismissed. Repeats are `urgent`, so begun rows end first."""
         if self._in_flight + 1 <= self.window and (urgent or not self._waiting):
             now = monotonic()
             if self._delay(tokens, now) <= 0:
                 return self._issue(tokens, now)
-        turn: asyncio.Future[Ticket | None] = asyncio.get_running_loop().create_future()
+        turn: asyncio.Future[Permit | None] = asyncio.get_running_loop().create_future()
         (self._waiting.appendleft if urgent else self._waiting.append)((tokens, turn))
         self._admit_soon()
         try:
@@ -104,16 +162,16 @@ class Limiter:
             if not (turn := self._waiting.popleft()[1]).done():
                 turn.set_result(None)
 
-    def observe(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
-        if ticket.requests_sent < self._newest_observed:
+    def observe(self, permit: Permit, headers: Mapping[str, str]) -> None:
+        if permit.requests_sent < self._newest_observed:
             return
-        self._newest_observed, now = ticket.requests_sent, monotonic()
+        self._newest_observed, now = permit.requests_sent, monotonic()
         for quota in self._announced:
             if quota.counts_tokens:
-                amount, since = ticket.tokens, self._tokens_sent - ticket.tokens_sent
+                amount, since = permit.tokens, self._tokens_sent - permit.tokens_sent
             else:
-                amount, since = 1, self._requests_sent - ticket.requests_sent
-            if quota.observe(headers, amount, ticket.sent, since * self.sharers, now) and (
+                amount, since = 1, self._requests_sent - permit.requests_sent
+            if quota.observe(headers, amount, permit.sent, since * self.sharers, now) and (
                 quota not in self._quotas
             ):
                 self._quotas.append(quota)
@@ -123,12 +181,12 @@ class Limiter:
         self._strain *= 0.9
         self._pause = FIRST_PAUSE
 
-    def widen(self, ticket: Ticket) -> None:
+    def widen(self, permit: Permit) -> None:
         """Follows a useful answer only, so that a judge that writes nonsense gets little work."""
-        took = max(monotonic() - ticket.sent, 1e-6)
+        took = max(monotonic() - permit.sent, 1e-6)
         self._fastest = min(self._fastest, took)
         self._latency += (took - self._latency) / 8 if self._latency else took
-        bearable = (self._answers - ticket.answers) / took * self._horizon
+        bearable = (self._answers - permit.answers) / took * self._horizon
         if took > 2 * max(self._horizon, self._fastest):
             self.window = max(1.0, self.window - 1)
         elif self.window < bearable and self.window <= FIRST_WINDOW + 4 * self._in_flight:
@@ -142,25 +200,25 @@ class Limiter:
         scale = max(REGROWTH_SECONDS, REGROWTH_ROUNDS * self._latency)
         return min(FASTEST_GROWTH, self._latency * calm / scale**2)
 
-    def refused(self, ticket: Ticket, wait: float | None) -> None:
+    def refused(self, permit: Permit, wait: float | None) -> None:
         """The server said that this is too much, and perhaps how long to wait."""
-        fresh = ticket.sent >= self._cut_at
+        fresh = permit.sent >= self._cut_at
         self._strain += (1 - self._strain) / 10
         if wait:
             self.hold(wait)
         elif fresh and (self._strain > STRAINED or not self._in_flight):
             self.back_off()
-        self._narrow(ticket)
+        self._narrow(permit)
 
-    def failed(self, ticket: Ticket) -> None:
+    def failed(self, permit: Permit) -> None:
         """A request failed. Now and then that is chance; often, it is overload."""
         self._strain += (1 - self._strain) / 10
         if self._strain > STRAINED:
-            self._narrow(ticket)
+            self._narrow(permit)
 
-    def timed_out(self, ticket: Ticket) -> None:
-        self._horizon = min(self._horizon, max(1.0, (monotonic() - ticket.sent) / 5))
-        self._narrow(ticket)
+    def timed_out(self, permit: Permit) -> None:
+        self._horizon = min(self._horizon, max(1.0, (monotonic() - permit.sent) / 5))
+        self._narrow(permit)
 
     def hold(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, monotonic() + seconds)
@@ -171,9 +229,9 @@ class Limiter:
             self.hold(self._pause)
             self._pause = min(self._pause * 2, LONGEST_PAUSE)
 
-    def _narrow(self, ticket: Ticket) -> None:
+    def _narrow(self, permit: Permit) -> None:
         # Requests that left together are one piece of news, which at most halves the window.
-        if ticket.sent >= self._cut_at:
+        if permit.sent >= self._cut_at:
             self._cut_at = monotonic()
             self.window = min(self.window, self._in_flight + 1.0)
             self._floor = max(1.0, self.window / 2)
@@ -189,7 +247,7 @@ class Limiter:
             delay = max(delay, quota.delay(self._draw(quota, tokens), now))
         return delay
 
-    def _issue(self, tokens: int, now: float) -> Ticket:
+    def _issue(self, tokens: int, now: float) -> Permit:
         self._in_flight += 1
         self._requests_sent += 1
         self._tokens_sent += tokens
@@ -198,7 +256,7 @@ class Limiter:
             self._next_start = max(self._next_start, now - 0.02) + spacing
         for quota in self._quotas:
             quota.take(self._draw(quota, tokens))
-        return Ticket(tokens, now, self._requests_sent, self._tokens_sent, self._answers)
+        return Permit(tokens, now, self._requests_sent, self._tokens_sent, self._answers)
 
     def _admit_soon(self) -> None:
         """Not at once: the caller has yet to report how its request went, or to ask again."""

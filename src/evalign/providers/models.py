@@ -14,13 +14,13 @@ from evalign.providers.connections import Connection, load_connections
 from evalign.providers.context import RunContext
 from evalign.providers.embeddings import Embedder, Encoder
 from evalign.providers.endpoints import locate, split_name
-from evalign.providers.limiter import MOST_IN_FLIGHT, Gate
+from evalign.providers.limiter import MOST_IN_FLIGHT, SharedLimiter
 
 if TYPE_CHECKING:
     import aiohttp
 
-    from evalign.providers.channel import Channel
     from evalign.providers.chat import ChatModel
+    from evalign.providers.client import ModelClient
 
 LOCAL = "local"
 
@@ -55,7 +55,7 @@ class Models:
         named: Mapping[str, Connection] | None = None,
         more_named: Mapping[str, Connection] | None = None,
         budget: Budget | None = None,
-        gate: Gate | None = None,
+        gate: SharedLimiter | None = None,
         dry_run: bool = False,
     ) -> None:
         if concurrency is not None and concurrency < 1:
@@ -74,7 +74,7 @@ class Models:
         self.more_named = more_named or {}
         """The models that a config names, which are known beside the others."""
         self._run = RunContext(cache, force, budget, gate)
-        self._channels: dict[tuple[object, ...], Channel] = {}
+        self._channels: dict[tuple[object, ...], ModelClient] = {}
         self._chats: dict[str, ChatModel] = {}
         self._embedders: dict[str, Embedder] = {}
         self.concurrency = concurrency or MOST_IN_FLIGHT
@@ -104,7 +104,7 @@ class Models:
 
     def waiting(self) -> str | None:
         """Say which models have been silent for a while, if any. It is cheap to call often."""
-        messages = [channel.wait_notice.message() for channel in list(self._channels.values())]
+        messages = [client.wait_notice.message() for client in list(self._channels.values())]
         return " ".join(filter(None, messages)) or None
 
     def resolve_name(self, name: str | None = None) -> str:
@@ -129,7 +129,7 @@ class Models:
         if name not in self._chats:
             from evalign.providers.chat import ChatModel
 
-            self._chats[name] = ChatModel(name, self._channel(name), self._run)
+            self._chats[name] = ChatModel(name, self._client(name), self._run)
         return self._chats[name]
 
     def embedder(self, name: str | None = None) -> Embedder:
@@ -147,12 +147,12 @@ class Models:
 
     def _encoder(self, name: str) -> Encoder:
         if name == LOCAL:
-            from evalign.providers.minilm import LocalEncoder
+            from evalign.providers.encoders import LocalEncoder
 
             return LocalEncoder()
-        from evalign.providers.hosted_embeddings import HostedEncoder
+        from evalign.providers.encoders import HostedEncoder
 
-        encoder = HostedEncoder(self._channel(name))
+        encoder = HostedEncoder(self._client(name))
         if not encoder.batch_size:
             raise InputError(f"{name}: this provider has no embeddings. Use local, or another.")
         return encoder
@@ -180,8 +180,8 @@ class Models:
             return bool(self._base_url) or provider == "openai"
         return provider == self._default.partition("/")[0].lower()
 
-    def _channel(self, name: str) -> "Channel":
-        from evalign.providers.channel import Channel
+    def _client(self, name: str) -> "ModelClient":
+        from evalign.providers.client import ModelClient
 
         endpoint = locate(name, self._connection(name))
         if endpoint.missing and not self._dry_run:
@@ -189,9 +189,9 @@ class Models:
         access = (endpoint.query, *endpoint.headers.items(), endpoint.sign_in)
         shared = (endpoint.identity, access, endpoint.prices, endpoint.limits)
         if shared not in self._channels:
-            self._channels[shared] = Channel(endpoint, self._run, self._given_concurrency)
-        channel = self._channels[shared]
-        if self._run.budget and channel.price is None:
+            self._channels[shared] = ModelClient(endpoint, self._run, self._given_concurrency)
+        client = self._channels[shared]
+        if self._run.budget and client.price is None:
             prices = remedy(
                 "give_prices", "Give the model a name and prices under models: in evalign.yaml"
             )
@@ -199,4 +199,4 @@ class Models:
                 f"The price of {name} is unknown, so the cost cap cannot be held. {prices}, or "
                 "leave out the cap."
             )
-        return channel
+        return client

@@ -1,14 +1,16 @@
-"""Tells passing trouble from a server that is gone, and slows the limiter to match."""
+"""When a server stops answering: tell the user, slow down, and in the end stop the run."""
 
+import asyncio
+import logging
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import monotonic
 
 from evalign.core.errors import RunStoppedError
 from evalign.core.remedies import option, remedy
-from evalign.providers.endpoints import Endpoint
+from evalign.providers.endpoints import ModelEndpoint
 from evalign.providers.failures import Failure
-from evalign.providers.limiter import Limiter, Ticket
+from evalign.providers.limiter import Limiter, Permit
 
 # Seconds without one answer before the run stops.
 NEVER_REACHED_PATIENCE = 2.0
@@ -29,7 +31,7 @@ CURRENT_CELL: ContextVar[object] = ContextVar("current_cell", default=None)
 
 
 @dataclass(slots=True)
-class Attempts:
+class AttemptHistory:
     """What has happened to one request so far."""
 
     failures: list[str] = field(default_factory=list)
@@ -38,16 +40,16 @@ class Attempts:
     """Spent in waiting for the server."""
     overdue: int = 0
 
-    def add(self, failure: Failure, ticket: Ticket) -> None:
+    def add(self, failure: Failure, permit: Permit) -> None:
         self.failures.append(failure.kind)
-        self.first_sent = self.first_sent or ticket.sent
-        self.seconds += monotonic() - ticket.sent
+        self.first_sent = self.first_sent or permit.sent
+        self.seconds += monotonic() - permit.sent
         self.overdue += failure.overdue
 
 
-class Outages:
+class OutageDetector:
     def __init__(
-        self, endpoint: Endpoint, limiter: Limiter, timeout: float, *, proxied: bool
+        self, endpoint: ModelEndpoint, limiter: Limiter, timeout: float, *, proxied: bool
     ) -> None:
         self._endpoint, self._limiter, self._proxied = endpoint, limiter, proxied
         self._timeout = timeout
@@ -58,25 +60,25 @@ class Outages:
         self._unanswered_cells: dict[int, object] = {}
         self._since: dict[str, float] = {}
 
-    def answered(self, ticket: Ticket) -> None:
+    def answered(self, permit: Permit) -> None:
         self._last_answer = monotonic()
-        self._slowest_answer = max(self._slowest_answer, self._last_answer - ticket.sent)
+        self._slowest_answer = max(self._slowest_answer, self._last_answer - permit.sent)
         self._failed_requests = 0
         self._unanswered_cells.clear()
         self._since.clear()
 
-    def time_limit(self, attempts: Attempts) -> float:
+    def time_limit(self, attempts: AttemptHistory) -> float:
         """A request's attempts share one timeout. After that, it gets what answers have needed."""
         left = 0.0 if self._unanswered_cells else self._timeout - attempts.seconds
         short = min(SHORT_TIME_LIMIT, max(1.0, self._timeout / 10))
         return min(self._timeout, max(left, short, 3 * self._slowest_answer))
 
-    def is_hopeless(self, ticket: Ticket, attempts: Attempts) -> bool:
+    def is_hopeless(self, permit: Permit, attempts: AttemptHistory) -> bool:
         """True for a request that ran out of time again while nothing else was answered."""
-        return attempts.overdue > 1 and ticket.sent >= self._last_answer
+        return attempts.overdue > 1 and permit.sent >= self._last_answer
 
     def record(
-        self, failure: Failure, ticket: Ticket, attempts: Attempts
+        self, failure: Failure, permit: Permit, attempts: AttemptHistory
     ) -> RunStoppedError | None:
         """Take in a passing failure; return the reason to stop if there is one."""
         name, now = self._endpoint.name, monotonic()
@@ -85,7 +87,7 @@ class Outages:
                 "rate_limited", f"{name} asks for a wait of {failure.wait:,.0f} s."
             )
         if failure.kind == "rate_limited":
-            self._limiter.refused(ticket, failure.wait)
+            self._limiter.refused(permit, failure.wait)
             if now - self._since.setdefault("refusing", now) < RATE_LIMIT_PATIENCE:
                 return None
             return RunStoppedError(
@@ -100,15 +102,15 @@ class Outages:
                 return self._silent()
         self._limiter.hold(failure.wait or 0)
         first = len(attempts.failures) == 1
-        if failure.kind == "timeout" and first and now - ticket.sent > SLOW_FAILURE:
-            self._limiter.timed_out(ticket)
+        if failure.kind == "timeout" and first and now - permit.sent > SLOW_FAILURE:
+            self._limiter.timed_out(permit)
         else:
-            self._limiter.failed(ticket)
+            self._limiter.failed(permit)
         self._failed_requests += first and not is_same_cell
         if failure.kind != "unreachable" and self._failed_requests < DOWN_AFTER:
             return None
         self._limiter.back_off()
-        since = self._since.setdefault("down", max(ticket.sent, self._last_answer))
+        since = self._since.setdefault("down", max(permit.sent, self._last_answer))
         return self._gone(failure) if now - since > self._patience(failure) else None
 
     def _patience(self, failure: Failure) -> float:
@@ -135,3 +137,57 @@ class Outages:
             "unreachable",
             f"{self._endpoint.url} {trouble}{route}. Check the address and the server.",
         )
+
+
+FIRST_NOTICE, NOTICE_INTERVAL = 10.0, 30.0
+
+_log = logging.getLogger("evalign")
+
+
+class WaitNotice:
+    """Enter it for as long as a request is unanswered, whether it is sent or still queued."""
+
+    def __init__(self, name: str, timeout: float) -> None:
+        self._name, self._timeout = name, timeout
+        self._patience = min(FIRST_NOTICE, timeout / 2)
+        self._requests = 0
+        self._since = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self.last_failure = ""
+
+    def __enter__(self) -> None:
+        if not self._requests:
+            self._since = monotonic()
+        self._requests += 1
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(self._patience, self._log_if_due)
+
+    def __exit__(self, *exception: object) -> None:
+        self._requests -= 1
+
+    def answered(self) -> None:
+        self._since, self.last_failure = monotonic(), ""
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def message(self) -> str | None:
+        silence = monotonic() - self._since
+        if not self._requests or silence < self._patience:
+            return None
+        failure = f" The last attempt failed ({self.last_failure})." if self.last_failure else ""
+        return (
+            f"Waiting for {self._name}, which has not answered for {silence:.0f} s. "
+            f"A request may take {self._timeout:g} s.{failure}"
+        )
+
+    def _log_if_due(self) -> None:
+        self._timer = None
+        if not self._requests:
+            return
+        delay = self._since + self._patience - monotonic()
+        if message := self.message():
+            _log.warning("%s", message)
+            delay = NOTICE_INTERVAL
+        self._timer = asyncio.get_running_loop().call_later(delay, self._log_if_due)

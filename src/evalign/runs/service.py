@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.providers.budget import Budget, CostCap
 from evalign.providers.connections import Connection
-from evalign.providers.limiter import Gate
+from evalign.providers.limiter import SharedLimiter
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine
 from evalign.runs.scoring.recording import Fence
@@ -31,7 +31,7 @@ class WorkerShare:
     """The limits within which one worker does its part of a run that others work on too."""
 
     budget: Budget | None = None
-    gate: Gate | None = None
+    gate: SharedLimiter | None = None
     concurrency: int | None = None
     fence: Fence | None = None
 

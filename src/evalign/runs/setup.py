@@ -16,9 +16,9 @@ from evalign.evaluators.base import ColumnSpec
 from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
-from evalign.providers.limiter import Gate
+from evalign.providers.limiter import SharedLimiter
 from evalign.providers.models import LOCAL, Models
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
 from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
@@ -60,7 +60,7 @@ async def open_models(
     more_named: Mapping[str, Connection] | None = None,
     api_policy: ApiPolicy = OPEN_POLICY,
     budget: Budget | None = None,
-    gate: Gate | None = None,
+    gate: SharedLimiter | None = None,
     dry_run: bool = False,
 ) -> AsyncIterator[RunSetup]:
     """Open a run's models and its cache of replies. `Models` describes the other arguments."""
@@ -90,7 +90,7 @@ async def run_setup(
     options: ModelOptions = _NO_OPTIONS,
     *,
     budget: Budget | None = None,
-    gate: Gate | None = None,
+    gate: SharedLimiter | None = None,
 ) -> AsyncIterator[RunSetup]:
     """Open what the studio needs to compute these columns. Only stored connections are used.
 

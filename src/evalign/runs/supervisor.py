@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
 from evalign.providers.budget import CostCap
+from evalign.providers.calls import known_total
 from evalign.providers.models import Models
-from evalign.providers.usage import known_total
 from evalign.runs.scoring.stops import deleted, interrupted, is_urgent, stop_asked
 from evalign.store.evaluations import held_revision
 from evalign.store.runs import (

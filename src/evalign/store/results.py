@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Integer, func, literal, select
 
 from evalign.evaluators.score import Score
-from evalign.providers.usage import known_total
+from evalign.providers.calls import known_total
 from evalign.store.bulk import upsert_tuples
 from evalign.store.calls import referenced_calls, referenced_keys, references_to
 from evalign.store.entries import among, decode, encode, last_ended_run

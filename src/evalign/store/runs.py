@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from evalign.core.errors import RunStoppedError
 from evalign.core.git import GitState
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.store.evaluations import reopen_history
 from evalign.store.failures import RunFailures, count_failures
 from evalign.store.owners import Owner

@@ -8,7 +8,7 @@ from typing import Any
 from evalign.core.errors import InputError, MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.core.text import shorten
-from evalign.tables.values import plain
+from evalign.tables.table import plain
 
 _TEXT_KEYS = (
     *("page_content", "pageContent", "text", "content", "document.content"),

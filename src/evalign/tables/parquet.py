@@ -11,8 +11,7 @@ from typing import Any
 from evalign.core.errors import InputError, install_advice
 from evalign.core.jsontext import as_text
 from evalign.tables import limits
-from evalign.tables.table import Table
-from evalign.tables.values import plain
+from evalign.tables.table import Table, plain
 
 _READ_BATCH = 32
 _WRITE_BATCH = 4096

@@ -9,10 +9,9 @@ from pathlib import Path
 from evalign.core.errors import InputError
 from evalign.tables import limits
 from evalign.tables.delimited import read_delimited
-from evalign.tables.frames import is_frame, read_frame
 from evalign.tables.jsonfiles import read_json
 from evalign.tables.parquet import read_parquet
-from evalign.tables.records import read_columns, read_mappings
+from evalign.tables.records import is_frame, read_columns, read_frame, read_mappings
 from evalign.tables.table import Table, no_rows
 from evalign.tables.textfile import TextFile, open_text, unreadable
 

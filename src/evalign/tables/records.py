@@ -1,4 +1,7 @@
-"""Tables made of mappings, which need not all have the same keys."""
+"""Tables from Python data: mappings, which need not all have the same keys, and pandas frames.
+
+A frame is read through its own methods, so that pandas is never imported here.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -7,8 +10,7 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import to_json
 from evalign.core.text import shorten
 from evalign.tables import limits
-from evalign.tables.table import Table
-from evalign.tables.values import plain
+from evalign.tables.table import Table, plain
 
 
 def read_records(
@@ -55,3 +57,29 @@ def as_record(item: Any, place: str) -> dict[str, Any]:
             f'{{"output": "Hello"}}, not {shorten(to_json(record), 40)}.'
         )
     return record
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(source, "iloc") and hasattr(source, "columns")
+
+
+def read_frame(name: str, frame: Any) -> Table:
+    headers = [_label(column) for column in frame.columns]
+    arrays = [frame.iloc[:, position].array for position in range(len(headers))]
+    index = frame.index
+    # Unnamed whole numbers are only positions, left over from filtering or sampling.
+    if any(level is not None for level in index.names) or index.dtype.kind not in "iu":
+        levels = [
+            ("index" if level is None else _label(level), index.get_level_values(position).array)
+            for position, level in enumerate(index.names)
+            if level not in headers
+        ]
+        headers = [label for label, _ in levels] + headers
+        arrays = [array for _, array in levels] + arrays
+    places = [f"{name}, column '{header}'" for header in headers]
+    rows = [list(map(plain, row, places)) for row in zip(*arrays, strict=True)]
+    return Table(name, headers, lambda: map(list, rows), len(rows))
+
+
+def _label(column: object) -> str:
+    return ".".join(filter(None, map(str, column))) if isinstance(column, tuple) else str(column)

@@ -1,7 +1,10 @@
-"""What every reader returns."""
+"""The table that every reader returns, and the plain values that its cells hold."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
 
 from evalign.core.errors import InputError
@@ -41,3 +44,55 @@ class Table:
 
 def no_rows(name: str) -> InputError:
     return InputError(f"{name}: the dataset is empty. It needs column names and at least one row.")
+
+
+def plain(value: Any, place: str, depth: int = 0) -> Any:
+    """Turn NaN, NA and NaT into None, arrays into lists and other objects into their text."""
+    if isinstance(value, str):
+        limits.CELL.check(len(value), place)
+        return str.__str__(value)
+    if value is None or type(value) in (bool, int):
+        return value
+    if isinstance(value, float):
+        return None if math.isnan(value) else float(value)
+    limits.NESTING.check(depth + 1, place)
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, place, depth + 1) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return [plain(item, place, depth + 1) for item in value]
+    unpacked = _unpack(value)
+    return _scalar(value) if unpacked is value else plain(unpacked, place, depth + 1)
+
+
+def moment_text(moment: date | time) -> str:
+    """Write a date or a time in ISO order, leaving out a midnight that only fills the type."""
+    if isinstance(moment, datetime):
+        return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return moment.isoformat()
+
+
+def _unpack(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind in ("float16", "float32", "longdouble"):
+        return float(str(value))  # 0.1, where widening would give 0.10000000149
+    if kind == "datetime64":
+        return value.astype("datetime64[us]").item()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    return value
+
+
+def _scalar(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, date | time):
+        return moment_text(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal) and value.is_nan():
+        return None
+    return str(value)

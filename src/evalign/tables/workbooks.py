@@ -1,11 +1,21 @@
-"""Reading XLSX, XLSM, XLSB, XLS and ODS workbooks."""
+"""Reading XLSX, XLSM, XLSB, XLS and ODS workbooks.
 
+calamine reads the values. It does not tell a sheet's size before loading it, nor number formats,
+nor that a formula has no saved result, so the XML of an XLSX sheet is searched for these first.
+"""
+
+import posixpath
+import re
 import subprocess
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -13,6 +23,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -23,11 +34,143 @@ from evalign.core.remedies import option
 from evalign.core.text import counted
 from evalign.tables import limits
 from evalign.tables.columns import count_familiar, fold, quoted
-from evalign.tables.grid import Grid, choose_header, read_grid
-from evalign.tables.headers import SAMPLE_ROWS, Row, filled, find_header
-from evalign.tables.sheet_cells import CONTINUED_PATTERN, OVERFLOW_SHEET, cell_text
-from evalign.tables.table import Table, no_rows
-from evalign.tables.xlsx_parts import Formats, inspect_sheet
+from evalign.tables.table import Table, moment_text, no_rows
+from evalign.tables.text_rows import (
+    SAMPLE_ROWS,
+    TextRow,
+    TextRows,
+    choose_header,
+    filled,
+    find_header,
+    read_rows,
+)
+
+_BUILT_IN_FORMATS = {"2": "0.00", "4": "#,##0.00", "9": "0%", "10": "0.00%"}
+_FORMAT = re.compile(r"(?:#,##)?(0+)(?:\.(0+))?(%?)")
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)([0-9]+)["']([^>]*)(?<!/)>""")
+_STYLE = re.compile(rb"""\bs=["']([0-9]+)""")
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    digits: int
+    decimals: int
+    percent: bool
+
+
+# The cells whose format adds zeros or a percent sign, by row and column from 0.
+_CellFormats = dict[int, dict[int, NumberFormat]]
+
+
+def _inspect_sheet(archive: ZipFile, sheet: str, place: str) -> _CellFormats:
+    """Refuse a sheet that is too large to load, or whose formulas have no results."""
+    styles = _number_styles(archive)
+    formats: _CellFormats = {}
+    height = width = 0
+    for chunk in _chunks(archive, _sheet_part(archive, sheet)):
+        cells = _CELL.findall(chunk)
+        indexes = {letters: _column_index(letters) for letters in {cell[0] for cell in cells}}
+        width = max(width, max(indexes.values(), default=0) + 1)
+        height = max(height, max((int(cell[1]) for cell in cells), default=0))
+        limits.SHEET_AREA.check(height * width, place)
+        if b"</f>" in chunk and (formula := _UNCALCULATED.search(chunk)):
+            raise InputError(
+                f"{place}, cell {formula[1].decode()}: this formula has no saved result. "
+                "Open the workbook in a spreadsheet program and save it."
+            )
+        for letters, row, attributes in cells if styles else ():
+            if (style := _STYLE.search(attributes)) and (found := styles.get(int(style[1]))):
+                formats.setdefault(int(row) - 1, {})[indexes[letters]] = found
+    return formats
+
+
+def _chunks(archive: ZipFile, part: str) -> Iterator[bytes]:
+    """Yield overlapping pieces, so that no tag is seen only in halves."""
+    tail = b""
+    with archive.open(part) as file:
+        while chunk := file.read(_CHUNK):
+            yield tail + chunk
+            tail = chunk[-10_000:]
+
+
+def _sheet_part(archive: ZipFile, sheet: str) -> str:
+    targets = {
+        link.get("Id"): link.get("Target", "")
+        for link in _parse(archive, "xl/_rels/workbook.xml.rels")
+    }
+    links = {
+        entry.get("name"): value
+        for entry in _parse(archive, "xl/workbook.xml").iterfind(".//{*}sheet")
+        for key, value in entry.items()
+        if key.endswith("}id")
+    }
+    return posixpath.normpath(posixpath.join("/xl", targets[links[sheet]])).lstrip("/")
+
+
+def _number_styles(archive: ZipFile) -> dict[int, NumberFormat]:
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    root = _parse(archive, "xl/styles.xml")
+    codes = _BUILT_IN_FORMATS | {
+        entry.get("numFmtId", ""): entry.get("formatCode", "")
+        for entry in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    return {
+        index: NumberFormat(len(match[1]), len(match[2] or ""), bool(match[3]))
+        for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+        if (match := _FORMAT.fullmatch(codes.get(style.get("numFmtId", ""), "")))
+    }
+
+
+def _parse(archive: ZipFile, part: str) -> ElementTree.Element:
+    return ElementTree.fromstring(archive.read(part))
+
+
+def _column_index(letters: bytes) -> int:
+    index = 0
+    for letter in letters[:8].upper():
+        index = index * 26 + letter - ord("A") + 1
+    return index - 1
+
+
+OVERFLOW_SHEET = "Long cells"
+CONTINUED = " … [continued on sheet 'Long cells', row {}]"
+CONTINUED_PATTERN = re.compile(r" … \[continued on sheet 'Long cells', row ([0-9]{1,7})\]\Z")
+
+
+def cell_text(value: object, style: NumberFormat | None = None) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, int | float):
+        return number_text(value, style)
+    if isinstance(value, date | time):
+        return moment_text(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return value.value if isinstance(value, CellError) else str(value)
+
+
+def number_text(value: float, style: NumberFormat | None = None) -> str:
+    """Show a spreadsheet's 15 digits. A format may add zeros, but never rounds digits away."""
+    if not 1e-9 <= abs(value) < 1e21 and value:
+        return f"{value:.15g}"
+    is_whole = value == int(value) and abs(value) < 2**53
+    number = Decimal(int(value) if is_whole else f"{value:.15g}")
+    if style is None:
+        return f"{number:f}"
+    if not is_whole and len(f"{Decimal(repr(value)):f}".partition(".")[2]) == style.decimals:
+        number = Decimal(repr(value))  # the format asks for every digit
+    whole, _, fraction = f"{abs(number).scaleb(2 if style.percent else 0):f}".partition(".")
+    digits = f"{whole.zfill(style.digits)}.{fraction.ljust(style.decimals, '0')}".rstrip(".")
+    return f"{'-' * (number < 0)}{digits}{'%' * style.percent}"
+
 
 _DAMAGE = (CalamineError, BadZipFile, ParseError, KeyError, EOFError, RuntimeError, zlib.error)
 
@@ -62,10 +205,10 @@ def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | No
         raise InputError(
             f"{name}: not a readable workbook ({error}). Save it again as XLSX or CSV."
         ) from None
-    grid = Grid(chosen.place, "row", chosen.scan)
-    header = choose_header(grid, header_row)
+    text_rows = TextRows(chosen.place, "row", chosen.scan)
+    header = choose_header(text_rows, header_row)
     chosen.spread_merges(below=header.number)
-    table = read_grid(grid, header)
+    table = read_rows(text_rows, header)
     table.name, table.sheets, table.sheet = name, book.sheets, chosen.title
     if others := [title for title in book.sheets if title not in (chosen.title, OVERFLOW_SHEET)]:
         table.notes.append(
@@ -77,7 +220,9 @@ def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | No
 
 
 class _Sheet:
-    def __init__(self, sheet: CalamineSheet, place: str, formats: Formats, merges: bool) -> None:
+    def __init__(
+        self, sheet: CalamineSheet, place: str, formats: _CellFormats, merges: bool
+    ) -> None:
         self.sheet, self.title, self.place, self.formats = sheet, sheet.name, place, formats
         self.merges = sheet.merged_cell_ranges if merges else []
         self.overflow: dict[int, str] = {}
@@ -97,7 +242,7 @@ class _Sheet:
                     cells[column - left] = cell_text(values[column - left], style)
             yield list(map(self._rejoined, cells)) if self.overflow else cells
 
-    def scan(self) -> Iterator[Row]:
+    def scan(self) -> Iterator[TextRow]:
         above: list[str] = []
         last = self.blank = 0
         for index, cells in enumerate(self.texts()):
@@ -111,7 +256,7 @@ class _Sheet:
                 raise limits.CELL.exceeded(f"{self.place}, row {index + 1}")
             self.blank += index - last if last else 0
             last = index + 1
-            yield Row(index + 1, cells)
+            yield TextRow(index + 1, cells)
 
     def spread_merges(self, below: int) -> None:
         """A cell merged over several rows belongs to each of them."""
@@ -189,10 +334,10 @@ class _Book:
 
     def load(self, title: str) -> _Sheet:
         place = f"{self.name}, sheet '{title}'"
-        formats: Formats = {}
+        formats: _CellFormats = {}
         if self.is_xlsx:
             with ZipFile(self.path) as archive:
-                formats = inspect_sheet(archive, title, place)
+                formats = _inspect_sheet(archive, title, place)
         if self.needs_trial:
             self._try_loading(place, title)
         sheet = self.book.get_sheet_by_name(title, load_merged_cells=not self.is_ods)

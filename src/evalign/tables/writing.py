@@ -13,9 +13,8 @@ from evalign.core.errors import InputError
 from evalign.core.files import check_writable, replacing
 from evalign.core.jsontext import as_text, to_json
 from evalign.tables.columns import unique_names
-from evalign.tables.formulas import guard
+from evalign.tables.delimited import guard, quote
 from evalign.tables.parquet import require_pyarrow, write_parquet
-from evalign.tables.quotes import quote
 
 Rows = Iterable[Sequence[Any]]
 

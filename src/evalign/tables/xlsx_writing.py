@@ -13,8 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
-from evalign.tables.sheet_cells import CONTINUED, OVERFLOW_SHEET, number_text
-from evalign.tables.xlsx_parts import NumberFormat
+from evalign.tables.workbooks import CONTINUED, OVERFLOW_SHEET, NumberFormat, number_text
 
 _MOST_ROWS = 1_048_576
 _MOST_CELL_UNITS = 32_767  # Excel counts UTF-16 units, so an emoji is two

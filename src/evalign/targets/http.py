@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
 from evalign.core.text import shorten
-from evalign.providers.quotas import retry_after
-from evalign.providers.secrets import hide
+from evalign.providers.http import hide, retry_after
 from evalign.targets.base import Target
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ class HttpTarget(Target):
 
         With `models`, it uses that run's connections and sends nothing once the run has stopped.
         """
-        from evalign.providers.proxies import proxy_for
+        from evalign.providers.http import proxy_for
 
         if not policy.allows(origin.host or "", origin.port or 0):
             raise InputError(

@@ -4,9 +4,8 @@ from evalign.core.jsontext import as_text
 from evalign.evaluators.base import Context, ModelRequest
 from evalign.evaluators.cells import Inputs
 from evalign.evaluators.templates import Template
-from evalign.providers.calls import Prompt
-from evalign.providers.thinking import without_thinking
-from evalign.providers.usage import known_total
+from evalign.providers.calls import Prompt, known_total
+from evalign.providers.replies import without_thinking
 from evalign.targets.base import Target, TargetResult
 
 

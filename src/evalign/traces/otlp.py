@@ -39,7 +39,7 @@ class Batch:
 
 
 @dataclass
-class Export:
+class DecodedRequest:
     batches: list[Batch] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     """Why each span that cannot be used was left out."""
@@ -49,7 +49,7 @@ def media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
-def decode_request(body: bytes, content_type: str) -> Export:
+def decode_request(body: bytes, content_type: str) -> DecodedRequest:
     """Read the uncompressed body of a POST to `/v1/traces`. A broken one raises InputError."""
     if media_type(content_type) not in (JSON_TYPE, *PROTOBUF_TYPES):
         raise InputError(f"Send OTLP as {PROTOBUF_TYPES[0]} or {JSON_TYPE}.")
@@ -68,8 +68,8 @@ def spans_in_export(export: dict[str, Any]) -> Iterator[Span]:
         yield from map(_json_span, spans)
 
 
-def _export(resources: _Resources, read: Callable[[Any], Span]) -> Export:
-    export, numbers = Export(), count(1)
+def _export(resources: _Resources, read: Callable[[Any], Span]) -> DecodedRequest:
+    export, numbers = DecodedRequest(), count(1)
     for resource, sent in resources:
         spans = []
         for span in sent:

@@ -99,7 +99,7 @@ def run_tests(
     from evalign.api.validation import known_functions, load_functions
     from evalign.cases.loading import find_cases
     from evalign.core.files import write_text
-    from evalign.providers.options import ModelOptions
+    from evalign.providers.settings import ModelOptions
     from evalign.reports.terminal import progress_bar
     from evalign.reports.testing.terminal import format_value
     from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule

@@ -10,10 +10,9 @@ from evalign.columns.column import Column
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
 from evalign.evaluators.base import ColumnSpec
-from evalign.providers.connections import Connection, load_connections
-from evalign.providers.headers import possible_secrets
+from evalign.providers.connections import Connection, load_connections, possible_secrets
 from evalign.providers.models import LOCAL
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.store.accounts import has_accounts
 from evalign.store.connections import stored_connections
 from evalign.store.database import Store

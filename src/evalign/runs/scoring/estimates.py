@@ -9,8 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from evalign.columns.column import Column, Copies
-from evalign.providers.calls import Prompt
-from evalign.providers.usage import Estimate, known_total
+from evalign.providers.calls import Estimate, Prompt, known_total
 from evalign.runs.samples import Samples
 from evalign.runs.scoring.datasets import Rows
 from evalign.runs.scoring.definitions import Plan

@@ -16,7 +16,7 @@ from evalign.core.errors import InputError, did_you_mean
 from evalign.core.git import GitState, read_git_state
 from evalign.core.remedies import current_interface, option
 from evalign.evaluators.base import ColumnSpec
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.runs.scoring.datasets import Rows, api_columns, prepare_run
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.engine import Engine

@@ -17,7 +17,7 @@ from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.core.git import GitState, read_git_state
 from evalign.core.remedies import current_interface
 from evalign.core.text import counted
-from evalign.providers.options import ModelOptions
+from evalign.providers.settings import ModelOptions
 from evalign.runs.outputs import nearby
 from evalign.runs.service import finishing
 from evalign.runs.setup import open_models

@@ -4,7 +4,7 @@ from fastapi import Request, Response
 
 from evalign.core.inputs import Id, Name
 from evalign.evaluators.registry import system_evaluator, system_evaluators
-from evalign.providers.services import service_names
+from evalign.providers.services import SERVICES
 from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.rendering import render
 from evalign.studio.routing import Work, page_router
@@ -54,7 +54,7 @@ def model_form(
 ) -> Response:
     """`name` is that of a model which a column asks for."""
     model = None if connection_id is None else connections.get_connection(work, connection_id)
-    return render(request, "model_form.html", model=model, name=name, providers=service_names())
+    return render(request, "model_form.html", model=model, name=name, providers=list(SERVICES))
 
 
 @router.post("/models/test")

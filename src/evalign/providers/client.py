@@ -1,8 +1,11 @@
-"""Gets one request answered by one endpoint and model: limits, money, retries and stops."""
+"""Sends requests to one model at one endpoint, with rate limits, the cost cap and retries."""
 
 import asyncio
 import random
+import threading
+import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from time import monotonic
@@ -16,17 +19,18 @@ from evalign.core.errors import MeasurementError, RunStoppedError
 from evalign.core.jsontext import from_json, to_json
 from evalign.core.remedies import option
 from evalign.core.text import printable, shorten
+from evalign.providers.budget import PriceSchedule, price_of
+from evalign.providers.calls import Tokens
+from evalign.providers.connections import merge_headers
 from evalign.providers.context import RunContext
-from evalign.providers.endpoints import Endpoint
+from evalign.providers.endpoints import ModelEndpoint
 from evalign.providers.failures import Failure, failure_of, network_failure, reports_error
-from evalign.providers.lengths import FRAMING_TOKENS
-from evalign.providers.limiter import Limiter, Ticket
-from evalign.providers.outages import Attempts, Outages
-from evalign.providers.prices import Price, price_of
-from evalign.providers.proxies import proxy_for
-from evalign.providers.sign_in import RequestHeaders
-from evalign.providers.waiting import WaitNotice
-from evalign.providers.wire import Json, Tokens
+from evalign.providers.http import proxy_for
+from evalign.providers.limiter import Limiter, Permit
+from evalign.providers.outages import AttemptHistory, OutageDetector, WaitNotice
+from evalign.providers.services import Credential, CredentialSource, SignIn
+from evalign.providers.token_limits import FRAMING_TOKENS
+from evalign.providers.wire import JsonObject
 
 TIMEOUT, CONNECT_TIMEOUT = 300.0, 10.0
 MAX_RESPONSE_BYTES = 128 << 20
@@ -55,31 +59,31 @@ _ERRORS = {
 }
 
 
-class Counted(Protocol):
+class HasTokens(Protocol):
     @property
     def tokens(self) -> Tokens | None: ...
 
 
-R = TypeVar("R", bound=Counted)
+R = TypeVar("R", bound=HasTokens)
 
 
 @dataclass(slots=True)
-class Answer(Generic[R]):
+class ModelResponse(Generic[R]):
     content: R
     cost: float | None
-    ticket: Ticket
+    permit: Permit
 
 
 @dataclass(slots=True)
-class _Request(Generic[R]):
+class _PreparedRequest(Generic[R]):
     url: URL
     data: bytes
     headers: Mapping[str, str]
     parse: Callable[[Any], R]
 
 
-class Channel:
-    def __init__(self, endpoint: Endpoint, run: RunContext, concurrency: int | None) -> None:
+class ModelClient:
+    def __init__(self, endpoint: ModelEndpoint, run: RunContext, concurrency: int | None) -> None:
         self.endpoint, self._run = endpoint, run
         limits = endpoint.limits
         timeout = (limits and limits.timeout) or TIMEOUT
@@ -89,12 +93,12 @@ class Channel:
         run.on_stop += [self.limiter.dismiss, self.wait_notice.close]
         self._headers = RequestHeaders(endpoint, timeout)
         self._proxy = proxy_for(endpoint.url)
-        self.outages = Outages(endpoint, self.limiter, timeout, proxied=bool(self._proxy))
+        self.outages = OutageDetector(endpoint, self.limiter, timeout, proxied=bool(self._proxy))
         self._price_wanted = False
         self._recalls = 0
 
     @cached_property
-    def price(self) -> Price | None:
+    def price(self) -> PriceSchedule | None:
         price = price_of(self.endpoint)
         if price and self.endpoint.is_elsewhere and not self.endpoint.prices:
             self._run.note(
@@ -115,13 +119,13 @@ class Channel:
     async def send(
         self,
         url: URL,
-        body: Json,
+        body: JsonObject,
         parse: Callable[[Any], R],
         most_output: int,
         *,
         urgent: bool,
         headers: Mapping[str, str] | None = None,
-    ) -> Answer[R]:
+    ) -> ModelResponse[R]:
         """Raises MeasurementError if this request cannot succeed, RunStoppedError if none can."""
         try:
             data = orjson.dumps(body)
@@ -133,31 +137,33 @@ class Channel:
             asyncio.get_running_loop().call_later(0.05, lambda: self._run.stopped or self.price)
         with self.wait_notice:
             return await self._attempt(
-                _Request(url, data, headers or {}, parse), most_output, urgent
+                _PreparedRequest(url, data, headers or {}, parse), most_output, urgent
             )
 
-    async def _attempt(self, request: _Request[R], most_output: int, urgent: bool) -> Answer[R]:
-        run, recalls, attempts = self._run, self._recalls, Attempts()
+    async def _attempt(
+        self, request: _PreparedRequest[R], most_output: int, urgent: bool
+    ) -> ModelResponse[R]:
+        run, recalls, attempts = self._run, self._recalls, AttemptHistory()
         while True:
             reserved = await self._reserve(len(request.data), most_output) if run.budget else 0.0
             spent = 0.0
             try:
                 tokens = len(request.data) // 4 + most_output
-                ticket = await self._turn(tokens, recalls, urgent or bool(attempts.failures))
-                if ticket is None:
+                permit = await self._turn(tokens, recalls, urgent or bool(attempts.failures))
+                if permit is None:
                     break
                 spent = reserved  # Until the server says otherwise: a lost answer may be billed.
-                content = await self._post(request, ticket, attempts)
+                content = await self._post(request, permit, attempts)
                 if not isinstance(content, Failure):
-                    cost = self._account(content.tokens, reserved, ticket)
+                    cost = self._account(content.tokens, reserved, permit)
                     spent = reserved if cost is None else cost
-                    return Answer(content, cost, ticket)
+                    return ModelResponse(content, cost, permit)
                 spent = reserved if content.maybe_billed else 0.0
             finally:
                 if run.budget:
                     run.budget.settle(reserved, spent)
-            attempts.add(content, ticket)
-            await self._recover(content, ticket, attempts)
+            attempts.add(content, permit)
+            await self._recover(content, permit, attempts)
         if run.stopped:
             await run.stop()
         raise MeasurementError("recalled", "The request was withdrawn before it was sent.")
@@ -175,30 +181,32 @@ class Channel:
             await self._run.stop(reason)
         return worst
 
-    async def _turn(self, tokens: int, recalls: int, urgent: bool) -> Ticket | None:
+    async def _turn(self, tokens: int, recalls: int, urgent: bool) -> Permit | None:
         run = self._run
         if run.stopped or recalls != self._recalls:
             return None
-        ticket = await self.limiter.acquire(tokens, urgent=urgent)
-        if ticket and run.gate:
+        permit = await self.limiter.acquire(tokens, urgent=urgent)
+        if permit and run.gate:
             try:
                 await run.gate.enter(self.endpoint.identity, self.endpoint.limits)
             except BaseException:
                 self.limiter.release()
                 raise
-            ticket.sent = monotonic()
+            permit.sent = monotonic()
             self.limiter.sharers = max(1, run.gate.sharers(self.endpoint.identity))
-        if ticket and (run.stopped or recalls != self._recalls):
+        if permit and (run.stopped or recalls != self._recalls):
             self._end_turn()
             return None
-        return ticket
+        return permit
 
     def _end_turn(self) -> None:
         self.limiter.release()
         if self._run.gate:
             self._run.gate.leave(self.endpoint.identity)
 
-    async def _post(self, request: _Request[R], ticket: Ticket, attempts: Attempts) -> R | Failure:
+    async def _post(
+        self, request: _PreparedRequest[R], permit: Permit, attempts: AttemptHistory
+    ) -> R | Failure:
         self._run.in_flight += 1
         try:
             headers = await self._headers.for_request(request.url, request.data, request.headers)
@@ -223,7 +231,7 @@ class Channel:
             self._run.request_ended()
         if len(raw) > MAX_RESPONSE_BYTES:
             return Failure("rejected", f"over the response limit of {MAX_RESPONSE_BYTES >> 20} MB")
-        self.limiter.observe(ticket, response.headers)
+        self.limiter.observe(permit, response.headers)
         body = _parse_body(raw)
         if response.status != 200 or reports_error(body):
             return failure_of(response.status, response.headers, body)
@@ -233,9 +241,9 @@ class Channel:
             start = raw[:2000].decode(errors="replace")
             return Failure("server_error", f"not an answer of this API: {start}")
 
-    def _account(self, tokens: Tokens | None, reserved: float, ticket: Ticket) -> float | None:
+    def _account(self, tokens: Tokens | None, reserved: float, permit: Permit) -> float | None:
         self.limiter.answered()
-        self.outages.answered(ticket)
+        self.outages.answered(permit)
         self.wait_notice.answered()
         cost = self.price.cost(tokens) if tokens and self.price else None
         self._run.usage.add(tokens, cost)
@@ -249,13 +257,13 @@ class Channel:
             self._run.halt(RunStoppedError("cost_cap", message))
         return cost
 
-    async def _recover(self, failure: Failure, ticket: Ticket, attempts: Attempts) -> None:
+    async def _recover(self, failure: Failure, permit: Permit, attempts: AttemptHistory) -> None:
         """Return when the request should be sent again; otherwise raise."""
         kind, endpoint, run = failure.kind, self.endpoint, self._run
         times = attempts.failures.count(kind)
         detail = shorten(endpoint.hide_secrets(failure.detail), 400)
         said = f" ({detail})"
-        if kind == "bad_key" and times == 1 and self._headers.renew(ticket.sent):
+        if kind == "bad_key" and times == 1 and self._headers.renew(permit.sent):
             return
         if kind in _STOPS:
             await run.stop(RunStoppedError(kind, _STOPS[kind].format_map(vars(endpoint)) + said))
@@ -263,10 +271,10 @@ class Channel:
             self.wait_notice.last_failure = printable(shorten(detail, 120))
             if failure.wait and run.gate:
                 run.gate.pause(endpoint.identity, failure.wait)
-            if verdict := self.outages.record(failure, ticket, attempts):
+            if verdict := self.outages.record(failure, permit, attempts):
                 await run.stop(RunStoppedError(verdict.kind, f"{verdict}{said}"))
             may_repeat = kind == "unreachable" or times < _ATTEMPTS[kind]
-            if may_repeat and not self.outages.is_hopeless(ticket, attempts):
+            if may_repeat and not self.outages.is_hopeless(permit, attempts):
                 if not failure.wait:
                     delay = FIRST_RETRY_DELAY * 2 ** min(times - 1, 10)
                     await run.sleep(min(delay, LONGEST_RETRY_DELAY) * random.uniform(0.5, 1))
@@ -291,3 +299,68 @@ def _parse_body(raw: bytes) -> Any:
         return from_json(text)  # It accepts half an emoji, which a token limit can leave.
     except (ValueError, RecursionError):
         return text
+
+
+RENEWAL_MARGIN = 120.0
+"""Seconds before its end at which a credential is replaced."""
+
+
+class RequestHeaders:
+    """The headers of each request. Credentials from a cloud's sign-in are renewed in time."""
+
+    def __init__(self, endpoint: ModelEndpoint, timeout: float) -> None:
+        self._endpoint, self._timeout = endpoint, timeout
+        self._fixed = endpoint.headers
+        self._lock = asyncio.Lock()
+        self._source: CredentialSource | None = None
+        self._current: Credential | Failure | None = None
+        self._renew_at = self._discarded = 0.0
+
+    async def for_request(
+        self, url: URL, body: bytes, defaults: Mapping[str, str]
+    ) -> dict[str, str] | Failure:
+        headers = merge_headers(defaults, self._fixed) if defaults else self._fixed
+        if (sign_in := self._endpoint.sign_in) is None:
+            return headers
+        async with self._lock:
+            current = self._current
+            if current is None or (isinstance(current, Credential) and self._is_due()):
+                current = self._current = await self._fetch(sign_in)
+        if isinstance(current, Failure):
+            return current
+        return headers | current.headers_for(str(url), body)
+
+    def renew(self, refused_sent: float) -> bool:
+        """Sign in afresh after a refusal. Return False if there is no sign-in to repeat."""
+        if refused_sent > self._discarded:  # Requests that were refused together renew only once.
+            self._source, self._current, self._discarded = None, None, time.monotonic()
+        return self._endpoint.sign_in is not None
+
+    def _is_due(self) -> bool:
+        return time.time() >= self._renew_at
+
+    async def _fetch(self, sign_in: SignIn) -> Credential | Failure:
+        fetched: Future[Credential] = Future()
+        fetched.set_running_or_notify_cancel()
+
+        def fetch() -> None:
+            try:
+                source = self._source = self._source or sign_in.open(self._endpoint.url)
+                fetched.set_result(source())
+            except Exception as error:
+                fetched.set_exception(error)
+
+        # The libraries block. A daemon thread lets the process end even if one of them hangs.
+        threading.Thread(target=fetch, daemon=True).start()
+        try:
+            credential = await asyncio.wait_for(asyncio.wrap_future(fetched), self._timeout)
+        except TimeoutError:
+            return Failure("sign_in", f"no answer within {self._timeout:g} s")
+        except Exception as error:
+            # The text of a built-in error may quote the file of credentials that caused it.
+            said = "" if type(error).__module__ == "builtins" else " ".join(str(error).split())
+            return Failure("sign_in", f"{type(error).__name__}: {said}".removesuffix(": "))
+        self._endpoint.secrets.update(credential.secrets)
+        lifetime = credential.expires - time.time()
+        self._renew_at = credential.expires - min(RENEWAL_MARGIN, lifetime / 2)
+        return credential
