@@ -40,9 +40,6 @@ def test_the_examples_run(page, server):
         "EVALIGN_MODEL": "openai/scripted",
         "OPENAI_BASE_URL": server.url,
     }
-    if page.name == "CONTRIBUTING.md":  # Its examples add files to the package.
-        shutil.copytree(ROOT / "src", "src")
-        environment["PYTHONPATH"] = "src"
     command = [sys.executable, ROOT / "tests/support/follow_page.py", page]
     assert subprocess.run(command, env=environment, timeout=600).returncode == 0
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from evalign.core.errors import RunStoppedError
 from evalign.providers.calls import Tokens
-from evalign.providers.client import ModelClient
 from evalign.providers.hub import model_files
 from evalign.providers.wire import tokens_of
 

@@ -10,9 +10,8 @@ from typing import Any
 
 from evalign.core.errors import InputError
 from evalign.core.text import printable, shorten
-from evalign.traces.reading import MALFORMED
 from evalign.traces.spans.span import Span
-from evalign.traces.values import first
+from evalign.traces.values import MALFORMED, first
 
 EXPORT_KEYS = ("resourceSpans", "resource_spans", "batches")
 JSON_TYPE = "application/json"

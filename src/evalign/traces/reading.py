@@ -1,62 +1,28 @@
-"""Trace files: from text to documents, and from documents to the format that knows them."""
+"""Reading trace files: parses their JSON or YAML, and passes it to `formats`."""
 
-import functools
 import json
-import pkgutil
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.files import read_text
 from evalign.core.text import shorten
-from evalign.traces import formats
+from evalign.traces.formats import FORMATS, TraceFile, recognise
 from evalign.traces.logs import HEADER
 from evalign.traces.steps import Trace
-from evalign.traces.values import TooLargeError, nested_deeper
+from evalign.traces.values import nested_deeper
 
 MAX_FILE_BYTES = 512 << 20
 MAX_NESTING = 110
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 _SPACE = re.compile(r"[\s\ufeff]*")
-# What a reader raises when a record has the right keys and the wrong kind of value.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
 class UnknownFormatError(InputError):
     """The file can be read, but holds something other than traces."""
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """What a format is offered."""
-
-    text: str
-    documents: list[Any]
-    """Each JSON value or YAML document in the text."""
-
-    def records(self, fits: Callable[[Any], bool], inside: tuple[str, ...] = ()) -> list[Any]:
-        """Return the file's records if the first one fits; then all must.
-
-        They are its documents, the items of its lists, or those of a list under a key in `inside`.
-        """
-        records: list[Any] = []
-        for document in self.documents:
-            if isinstance(document, dict) and not fits(document):
-                document = next((document[key] for key in inside if key in document), document)
-            records += document if isinstance(document, list) and not fits(document) else [document]
-        if not records or not fits(records[0]):
-            return []
-        for number, record in enumerate(records, 1):
-            if not fits(record):
-                raise InputError(f"record {number} is not of the same form as the first")
-        return records
 
 
 def read_traces(path: str | PathLike[str], trace_id: str | None = None) -> list[Trace]:
@@ -82,36 +48,12 @@ def parse_traces(text: str, name: str) -> list[Trace]:
     documents = _documents(text, name)
     if nested_deeper(documents, MAX_NESTING + 1):
         raise _too_deep(name)
-    traces = recognise(Source(text, documents), name)
+    traces = recognise(TraceFile(text, documents), name)
     if traces is None:
         raise _unknown(name)
     if not traces:
         raise InputError(f"{name}: holds no traces. Export them again.")
     return traces
-
-
-def recognise(source: Source, name: str) -> list[Trace] | None:
-    # Our own log says what it is, and the format that reads it would be asked last.
-    for module in reversed(_formats()) if source.text.startswith(HEADER) else _formats():
-        try:
-            traces: list[Trace] | None = module.read(source)
-        except TooLargeError as error:
-            raise InputError(f"{name}: a step is {error}. Record less.") from None
-        except MALFORMED as error:
-            cause = error if isinstance(error, InputError) else f"a field is malformed ({error!r})"
-            raise InputError(
-                f"{name}: cannot be read as {module.NAME}: {cause}. Export it again."
-            ) from None
-        if traces is not None:
-            return traces
-    return None
-
-
-@functools.cache
-def _formats() -> list[ModuleType]:
-    found = pkgutil.iter_modules(formats.__path__)
-    modules = [import_module(f"{formats.__name__}.{module.name}") for module in found]
-    return sorted(modules, key=lambda module: getattr(module, "LOOSE", False))
 
 
 def _documents(text: str, name: str) -> list[Any]:
@@ -127,7 +69,7 @@ def _documents(text: str, name: str) -> list[Any]:
 
 
 def _unknown(name: str, cause: str = "") -> UnknownFormatError:
-    known = "; ".join(module.NAME for module in _formats())
+    known = "; ".join(each.name for each in FORMATS)
     return UnknownFormatError(f"{name}: not a known trace format{cause}. Evalign reads: {known}.")
 
 

@@ -19,6 +19,9 @@ _SCALARS = frozenset({str, bool, float, type(None)})
 _MAX_INTEGER_BITS = 4096  # Python refuses to write much longer integers as digits
 _MAX_OBJECT_DEPTH = 3
 
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+"""What a reader raises when a record has the right keys and the wrong kind of value."""
+
 
 class TooLargeError(ValueError):
     """A value holds more than MAX_VALUES parts."""

@@ -22,13 +22,13 @@ from evalign.studio.services.uploads import import_traces
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.limits import Limit
 from evalign.traces.otlp import Batch
-from evalign.traces.reading import MALFORMED
 from evalign.traces.rows import answer_of, question_of
 from evalign.traces.secrets import Secrets, environment_secrets
 from evalign.traces.spans.assembly import traces_from_spans
 from evalign.traces.spans.searching import search_form, searched_text, span_values
 from evalign.traces.spans.span import Span
 from evalign.traces.steps import Step, Trace
+from evalign.traces.values import MALFORMED
 
 TraceId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
 

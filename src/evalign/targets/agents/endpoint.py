@@ -13,8 +13,9 @@ from evalign.core.jsontext import as_text, digest, to_json
 from evalign.targets.agents.base import Agent, new_trace, timed_out
 from evalign.targets.http import HttpTarget, Reply
 from evalign.traces.conversations import trace_from_messages
+from evalign.traces.formats import TraceFile, recognise
 from evalign.traces.messages import messages_in
-from evalign.traces.reading import MAX_NESTING, Source, recognise
+from evalign.traces.reading import MAX_NESTING
 from evalign.traces.secrets import HIDDEN, Secrets
 from evalign.traces.steps import Step, Trace
 from evalign.traces.values import describe_error, first, nested_deeper, parsed, plain
@@ -120,7 +121,7 @@ class Endpoint(HttpTarget, Agent):
 
     def _turn(self, reply: Any, whole: Step) -> Trace:
         answer = first(reply, *_ANSWER_KEYS) if isinstance(reply, dict) else None
-        found = recognise(Source("", [reply]), "its reply")
+        found = recognise(TraceFile("", [reply]), "its reply")
         if not found:
             return Trace("", [whole], output=reply if answer is None else answer)
         steps = [step for trace in found for step in trace.steps]

@@ -16,7 +16,7 @@ from evalign.traces.messages import (
 )
 from evalign.traces.spans.dialects import observe, unflattened
 from evalign.traces.spans.span import Observation, Span
-from evalign.traces.spans.tool_calls import Request, join_calls
+from evalign.traces.spans.tool_calls import ToolRequest, join_calls
 from evalign.traces.steps import Step, TimedStep, Trace
 
 _EMPTY_TEXT = re.compile(r'"(?:content|text)": ?""')
@@ -39,7 +39,7 @@ def timed_steps(observations: list[Observation]) -> list[TimedStep]:
     ordered = _without_doubles(_in_finishing_order(observations))
     if any(seen.kind in ("llm", "tool") for seen in ordered):
         ordered = [seen for seen in ordered if seen.kind != "transport"]
-    unrun: dict[Observation, list[Request]] = defaultdict(list)
+    unrun: dict[Observation, list[ToolRequest]] = defaultdict(list)
     for request in join_calls(ordered):
         unrun[request.asker].append(request)
     return [
@@ -151,7 +151,7 @@ def _fill_in(kept: list[Observation], other: Observation) -> None:
             setattr(kept[-1], name, getattr(other, name))
 
 
-def _steps(seen: Observation, unrun: list[Request]) -> Iterator[Step]:
+def _steps(seen: Observation, unrun: list[ToolRequest]) -> Iterator[Step]:
     duration = round(max(seen.end - seen.start, 0) / 1e9, 6)
     kind = "step" if seen.kind == "transport" else seen.kind
     step = Step(seen.name, seen.output, seen.input, kind, duration, seen.error)

@@ -23,14 +23,14 @@ _OBSERVATION = re.compile(r"(?:Call id: (\S+)\n)?Observation:\n(.*)", re.DOTALL)
 
 
 @dataclass(slots=True)
-class Request:
+class ToolRequest:
     asker: Observation
     call: Called
     result: Returned | None = None
     ran_as: Observation | None = None
 
 
-def join_calls(observations: list[Observation]) -> list[Request]:
+def join_calls(observations: list[Observation]) -> list[ToolRequest]:
     """Complete each tool's observation from the model's messages; return the calls with none."""
     runs: dict[str, list[Observation]] = defaultdict(list)
     for seen in sorted(observations, key=lambda seen: seen.start):
@@ -70,21 +70,21 @@ def _unwrap(seen: Observation) -> None:
         seen.output = tool_result(seen.output)
 
 
-def _requests(model_calls: list[Observation]) -> list[Request]:
-    requests: list[Request] = []
-    unanswered: list[Request] = []
+def _requests(model_calls: list[Observation]) -> list[ToolRequest]:
+    requests: list[ToolRequest] = []
+    unanswered: list[ToolRequest] = []
     for seen in model_calls:
         if unanswered:
             _answer(unanswered, seen.prompt)
         for event in events_of(seen.reply):
             if isinstance(event, Called):
-                requests.append(Request(seen, event))
+                requests.append(ToolRequest(seen, event))
                 unanswered.append(requests[-1])
         _answer(unanswered, seen.reply)
     return requests
 
 
-def _answer(unanswered: list[Request], messages: list[Any]) -> None:
+def _answer(unanswered: list[ToolRequest], messages: list[Any]) -> None:
     """Give waiting calls their results. The latest come first, because ids may be reused."""
     events = list(events_of(messages))
     for before, event in reversed(list(zip([None, *events], events, strict=False))):
@@ -101,7 +101,7 @@ def _answer(unanswered: list[Request], messages: list[Any]) -> None:
                     break
 
 
-def _complete(seen: Observation, request: Request) -> None:
+def _complete(seen: Observation, request: ToolRequest) -> None:
     request.ran_as, seen.kind = seen, "tool"
     if not isinstance(seen.input, dict):  # LangChain keeps a lone argument without its name
         seen.input = request.call.arguments
@@ -109,21 +109,21 @@ def _complete(seen: Observation, request: Request) -> None:
         seen.output, seen.error = request.result.result, request.result.error
 
 
-def _same_id(request: Request, seen: Observation) -> bool:
+def _same_id(request: ToolRequest, seen: Observation) -> bool:
     return bool(seen.call_id) and seen.call_id == request.call.id
 
 
-def _follows(request: Request, seen: Observation) -> bool:
+def _follows(request: ToolRequest, seen: Observation) -> bool:
     return seen.start >= request.asker.start
 
 
-def _same_arguments(request: Request, seen: Observation) -> bool:
+def _same_arguments(request: ToolRequest, seen: Observation) -> bool:
     asked = request.call.arguments
     lone = [as_text(value) for value in asked.values()] if isinstance(asked, dict) else None
     return _follows(request, seen) and (seen.input == asked or lone == [as_text(seen.input)])
 
 
-_FROM_SURE_TO_LIKELY: tuple[Callable[[Request, Observation], bool], ...] = (
+_FROM_SURE_TO_LIKELY: tuple[Callable[[ToolRequest, Observation], bool], ...] = (
     lambda request, seen: _same_id(request, seen) and _follows(request, seen),
     _same_id,
     lambda request, seen: seen.kind == "tool" and _same_arguments(request, seen),
