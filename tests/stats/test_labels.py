@@ -10,7 +10,10 @@ import evalign
 from evalign import stats
 from evalign.analysis.grading import GRADING_SUFFIXES, grading_cells
 from evalign.analysis.scores import summarize_scores
+from evalign.evaluators import registry
+from evalign.evaluators.base import NamedEvaluator
 from evalign.evaluators.scales import Scale
+from evalign.evaluators.score import scored
 
 INTENT = Scale("label", labels=("refund", "exchange", "other"), passing=("refund", "exchange"))
 COUNTS = {
@@ -140,3 +143,39 @@ def test_the_interval_of_kappa_covers_its_true_value():
         low, high = stats.label_agreement(judge.tolist(), human.tolist()).kappa_interval
         covered += low <= 0.6 <= high
     assert covered >= 184
+
+
+class Intent(NamedEvaluator):
+    use: str = "intent"
+    category = "check"
+    description = "Takes the output as the label."
+    scale = INTENT
+    model_kind = None
+
+    async def evaluate(self, context):
+        return scored(context.inputs["output"], "As written.")
+
+
+@pytest.fixture
+def intent(monkeypatch):
+    monkeypatch.setitem(registry._registered, "intent", Intent)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])
+def test_labels_go_from_score_through_an_export_to_compare_and_agreement(cli, intent, suffix):
+    for name, labels in (("a", JUDGE), ("b", ["other"] * 50)):
+        table = {"id": range(50), "output": labels, "human": HUMAN, "half": ["x", "y"] * 25}
+        pd.DataFrame(table).to_csv(f"{name}-in.csv", index=False)
+        printed = cli(
+            "score", f"{name}-in.csv", "-e", "intent", "--by=half", f"--out={name}{suffix}"
+        )
+    assert "Labels of intent" in printed.out
+    assert "100% (92.9% to 100%)" in printed.out
+    found = cli("score", "a-in.csv", "-e", "intent", "--json").json["evaluators"]["intent"]
+    assert found["shares"] == {"refund": 0.48, "exchange": 0.36, "other": 0.16}
+    assert (found["mean"], found["pass_rate"]) == (None, 0.84)
+
+    compared = cli("compare", f"a{suffix}", f"b{suffix}", "--json").json
+    assert (compared["verdict"], compared["difference"]) == ("worse", -0.84)
+    checked = cli("agreement", f"a{suffix}", "--judge=intent", "--human=human", "--json").json
+    assert checked["label_counts"] == COUNTS

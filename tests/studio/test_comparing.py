@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 import evalign
+from evalign.evaluators import registry
 from evalign.studio.services.labels import LabelForm, set_label
+from tests.stats.test_labels import Intent
 from tests.support.spreadsheets import resaved
 from tests.support.studio import POLITE, rude_every_fourth
 
@@ -94,3 +96,14 @@ def test_insights_count_the_copies_of_a_case_once(api):
 
     table.edit("question", 0, "Is it new?")
     assert "The 50 rows hold 6 cases" in table("GET", "/insights")["note"]
+
+
+def test_insights_give_the_shares_of_labels(api, monkeypatch):
+    monkeypatch.setitem(registry._registered, "intent", Intent)
+    table = api.table([{"output": label} for label in ("refund", "other", "other", "other")])
+    table.add({"use": "intent"})
+    table.run()
+    (found,) = table("GET", "/insights")["evaluators"]
+    assert found["summary"]["shares"] == {"refund": 0.25, "exchange": 0, "other": 0.75}
+    assert (found["summary"]["mean"], found["counts"]["pass"]) == (None, 1)
+    assert "<span>other</span><b>75%</b>" in api.client.get(f"{table.page}/insights").text

@@ -73,7 +73,10 @@ def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:
     grading = grading_cells(scale, threshold)
 
     def cells(result: Result) -> Sequence[Any]:
-        value = result.value
+        value, label = result.value, result.label
+        if label is not None:
+            passed = threshold.passes(label) if scale.has_pass_rule else None
+            return label, passed, result.status, result.reason, None, *grading
         if value is None:
             return None, None, result.status, result.reason, result.error, *grading
         shown = bool(value) if scale.kind == "boolean" else int(value) if value % 1 == 0 else value

@@ -121,7 +121,9 @@ def summarize_column(
     parts: dict[Hashable, stats.Summary] = {}
     if scale and groups is None and by is None:
         applicable = row_count - counted.not_applicable
-        statistics = summarize_counted(counted.values, applicable, scale, threshold)
+        statistics = summarize_counted(
+            counted.labels or counted.values, applicable, scale, threshold
+        )
     elif scale:
         values = _applicable_values(connection, column, row_count)
 
@@ -165,7 +167,7 @@ def _applicable_values(
             if result.status == "not_applicable" and not result.stale:
                 del values[row]
             elif not result.stale:
-                values[row] = result.value
+                values[row] = result.value if result.label is None else result.label
     return values
 
 

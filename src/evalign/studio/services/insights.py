@@ -161,7 +161,7 @@ def _summarize(column: StoredColumn, scores: Scores, mask: Mask, cases: Cases) -
     scored = mask & (scores.states == State.SCORED)
     values = scores.values[scored]
     levels, times = np.unique(values, return_counts=True)
-    distinct = levels.tolist()
+    distinct = [scores.labels[int(at)] for at in levels] if scores.labels else levels.tolist()
     grouping = None
     if cases is not None:
         grouping = array_grouping(cases[scored], distinct, levels.searchsorted(values))
@@ -194,7 +194,12 @@ def _bars(values: NDArray[np.float64], scale: Scale, threshold: Threshold) -> li
 
 def _passes(scores: Scores, threshold: Threshold) -> NDArray[np.float64]:
     """Return 1 for each row that passes, 0 for each that fails, and NaN for the others."""
-    return np.where(np.isnan(scores.values), np.nan, passing(threshold, scores.values))
+    if scores.labels:
+        good = [at for at, label in enumerate(scores.labels) if threshold.passes(label)]
+        passes = np.isin(scores.values, good)
+    else:
+        passes = passing(threshold, scores.values)
+    return np.where(np.isnan(scores.values), np.nan, passes)
 
 
 def _agreement(
