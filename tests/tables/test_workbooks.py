@@ -1,5 +1,7 @@
+import re
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -104,3 +106,43 @@ def test_a_real_workbook(reference):
     expected = openpyxl.load_workbook(reference / "data/tables/agent_results_french.xlsx").active
     assert (table.row_count, table.notes) == (25, [])
     assert [row[0] for row in table.rows()] == [cell.value for cell in expected["A"][1:]]
+
+
+def with_prefixes(xml):
+    """As the Open XML SDK writes it."""
+    return re.sub(r"<(/?)(?=\w+[ />])", r"<\1x:", xml).replace("xmlns=", "xmlns:x=")
+
+
+def without_references(xml):
+    """A cell with no reference follows the one before it."""
+    return re.sub(r' r="[A-Z]*[0-9]+"', "", xml)
+
+
+def with_line_breaks(xml):
+    return re.sub(r"(?<!<v)><", ">\n<", xml)
+
+
+def rewritten(book, change):
+    book.save("plain.xlsx")
+    with ZipFile("plain.xlsx") as source, ZipFile("data.xlsx", "w") as target:
+        for part in source.namelist():
+            xml = source.read(part).decode()
+            target.writestr(part, change(xml) if "worksheets/" in part else xml)
+    return open_table("data.xlsx")
+
+
+@pytest.mark.parametrize("change", [with_prefixes, without_references, with_line_breaks])
+class TestOtherSpellingsOfTheXml:
+    def test_number_formats_are_kept(self, change):
+        book = workbook(Data=[["id", "score"], [1, 0.5], [7, 0.85]])
+        book["Data"]["A3"].number_format, book["Data"]["B3"].number_format = "000", "0%"
+        assert list(rewritten(book, change).rows()) == [["1", "0.5"], ["007", "85%"]]
+
+    def test_a_formula_with_no_result_is_refused(self, change):
+        with pytest.raises(InputError, match="cell B4: this formula has no saved result"):
+            rewritten(workbook(Data=[*DATA, ["s", "=B2&B3"], ["t", "c"]]), change)
+
+    def test_a_formula_with_a_result_is_read(self, change):
+        book = workbook(Data=[*DATA, ["s", "=1+1"]])
+        table = rewritten(book, lambda xml: change(re.sub("<v ?/>|<v></v>", "<v>2</v>", xml)))
+        assert list(table.rows())[-1] == ["s", "2"]

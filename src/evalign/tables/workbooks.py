@@ -1,7 +1,7 @@
 """Reading XLSX, XLSM, XLSB, XLS and ODS workbooks.
 
 calamine reads the values. It does not tell a sheet's size before loading it, nor number formats,
-nor that a formula has no saved result, so the XML of an XLSX sheet is searched for these first.
+nor that a formula has no saved result, so the XML of an XLSX sheet is read for these first.
 """
 
 import posixpath
@@ -10,13 +10,15 @@ import subprocess
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
+from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from python_calamine import (
@@ -45,18 +47,17 @@ from evalign.tables.text_rows import (
     read_rows,
 )
 
+OVERFLOW_SHEET = "Long cells"
+CONTINUED = " … [continued on sheet 'Long cells', row {}]"
+CONTINUED_PATTERN = re.compile(r" … \[continued on sheet 'Long cells', row ([0-9]{1,7})\]\Z")
+
 _BUILT_IN_FORMATS = {"2": "0.00", "4": "#,##0.00", "9": "0%", "10": "0.00%"}
 _FORMAT = re.compile(r"(?:#,##)?(0+)(?:\.(0+))?(%?)")
-_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)([0-9]+)["']([^>]*)(?<!/)>""")
-_STYLE = re.compile(rb"""\bs=["']([0-9]+)""")
-_UNCALCULATED = re.compile(
-    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
-)
-_CHUNK = 1 << 22
 
 
-@dataclass(frozen=True)
-class NumberFormat:
+class NumberFormat(NamedTuple):
+    """What a format such as `000` or `0.0%` adds to a number."""
+
     digits: int
     decimals: int
     percent: bool
@@ -66,35 +67,78 @@ class NumberFormat:
 _CellFormats = dict[int, dict[int, NumberFormat]]
 
 
-def _inspect_sheet(archive: ZipFile, sheet: str, place: str) -> _CellFormats:
-    """Refuse a sheet that is too large to load, or whose formulas have no results."""
-    styles = _number_styles(archive)
-    formats: _CellFormats = {}
-    height = width = 0
-    for chunk in _chunks(archive, _sheet_part(archive, sheet)):
-        cells = _CELL.findall(chunk)
-        indexes = {letters: _column_index(letters) for letters in {cell[0] for cell in cells}}
-        width = max(width, max(indexes.values(), default=0) + 1)
-        height = max(height, max((int(cell[1]) for cell in cells), default=0))
-        limits.SHEET_AREA.check(height * width, place)
-        if b"</f>" in chunk and (formula := _UNCALCULATED.search(chunk)):
+class _SheetInspector:
+    """Collects a sheet's number formats from its XML.
+
+    It refuses a sheet that is too large to load, or that has a formula with no saved result.
+    expat's callbacks are used directly, because building elements takes twice as long.
+    """
+
+    def __init__(self, styles: dict[str, NumberFormat], place: str) -> None:
+        self._styles, self._place = styles, place
+        self._parser = expat.ParserCreate()
+        self._parser.StartElementHandler = self._start
+        self._formats: _CellFormats = {}
+        self._cell: dict[str, str] | None = None
+        self._row = self._column = self._height = self._width = 0  # These count from 1.
+        self._has_result = self._formula_ended = False
+
+    def read(self, file: IO[bytes]) -> _CellFormats:
+        self._parser.ParseFile(file)
+        return self._formats
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        if ":" in tag:
+            tag = tag.partition(":")[2]
+        if tag == "c":
+            self._cell = attributes
+            if reference := attributes.get("r"):
+                letters = reference.rstrip("0123456789")
+                self._row, self._column = int(reference[len(letters) :]), _column_number(letters)
+            else:
+                self._column += 1
+        elif tag == "row":
+            self._cell = None
+            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+        elif tag in ("v", "is", "f") and (cell := self._cell) is not None:
+            # Only a cell with content counts: an empty one that has a style takes no memory.
+            self._cell = None
+            if self._row > self._height or self._column > self._width:
+                self._height = max(self._height, self._row)
+                self._width = max(self._width, self._column)
+                limits.SHEET_AREA.check(self._height * self._width, self._place)
+            if style := self._styles.get(cell.get("s", "")):
+                self._formats.setdefault(self._row - 1, {})[self._column - 1] = style
+            if tag == "f" and cell.get("t") not in ("str", "inlineStr"):  # Text may be empty.
+                self._has_result = self._formula_ended = False
+                self._parser.CharacterDataHandler = self._text_in_formula_cell
+                self._parser.EndElementHandler = self._end_in_formula_cell
+
+    def _text_in_formula_cell(self, text: str) -> None:
+        if self._formula_ended and text.strip():
+            self._has_result = True
+
+    def _end_in_formula_cell(self, tag: str) -> None:
+        self._formula_ended = True
+        if tag.rpartition(":")[2] != "c":
+            return
+        self._parser.CharacterDataHandler = self._parser.EndElementHandler = None
+        if not self._has_result:
+            from xlsxwriter.utility import xl_rowcol_to_cell
+
             raise InputError(
-                f"{place}, cell {formula[1].decode()}: this formula has no saved result. "
-                "Open the workbook in a spreadsheet program and save it."
+                f"{self._place}, cell {xl_rowcol_to_cell(self._row - 1, self._column - 1)}: this "
+                "formula has no saved result. Open the workbook in a spreadsheet program and "
+                "save it."
             )
-        for letters, row, attributes in cells if styles else ():
-            if (style := _STYLE.search(attributes)) and (found := styles.get(int(style[1]))):
-                formats.setdefault(int(row) - 1, {})[indexes[letters]] = found
-    return formats
 
 
-def _chunks(archive: ZipFile, part: str) -> Iterator[bytes]:
-    """Yield overlapping pieces, so that no tag is seen only in halves."""
-    tail = b""
-    with archive.open(part) as file:
-        while chunk := file.read(_CHUNK):
-            yield tail + chunk
-            tail = chunk[-10_000:]
+@lru_cache(maxsize=4096)
+def _column_number(letters: str) -> int:
+    number = 0
+    for letter in letters[:8].upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number
 
 
 def _sheet_part(archive: ZipFile, sheet: str) -> str:
@@ -111,7 +155,7 @@ def _sheet_part(archive: ZipFile, sheet: str) -> str:
     return posixpath.normpath(posixpath.join("/xl", targets[links[sheet]])).lstrip("/")
 
 
-def _number_styles(archive: ZipFile) -> dict[int, NumberFormat]:
+def _number_styles(archive: ZipFile) -> dict[str, NumberFormat]:
     if "xl/styles.xml" not in archive.namelist():
         return {}
     root = _parse(archive, "xl/styles.xml")
@@ -120,7 +164,7 @@ def _number_styles(archive: ZipFile) -> dict[int, NumberFormat]:
         for entry in root.iterfind("{*}numFmts/{*}numFmt")
     }
     return {
-        index: NumberFormat(len(match[1]), len(match[2] or ""), bool(match[3]))
+        str(index): NumberFormat(len(match[1]), len(match[2] or ""), bool(match[3]))
         for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
         if (match := _FORMAT.fullmatch(codes.get(style.get("numFmtId", ""), "")))
     }
@@ -130,35 +174,32 @@ def _parse(archive: ZipFile, part: str) -> ElementTree.Element:
     return ElementTree.fromstring(archive.read(part))
 
 
-def _column_index(letters: bytes) -> int:
-    index = 0
-    for letter in letters[:8].upper():
-        index = index * 26 + letter - ord("A") + 1
-    return index - 1
-
-
-OVERFLOW_SHEET = "Long cells"
-CONTINUED = " … [continued on sheet 'Long cells', row {}]"
-CONTINUED_PATTERN = re.compile(r" … \[continued on sheet 'Long cells', row ([0-9]{1,7})\]\Z")
-
-
 def cell_text(value: object, style: NumberFormat | None = None) -> str:
+    if isinstance(value, float):
+        return number_text(value, style)
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int | float):
+    if isinstance(value, int):
         return number_text(value, style)
     if isinstance(value, date | time):
         return moment_text(value)
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return value.value if isinstance(value, CellError) else str(value)
 
 
 def number_text(value: float, style: NumberFormat | None = None) -> str:
     """Show a spreadsheet's 15 digits. A format may add zeros, but never rounds digits away."""
+    if style is None and abs(value) < 2**53 and value == int(value):
+        return str(int(value))
+    return _decimal_text(value, style)
+
+
+@lru_cache(maxsize=4096)
+def _decimal_text(value: float, style: NumberFormat | None) -> str:
     if not 1e-9 <= abs(value) < 1e21 and value:
         return f"{value:.15g}"
     is_whole = value == int(value) and abs(value) < 2**53
@@ -169,10 +210,20 @@ def number_text(value: float, style: NumberFormat | None = None) -> str:
         number = Decimal(repr(value))  # the format asks for every digit
     whole, _, fraction = f"{abs(number).scaleb(2 if style.percent else 0):f}".partition(".")
     digits = f"{whole.zfill(style.digits)}.{fraction.ljust(style.decimals, '0')}".rstrip(".")
-    return f"{'-' * (number < 0)}{digits}{'%' * style.percent}"
+    return f"{'-' if number < 0 else ''}{digits}{'%' if style.percent else ''}"
 
 
-_DAMAGE = (CalamineError, BadZipFile, ParseError, KeyError, EOFError, RuntimeError, zlib.error)
+_DAMAGE = (
+    CalamineError,
+    BadZipFile,
+    ParseError,
+    expat.ExpatError,
+    KeyError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    zlib.error,
+)
 
 _SMALL_STRING_TABLE = 50_000
 
@@ -199,6 +250,8 @@ def read_workbook(path: Path, name: str, sheet: str | None, header_row: int | No
         chosen = book.load(book.find(sheet)) if sheet else book.likeliest()
         if OVERFLOW_SHEET in book.sheets and chosen.title != OVERFLOW_SHEET:
             chosen.overflow = dict(enumerate(map("".join, book.load(OVERFLOW_SHEET).texts()), 1))
+    except InputError:
+        raise
     except PasswordError:
         raise InputError(f"{name}: has a password. Save a copy without one.") from None
     except _DAMAGE as error:
@@ -336,8 +389,8 @@ class _Book:
         place = f"{self.name}, sheet '{title}'"
         formats: _CellFormats = {}
         if self.is_xlsx:
-            with ZipFile(self.path) as archive:
-                formats = _inspect_sheet(archive, title, place)
+            with ZipFile(self.path) as archive, archive.open(_sheet_part(archive, title)) as file:
+                formats = _SheetInspector(_number_styles(archive), place).read(file)
         if self.needs_trial:
             self._try_loading(place, title)
         sheet = self.book.get_sheet_by_name(title, load_merged_cells=not self.is_ods)
