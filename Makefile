@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt
+BIOME_VERSION := 2.6.12
+BIOME := .tools/biome-$(BIOME_VERSION)
 
-.PHONY: demo test lint everything wheel stringdale peers benchmarks
+.PHONY: demo test quick lint everything wheel stringdale peers benchmarks
 
 demo: $(VENV)/.core
 	$(BIN)/evalign demo
@@ -11,11 +13,17 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_OPTIONS)
 
-lint: everything
+# Leaves out the tests that tests/conftest.py marks as slow.
+quick: $(VENV)/.test
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow" $(PYTEST_OPTIONS)
+
+lint: everything $(BIOME)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint --lint src
+	$(BIOME)/node_modules/.bin/biome lint --error-on-warnings
 
 # Adds the local models and the agent frameworks, whose tests skip without them.
 everything: $(VENV)/.everything
@@ -46,6 +54,10 @@ $(VENV)/.test: $(VENV)/.core
 
 $(VENV)/.everything: $(VENV)/.test
 	$(INSTALL) --editable '.[local]' --group lint --group frameworks
+	touch $@
+
+$(BIOME)/.installed:
+	npm install --prefix $(@D) --no-package-lock --ignore-scripts --no-audit --no-fund @biomejs/biome@$(BIOME_VERSION)
 	touch $@
 
 # Each peer needs versions that clash with the agent frameworks', so it has its own environment.

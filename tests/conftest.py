@@ -31,6 +31,26 @@ CREDENTIAL_FILES = (
     "GOOGLE_APPLICATION_CREDENTIALS",
 )
 
+SLOW_FIXTURES = {"browser", "ollama", "postgres", "reference"}
+SLOW_PATHS = ("tests/frameworks/", "tests/evaluators/local/", "tests/test_docs.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark tests by what they use. A test that is slow for another reason marks itself."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        uses_browser = "browser" in item.fixturenames or item.path.stem.endswith("_browser")
+        if uses_browser:
+            item.add_marker("browser")
+        if (
+            uses_browser
+            or SLOW_FIXTURES.intersection(item.fixturenames)
+            or parameters.get("database") == "postgresql"
+            or item.nodeid.startswith(SLOW_PATHS)
+        ):
+            item.add_marker("slow")
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):

@@ -26,7 +26,10 @@ on("change", "[data-templates]", (select) => {
   if (!option.value) return;
   const specOf = (each) => JSON.parse(each.dataset.spec ?? '{"prompt": ""}');
   const isOwn = [...options].every((each) => specOf(each).prompt !== form.elements.prompt.value);
-  if (isOwn && !confirm("Replace your prompt with this template?")) return (select.value = "");
+  if (isOwn && !confirm("Replace your prompt with this template?")) {
+    select.value = "";
+    return;
+  }
   const spec = specOf(option);
   for (const name of ["name", "category", "description", "prompt", "type", "max_score"]) {
     form.elements[name].value = spec[name];

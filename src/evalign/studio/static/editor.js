@@ -48,7 +48,8 @@ function edit(box, loading, save, done) {
   const loaded = loading.then(
     (first) => {
       const typed = area.value;
-      area.value = (known = first).value;
+      known = first;
+      area.value = first.value;
       original = area.value;
       area.value += typed;
       place();

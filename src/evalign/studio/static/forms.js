@@ -4,7 +4,7 @@ import { all, on, one, toast } from "./dom.js";
 import { openDialog } from "./overlays.js";
 import { send } from "./requests.js";
 
-function valueOf(field) {
+function fieldValue(field) {
   if (field.type === "checkbox") {
     return field.dataset.default === String(field.checked) ? undefined : field.checked;
   }
@@ -36,7 +36,7 @@ function fieldsOf(root, isPreview) {
     if ("list" in field.dataset) {
       values[name] = [...(values[name] ?? []), ...(checked ? [field.value] : [])];
     } else if (field.type !== "radio" || checked) {
-      const value = valueOf(field);
+      const value = fieldValue(field);
       if (value !== undefined) values[name] = name in values ? `${values[name]} ${value}` : value;
     }
   }
@@ -100,7 +100,11 @@ export function updateLive(form, delay = 0) {
 }
 
 async function isReady(form) {
-  for (let awaited; awaited !== pending.get(form); ) await (awaited = pending.get(form));
+  let awaited;
+  while (awaited !== pending.get(form)) {
+    awaited = pending.get(form);
+    await awaited;
+  }
   return form.reportValidity();
 }
 

@@ -35,7 +35,10 @@ function choose(name) {
   close(input);
 }
 
-on("click", "#model", (input) => (input.select(), open(input, "")));
+on("click", "#model", (input) => {
+  input.select();
+  open(input, "");
+});
 on("input", "#model", (input) => open(input, input.value));
 on("focusout", "#model", close);
 on("mousedown", "#model-options", (_, event) => event.preventDefault());

@@ -31,7 +31,8 @@ function saveNotes() {
       }
     }
   };
-  return (saving = saving.then(save, save));
+  saving = saving.then(save, save);
+  return saving;
 }
 
 async function show(place) {

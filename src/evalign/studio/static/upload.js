@@ -21,7 +21,7 @@ async function upload(zone, file) {
 on("change", "[data-upload]", (zone, event) => upload(zone, event.target.files[0]));
 
 // Enter in "Header row" or "Sheet" shows the new preview. It must not import a reading unseen.
-on("keydown", "#reading :is(input, select)", (field, event) => {
+on("keydown", "#reading :is(input, select)", (_field, event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();
   htmx.trigger("#preview", "change");

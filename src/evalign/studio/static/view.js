@@ -48,7 +48,7 @@ export function applyLayout() {
   for (const box of all("[data-shows]")) box.checked = !hidden.has(box.dataset.shows);
   const count = all("[data-shows]:not(:checked)").length;
   one("#columns-menu-button span").textContent = count ? `${count} hidden` : "Columns";
-  const least = (heading) => parseInt(getComputedStyle(heading).getPropertyValue("--least"));
+  const least = (heading) => parseInt(getComputedStyle(heading).getPropertyValue("--least"), 10);
   const widths = all(".grid thead th:not([hidden])").map(least);
   one(".grid").style.minWidth = `${widths.reduce((sum, width) => sum + width)}px`;
   bench.dataset.height = localStorage.height ?? "medium";
