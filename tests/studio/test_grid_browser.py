@@ -162,3 +162,18 @@ def test_the_pages_fit_a_phone(browser, table):
         for part in ("review", "disagreements"):
             page.goto(f"{table.url}/{part}")
             assert page.evaluate(too_wide) == [], part
+
+
+def test_undo_puts_back_the_stale_thumb_that_a_verdict_replaced(browser, shared):
+    table = shared.table([{"answer": "Before.", "1": "A name that JavaScript moves forward."}])
+    human = table("POST", "/review")["id"]
+    table("PUT", f"/columns/{human}/review/0", {"value": 0})
+    table.edit("answer", 0, "After.")
+    before = table("GET", f"/columns/{human}/cells/0")
+    with visit(browser, f"{shared.url}{table.page}/review") as page:
+        for key, count in (("1", 1), ("z", 0)):
+            page.keyboard.press(key)
+            expect(page.locator("#reviewed")).to_have_text(f"{count} of 1 reviewed")
+    assert table("GET", f"/columns/{human}/cells/0") == before
+    table.edit("answer", 0, "Before.")
+    assert table.numbers(filter=f"{human}:down") == [0]

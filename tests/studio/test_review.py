@@ -3,6 +3,7 @@ import re
 import pytest
 
 from evalign import stats
+from evalign.core.text import NO_ANSWER
 from tests.support.studio import MODEL, POLITE
 
 
@@ -158,3 +159,63 @@ def test_the_output_is_marked_and_comes_before_the_passages(api, server):
     page = api.client.get(f"{table.page}/review").text
     parts = ("Why?", 'class="named judged"', "So.", ">One.</li>", ">Two.</li>")
     assert sorted(parts, key=page.index) == list(parts)
+
+
+@pytest.fixture
+def two_replies(api, server):
+    api.connect(server)
+    table = api.table([{"question": "Q?", "old_reply": "Old.", "new_reply": f"{n}."} for n in "ab"])
+    table.human = table("POST", "/review")["id"]
+    table.old, table.new = ({"column": table.column(f"{age}_reply")} for age in ("old", "new"))
+    return table
+
+
+def test_a_judge_of_two_replies_gets_no_figures_until_the_scored_one_is_known(api, two_replies):
+    table, path = two_replies, f"/columns/{two_replies.human}"
+    spec = POLITE | {"prompt": "We said {{old_reply}}. Is the new reply polite? {{new_reply}}"}
+    judge = table.add(spec)
+    table.run()
+    review(table, table.human, 2, lambda row: 1)
+
+    def checked():
+        [insight] = table("GET", "/insights")["evaluators"]
+        return insight["fit"], bool(insight["agreement"] or insight["corrected"])
+
+    assert checked() == ("unknown", False)
+    table("PUT", f"{path}/rated", table.old)
+    assert checked() == ("unknown", False)
+    assert "Which column does “polite” score?" in api.client.get(f"{table.page}/insights").text
+    table.refused(
+        422, "PUT", f"{path}/scored", {"judge": judge, "column": table.column("question")}
+    )
+    table("PUT", f"{path}/scored", table.new | {"judge": judge})
+    assert checked() == ("other", False)
+    table("PUT", f"{path}/rated", table.new)
+    assert checked() == ("same", True)
+    table("PUT", f"/columns/{judge}", {"spec": spec | {"prompt": "{{new_reply}} {{old_reply}}?"}})
+    assert checked() == ("unknown", False)
+
+
+def test_thumbs_stay_with_the_column_that_was_chosen_for_them(two_replies):
+    table, path = two_replies, f"/columns/{two_replies.human}/rated"
+    for choice in (table.new, table.old):
+        table("PUT", path, choice)
+    review(table, table.human, 1, lambda row: 0)
+    table("PUT", path, table.old)
+    for choice in (table.new, {"column": None}):
+        assert "given on 'old_reply'" in str(table.refused(409, "PUT", path, choice))
+    added = table("POST", path, table.new)
+    assert (added["name"], added["spec"]["rates"]) == ("human_new_reply", table.new["column"])
+    assert table("GET", "/review", human=added["id"])["reviewed"] == 0
+    assert table("GET", "/review", human=table.human)["reviewed"] == 1
+
+
+def test_rows_without_an_answer_are_not_drawn(api, server):
+    api.connect(server)
+    table = api.table([{"output": "Kind." if n < 3 else NO_ANSWER} for n in range(8)])
+    table.add(POLITE)
+    table.run()
+    human = table("POST", "/review")["id"]
+    assert sorted(review(table, human, 3, lambda row: row % 2)) == [0, 1, 2]
+    step = table("GET", "/review")
+    assert (step["position"], step["reviewed"], step["total"]) == (None, 3, 3)

@@ -88,6 +88,11 @@ class World(Team):
             "evaluation_id": evaluation_id,
             "column_id": column_id,
             "data_id": ok(root.get(evaluation))["columns"][1]["id"],
+            "output_id": next(
+                each["id"]
+                for each in ok(root.get(evaluation))["columns"]
+                if each["name"] == "output"
+            ),
             "thumbs_id": thumbs_id,
             "run_id": run_id,
             "trace_id": trace_id,

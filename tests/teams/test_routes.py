@@ -119,6 +119,11 @@ ROUTES = {
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/labels/{{row}}", {"value": 1}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/review/{{position}}", {"value": 1}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/rated", {"column": None}),
+        (f"POST /api{E}/columns/{{column_id=thumbs_id}}/rated", {"column": None}),
+        (
+            f"PUT /api{E}/columns/{{column_id=thumbs_id}}/scored",
+            {"judge": "{column_id}", "column": "{output_id}"},
+        ),
         f"GET {E}/review?human={{thumbs_id}}",
         f"GET /api{E}/review?human={{thumbs_id}}",
         f"POST /api{E}/review",

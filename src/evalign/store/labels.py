@@ -33,6 +33,11 @@ def read_labels(
     return [StoredLabel(*row) for row in connection.execute(query)]
 
 
+def has_labels_since(connection: Connection, column_id: int, since: float) -> bool:
+    query = select(labels.c.row).filter_by(column_id=column_id).where(labels.c.labelled_at >= since)
+    return connection.scalar(query.limit(1)) is not None
+
+
 def judged_texts(connection: Connection, column_id: int, row: int) -> dict[str, dict[str, Any]]:
     """What each reviewer of one cell was shown."""
     query = select(labels.c.reviewer, labels.c.judged).filter_by(column_id=column_id, row=row)

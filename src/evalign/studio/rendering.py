@@ -22,6 +22,7 @@ from evalign.reports.html import TEMPLATES, html_environment
 from evalign.reports.wording import unscored_text
 from evalign.stats import words
 from evalign.studio.services.drafts import local_evaluators
+from evalign.studio.services.rated import judges_of_several
 from evalign.studio.services.views import grading
 from evalign.tables.lists import read_passages
 
@@ -91,6 +92,7 @@ def _environment() -> Environment:
         starter_judges=starter_judges,
         efforts=EFFORTS,
         grading=grading,
+        judges_of_several=judges_of_several,
     )
     environment.filters.update(
         ago=_ago,

@@ -19,6 +19,7 @@ def trace_row(trace: Trace) -> dict[str, Any]:
 
     A request that failed or answered with empty text has an empty output, which counts against
     it. One that did neither, such as an embedding call, has the output NO_ANSWER, which does not.
+    So has a failed embedding call or retrieval on its own, which was never going to answer.
     """
     trace = Secrets().hide_trace(trace)
     answer = answer_of(trace)

@@ -27,8 +27,27 @@ def label_picked_row(
 def set_rated_column(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
 ) -> None:
-    """Say which column these thumbs rate, where reviewers are shown several."""
+    """Say which column these thumbs rate, where reviewers are shown several.
+
+    The choice is final once a verdict has been given under it.
+    """
     rated.set_rated(work, evaluation_id, column_id, body)
+
+
+@router.post(_EVALUATION + "/columns/{column_id}/rated", status_code=201)
+def rate_another_column(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
+) -> StoredColumn:
+    """Add an empty feedback column like this one, which rates another of the texts shown."""
+    return rated.add_column_like(work, evaluation_id, column_id, body)
+
+
+@router.put(_EVALUATION + "/columns/{column_id}/scored")
+def set_scored_column(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Scored
+) -> None:
+    """Say which of several outputs a judge scores, so that this feedback can check it."""
+    rated.set_scored(work, evaluation_id, column_id, body)
 
 
 @router.post(f"{_EVALUATION}/review")

@@ -18,8 +18,18 @@ from evalign.store.labels import StoredLabel
 from evalign.store.runs import cells_written
 from evalign.studio.services.evaluations import Sheet, changing, read_contents
 from evalign.studio.services.workspace import Workspace
+from evalign.tables.columns import quoted
 
 _ROWS_AT_ONCE = 500
+
+
+class EarlierLabel(Input):
+    """When and how a label was given, and on which texts."""
+
+    labelled_at: Annotated[float, Field(ge=0, le=2**33)]
+    chosen: Literal["random", "picked"]
+    texts: dict[str, str]
+    """By column name, as the cell's details give them in `judged`."""
 
 
 class LabelForm(Input):
@@ -30,6 +40,8 @@ class LabelForm(Input):
     """The cell's `judged` when you read the row, to notice that its text has changed since."""
     replaces: Annotated[str, Field(max_length=1_000_000)] | None = None
     """Your text as it was when the edit began, to notice an edit from elsewhere."""
+    restores: EarlierLabel | None = None
+    """For an undo: put the value back as it was given then, so that a stale label stays stale."""
 
 
 @dataclass(frozen=True)
@@ -135,9 +147,26 @@ def set_label(
             raise ConflictError(message, {"judged": _hash(judged)})
         # Second thoughts do not change how the row was chosen.
         at_random = at_random or bool(own and own.is_current and own.chosen == "random")
-        label = StoredLabel(row, reviewer, form.value, at_random, _hash(judged), time.time())
+        labelled_at = time.time()
+        if earlier := form.restores:
+            if earlier.texts.keys() != judged.keys():
+                raise InputError(f"To restore a label, give the texts of {quoted(judged)}.")
+            judged = {name: earlier.texts[name] for name in judged}
+            at_random, labelled_at = earlier.chosen == "random", earlier.labelled_at
+        label = StoredLabel(row, reviewer, form.value, at_random, _hash(judged), labelled_at)
         queries.save_label(connection, column_id, label, judged)
         return label_cells(connection, sheet, column, [row])[row]
+
+
+def restoring_form(
+    connection: Connection, column: StoredColumn, row: int, own: Label | None
+) -> LabelForm:
+    """Return what to send, after another label, to have a reviewer's cell as it is now."""
+    if own is None:
+        return LabelForm(value=None)
+    texts = queries.judged_texts(connection, column.id, row).get(own.reviewer, {})
+    earlier = EarlierLabel(labelled_at=own.labelled_at, chosen=own.chosen, texts=texts)
+    return LabelForm.model_validate({"value": own.value, "restores": earlier})
 
 
 def _cells(

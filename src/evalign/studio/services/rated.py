@@ -1,14 +1,26 @@
-"""Which judges a column of thumbs can check. Thumbs on one output say nothing about another."""
+"""Which judges people's verdicts can check. A verdict on one output says nothing about another.
 
+A feedback column's spec keeps the answers that people gave: `rates` is the id of the column that
+it rates, `rated_since` the time of that choice, and `scored` says which variable a judge scores.
+"""
+
+import time
 from typing import Literal
 
+import numpy as np
+
 from evalign.analysis.copies import ID_COLUMNS
-from evalign.core.errors import InputError
+from evalign.core.errors import ConflictError, InputError
 from evalign.core.inputs import Id, Input
+from evalign.core.jsontext import digest
+from evalign.core.text import NO_ANSWER
 from evalign.evaluators.variables import role_of
 from evalign.store.evaluations import EVALUATOR, StoredColumn, update_column
-from evalign.studio.services.evaluations import Sheet, changing
+from evalign.store.labels import has_labels_since
+from evalign.studio.services.columns import PlainColumn, free_name, insert_plain
+from evalign.studio.services.evaluations import Sheet, changing, get_sheet
 from evalign.studio.services.labels import thumbs_column
+from evalign.studio.services.views import Finder, Mask, View
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import fold, quoted
 
@@ -19,23 +31,58 @@ _IDS = frozenset(map(fold, ID_COLUMNS))
 
 class Rated(Input):
     column: Id | None
-    """The one that the thumbs rate, among those that reviewers are shown. Null leaves it open."""
+    """The column that is rated, among those that reviewers are shown. Null leaves it open."""
+
+
+class Scored(Input):
+    judge: Id
+    """A custom judge that reads several outputs."""
+    column: Id
+    """The output that it scores."""
 
 
 def set_rated(workspace: Workspace, evaluation_id: int, column_id: int, rated: Rated) -> None:
+    """Choose the column that is rated. The choice is final once a verdict is given under it."""
     with changing(workspace, evaluation_id) as (connection, sheet):
-        human = thumbs_column(sheet, column_id)
-        assert human is not None
-        if rated.column is not None and sheet.column(rated.column).name not in human.sources:
-            raise InputError(
-                f"The reviewers of '{human.name}' are shown {quoted(human.sources)}. "
-                "Choose one of these."
+        human = _human(sheet, column_id)
+        spec = _spec_rating(sheet, human, rated)
+        if (former := human.spec.get("rates")) == rated.column:
+            return
+        if former and has_labels_since(connection, human.id, human.spec.get("rated_since", 0)):
+            raise ConflictError(
+                f"The feedback in '{human.name}' was given on '{sheet.column(former).name}', and "
+                "stays with it. To rate other text, add a feedback column."
             )
-        update_column(connection, human.id, spec=human.spec | {"rates": rated.column})
+        update_column(connection, human.id, spec=spec)
+
+
+def add_column_like(
+    workspace: Workspace, evaluation_id: int, column_id: int, rated: Rated
+) -> StoredColumn:
+    """Add an empty feedback column that shows reviewers the same texts and rates another."""
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        human = _human(sheet, column_id)
+        spec = _spec_rating(sheet, human, rated)
+        name = f"{human.name}_{sheet.column(rated.column).name}" if rated.column else human.name
+        wanted = PlainColumn(type="thumbs", name=free_name(sheet, name[:190]), judges=human.sources)
+        added = insert_plain(connection, sheet, wanted)
+        update_column(connection, added.id, spec=spec)
+    return get_sheet(workspace, evaluation_id).column(added.id)
+
+
+def set_scored(workspace: Workspace, evaluation_id: int, column_id: int, scored: Scored) -> None:
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        human, judge = _human(sheet, column_id), sheet.column(scored.judge, EVALUATOR)
+        outputs, name = _outputs_read(judge), sheet.column(scored.column).name
+        if name not in outputs:
+            raise InputError(f"'{judge.name}' can score {quoted(outputs)}. Choose one of these.")
+        variable = next(key for key, read in judge.spec["map"].items() if read == name)
+        answers = human.spec.get("scored", {}) | {_prompt_key(judge): variable}
+        update_column(connection, human.id, spec=human.spec | {"scored": answers})
 
 
 def rated_columns(sheet: Sheet, human: StoredColumn | None) -> list[StoredColumn]:
-    """The column that the thumbs rate or, while that is open, all that they may rate."""
+    """Return the column that people rate or, while that is open, all that they may rate."""
     if human is None:
         return []
     shown = sheet.sources_of(human)
@@ -44,29 +91,87 @@ def rated_columns(sheet: Sheet, human: StoredColumn | None) -> list[StoredColumn
     return [column for column in shown if not _is_background(sheet, column)] or shown
 
 
+def answered_rows(finder: Finder, sheet: Sheet, human: StoredColumn | None) -> Mask:
+    """Select the rows that have something to rate, which a trace without an answer has not."""
+    unanswered = [
+        finder.matching(View(filter=[f"{column.id}:equals:{NO_ANSWER}"]))
+        for column in rated_columns(sheet, human)
+    ]
+    answered: Mask = ~np.any([np.zeros(sheet.evaluation.row_count, bool), *unanswered], axis=0)
+    return answered
+
+
 def fit(sheet: Sheet, human: StoredColumn, judge: StoredColumn) -> Fit:
-    """Whether a judge scores what the thumbs rate. Only "same" gives figures."""
-    output = judge.spec.get("map", {}).get("output")
-    scored = {output} if output else set(judge.sources)
-    # Nothing tells which of a custom prompt's variables it scores, so all must have been shown.
+    """Say whether a judge scores what people rate. Only "same" gives figures."""
+    scored = set(_outputs_scored(human, judge))
     must_be_shown = set(judge.sources)
-    if output and "use" in judge.spec:
+    if "use" in judge.spec and "output" in judge.spec.get("map", {}):
         must_be_shown = scored | {c.name for c in sheet.sources_of(judge) if c.is_computed}
     rated = {column.name for column in rated_columns(sheet, human)}
     if not must_be_shown <= set(human.sources) or rated.isdisjoint(scored):
         return "other"
-    return "same" if rated <= scored else "unknown"
+    return "same" if len(rated | scored) == 1 else "unknown"
+
+
+def judges_of_several(
+    sheet: Sheet, human: StoredColumn
+) -> list[tuple[StoredColumn, list[StoredColumn], str | None]]:
+    """List each judge that reads several outputs, those outputs, and the chosen one's name."""
+    listed = []
+    for judge in sheet.of_kind(EVALUATOR):
+        outputs, scored = _outputs_read(judge), _outputs_scored(human, judge)
+        if len(outputs) > 1 and set(judge.sources) <= set(human.sources):
+            columns = [column for column in sheet.sources_of(judge) if column.name in outputs]
+            listed.append((judge, columns, scored[0] if len(scored) == 1 else None))
+    return listed
+
+
+def _human(sheet: Sheet, column_id: int) -> StoredColumn:
+    human = thumbs_column(sheet, column_id)
+    assert human is not None
+    return human
+
+
+def _spec_rating(sheet: Sheet, human: StoredColumn, rated: Rated) -> dict[str, object]:
+    if rated.column is not None and sheet.column(rated.column).name not in human.sources:
+        raise InputError(
+            f"The reviewers of '{human.name}' are shown {quoted(human.sources)}. "
+            "Choose one of these."
+        )
+    return human.spec | {"rates": rated.column, "rated_since": time.time()}
+
+
+def _outputs_read(judge: StoredColumn) -> list[str]:
+    """Return the columns that a judge may be scoring: its `output`, or else all that may be one."""
+    mapping = judge.spec.get("map", {})
+    if "output" in mapping:
+        return [mapping["output"]]
+    outputs = [
+        name
+        for variable, name in mapping.items()
+        if not (_is_named_as_background(name) or _is_named_as_background(variable))
+    ]
+    return list(dict.fromkeys(outputs)) or judge.sources
+
+
+def _outputs_scored(human: StoredColumn, judge: StoredColumn) -> list[str]:
+    variable = human.spec.get("scored", {}).get(_prompt_key(judge))
+    return [judge.spec["map"][variable]] if variable else _outputs_read(judge)
+
+
+def _prompt_key(judge: StoredColumn) -> str:
+    """An answer holds only for the prompt that it was about: a new one may score another output."""
+    return digest(judge.id, judge.spec.get("system"), judge.spec.get("prompt"))
+
+
+def _is_named_as_background(name: str) -> bool:
+    return fold(name) in _IDS or role_of(name) in ("input", "contexts", "ground_truth")
 
 
 def _is_background(sheet: Sheet, column: StoredColumn) -> bool:
-    """Whether it is an id, a question, passages or a reference, and no evaluator's output."""
+    """Say whether it is an id, a question, passages or a reference, and no evaluator's output."""
     if column.is_computed or column.name in sheet.mapped_to("output"):
         return False
-    return (
-        fold(column.name) in _IDS
-        or role_of(column.name) in ("input", "contexts", "ground_truth")
-        or any(
-            "use" in judge.spec and column.name in judge.sources
-            for judge in sheet.of_kind(EVALUATOR)
-        )
+    return _is_named_as_background(column.name) or any(
+        "use" in judge.spec and column.name in judge.sources for judge in sheet.of_kind(EVALUATOR)
     )

@@ -19,10 +19,11 @@ from evalign.studio.services.labels import (
     LabelForm,
     is_thumbs,
     label_cells,
+    restoring_form,
     set_label,
     thumbs_column,
 )
-from evalign.studio.services.rated import fit
+from evalign.studio.services.rated import answered_rows, fit
 from evalign.studio.services.views import Finder, grading, passing
 from evalign.studio.services.workspace import Workspace
 
@@ -57,6 +58,8 @@ class ReviewStep:
     texts: dict[str, Any] | None = None
     feedback: dict[int, LabelCell] | None = None
     """The reviewer's own, by column id."""
+    undo: LabelForm | None = None
+    """Send this in place of a verdict on the row to undo that verdict."""
 
 
 @dataclass(frozen=True)
@@ -86,19 +89,23 @@ def review_step(
     workspace: Workspace, evaluation_id: int, reviewer: str, place: ReviewPlace
 ) -> ReviewStep:
     with reading(workspace, evaluation_id) as (connection, sheet):
-        human = _human(sheet, place.human)
+        human, finder = _human(sheet, place.human), Finder(workspace, connection, sheet)
+        answered = answered_rows(finder, sheet, human)
+        total = int(answered.sum())
         # Rows that were picked and labelled still get their turn, or it would not be random.
         reviewed = {
             row
-            for row, cell in Finder(workspace, connection, sheet).labels(human).items()
+            for row, cell in finder.labels(human).items()
             if (own := cell.own(reviewer)) and own.is_current and own.chosen == "random"
+            if answered[row]
         }
         order, position = _order(workspace, sheet.evaluation), place.position
         if position is None:
             ahead = range(0 if place.after is None else place.after + 1, len(order))
-            position = next((at for at in ahead if order[at] not in reviewed), None)
+            offered = (at for at in ahead if answered[order[at]] and order[at] not in reviewed)
+            position = next(offered, None)
         if position is None:
-            return ReviewStep(human, len(reviewed), len(order))
+            return ReviewStep(human, len(reviewed), total)
         row = _row_at(order, position)
         texts = {
             c.name: read_contents(connection, c, [row]).get(row) for c in sheet.reading_order(human)
@@ -109,7 +116,8 @@ def review_step(
                 cell = label_cells(connection, sheet, column, [row])[row]
                 own_labels = [label for label in cell.labels if label.reviewer == reviewer]
                 feedback[column.id] = LabelCell(own_labels, cell.judged)
-        return ReviewStep(human, len(reviewed), len(order), position, row, texts, feedback)
+        undo = restoring_form(connection, human, row, feedback[human.id].own(reviewer))
+        return ReviewStep(human, len(reviewed), total, position, row, texts, feedback, undo)
 
 
 def label_drawn_row(
@@ -130,7 +138,7 @@ def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Dis
         judge = sheet.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
         judge = found(judge, "evaluator column")
         finder = Finder(workspace, connection, sheet)
-        in_view = finder.matching(view)
+        in_view = finder.matching(view) & answered_rows(finder, sheet, human)
         thumbs = {row: cell.verdict() for row, cell in finder.labels(human).items() if in_view[row]}
         compared, disputed = {}, {}
         for column in judges:

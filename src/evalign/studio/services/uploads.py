@@ -33,9 +33,11 @@ ACCEPTED = tuple(dict.fromkeys((*SUFFIXES, *TRACE_SUFFIXES)))
 
 _PREVIEW_ROWS = 8
 _KEPT_SECONDS = 24 * 3600
-# Keys of tracing tools' exports. A list of messages may as well be a table, so it is not here.
+# Keys of tracing tools' exports, of the studio's download and of `evalign trace --json`. A list of
+# messages may as well be a table, so it is not here.
 _SPAN_KEY = re.compile(
-    rb'"(resource_?spans|scope_?spans|span_?id|parentObservationId|dotted_order|run_type)"\s*:',
+    rb'"(resource_?spans|scope_?spans|span_?id|parentObservationId|dotted_order|run_type'
+    rb'|is_finished":\s*\w+,\s*"has_error|kind":\s*"\w+",\s*"duration)"\s*:',
     re.IGNORECASE,
 )
 _SAMPLED_BYTES = 1 << 18

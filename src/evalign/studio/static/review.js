@@ -69,13 +69,9 @@ async function perform(key) {
   }
   const step = { position };
   if (key !== "s") {
-    const { judged, former } = one(".review-foot").dataset;
-    const picked = `/api${url}/columns/${human}/labels/${one("#review").dataset.row}`;
+    const { judged, undo } = one(".review-foot").dataset;
     await send("PUT", labelUrl(human, position), { value: Number(key), judged });
-    step.undo = async () => {
-      await send("PUT", picked, { value: null });
-      if (former !== "null") await send("PUT", picked, { value: Number(former), judged });
-    };
+    step.undo = () => send("PUT", labelUrl(human, position), JSON.parse(undo));
   }
   history.push(step);
   await show({ after: position });
