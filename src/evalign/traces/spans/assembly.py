@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from evalign.core.jsontext import to_json
+from evalign.core.text import NO_ANSWER
 from evalign.traces.conversations import assistant_step, user_turns
 from evalign.traces.messages import (
     Called,
@@ -71,11 +72,14 @@ def _trace(trace_id: str, observations: list[Observation]) -> Trace:
         (turns for turns in conversations if turns and trace.input in turns), key=len, default=None
     )
     said = [step.output["content"] for step in reversed(trace.steps) if step.kind == "message"]
-    answering = [seen for seen in around if not seen.makes_vectors and seen.kind != "retriever"]
+    answering = [seen for seen in around if _can_answer(seen)]
     answers = [*(seen.output for seen in answering), *said, *map(_bare_answer, models[-1:])]
     trace.output = next((value for value in answers if value is not None), None)
     trace.output = last_said("assistant", messages_in(trace.output)) or trace.output
     trace.error = next((s.error for s in observations if s.error and not s.parent_id), None)
+    roots = [seen for seen in observations if not seen.parent_id]
+    if trace.error and trace.output is None and not any(map(_can_answer, roots)):
+        trace.output = NO_ANSWER
     return trace
 
 
@@ -86,6 +90,10 @@ def _task_in(question: object, models: list[Observation]) -> str | None:
     said = (e.text for seen in models for e in events_of(seen.prompt) if isinstance(e, Said))
     tasks = (text.removeprefix(_NEW_TASK) for text in said if text.startswith(_NEW_TASK))
     return next((task for task in tasks if task in question), None)
+
+
+def _can_answer(seen: Observation) -> bool:
+    return not seen.makes_vectors and seen.kind != "retriever"
 
 
 def _bare_answer(model: Observation) -> str | None:

@@ -1,0 +1,17 @@
+"""A failed call counts as a failed answer only if it was meant to give one."""
+
+from evalign.core.text import NO_ANSWER
+from evalign.traces.rows import trace_row
+from evalign.traces.spans.assembly import traces_from_spans
+from evalign.traces.spans.span import Span
+
+
+def test_a_failed_embedding_call_is_not_a_failed_answer_but_the_request_around_it_is():
+    embedding = {"gen_ai.operation.name": "embeddings"}
+    spans = [
+        Span("alone", "1", None, "embeddings", 1, 2, embedding, error="429"),
+        Span("request", "1", None, "answer", 0, 3, error="429"),
+        Span("request", "2", "1", "embeddings", 1, 2, embedding, error="429"),
+    ]
+    rows = map(trace_row, traces_from_spans(spans))
+    assert [(row["output"], row["error"]) for row in rows] == [(NO_ANSWER, "429"), (None, "429")]
