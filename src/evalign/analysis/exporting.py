@@ -13,6 +13,7 @@ from evalign.columns.config import parse_spec
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
+from evalign.store.failures import read_failed_reruns
 from evalign.store.results import Result, read_results
 
 _PAGE_ROWS = 256
@@ -92,4 +93,9 @@ def _current(
     connection: Connection, column: StoredColumn, rows: Sequence[int], run_id: int | None
 ) -> list[Result]:
     found = read_results(connection, column.id, rows, run_id)
+    failures = read_failed_reruns(connection, column.id, rows)
+    for row in failures.keys() & found.keys():
+        if run_id is None or failures[row].run_id <= run_id:
+            marker = f"[From an earlier run. The latest run failed: {failures[row].reason}]"
+            found[row] = found[row]._replace(reason=f"{marker} {found[row].reason}".rstrip())
     return [_STALE if r.stale else r for r in (found.get(row, _NEVER_RUN) for row in rows)]

@@ -16,9 +16,11 @@ from evalign.evaluators.variables import role_of
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.results import tally
 from evalign.studio.services.cells import Row, read_rows
+from evalign.studio.services.earlier_runs import earlier_run_notes
 from evalign.studio.services.evaluations import Sheet, get_sheet, reading
 from evalign.studio.services.views import grading
 from evalign.studio.services.workspace import Workspace
+from evalign.tables.columns import quoted
 from evalign.tables.table import Table
 
 
@@ -66,6 +68,10 @@ def compare_evaluations(
         by=None,
         repeats=False,
     )
+    for side, (name, sheet) in enumerate(zip(names, (base, other), strict=True)):
+        with workspace.store.read() as connection:
+            kept = [n for pair in pairs for n in earlier_run_notes(connection, sheet, pair[side])]
+        notes += [f"In {name}, {note}" for note in dict.fromkeys(kept)]
     report.notes += notes
     return report
 
@@ -111,8 +117,7 @@ def _shared_evaluators(
         else:
             pairs.append((column, twin))
             notes += [
-                f"'{column.name}' reads {_reading(variable, names, base, other)}."
-                for variable, names in _remapped(column, twin).items()
+                f"'{column.name}' reads {each}." for each in _differences(base, other, column, twin)
             ]
             deciding = ("use", "prompt", "model", "params", "settings")
             if apart := [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]:
@@ -136,6 +141,19 @@ def _remapped(column: StoredColumn, twin: StoredColumn) -> dict[str, tuple[str, 
         for variable, name in first.items()
         if second.get(variable, name) != name
     }
+
+
+def _differences(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> list[str]:
+    """Describe the columns that only one of the two reads, also under different variables."""
+    remapped = _remapped(column, twin)
+    described = [_reading(variable, names, base, other) for variable, names in remapped.items()]
+    named = {name for names in remapped.values() for name in names}
+    if (set(column.sources) ^ set(twin.sources)) - named:
+        described.append(
+            f"{quoted(column.sources)} in {base.evaluation.name}, but {quoted(twin.sources)} in "
+            f"{other.evaluation.name}"
+        )
+    return described
 
 
 def _other_questions(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> str:

@@ -1,7 +1,7 @@
 """What each evaluator says of the rows in view, and how far people bear it out."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,9 +21,10 @@ from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
 from evalign.studio.services.cells import Paged
+from evalign.studio.services.earlier_runs import earlier_run_notes
 from evalign.studio.services.evaluations import Sheet, reading
 from evalign.studio.services.labels import LabelCell, thumbs_column
-from evalign.studio.services.rated import Fit, fit
+from evalign.studio.services.rated import Fit, answered_rows, fit
 from evalign.studio.services.views import Finder, Mask, View, grading, passing
 from evalign.studio.services.workspace import Workspace
 
@@ -74,6 +75,8 @@ class Insight:
     """With every thumb on unchanged text."""
     corrected: dict[str, Any] | None = None
     """The pass rate that people would give, from thumbs given in review mode only."""
+    notes: Sequence[str] = ()
+    """About results that a failed rerun left in place."""
 
 
 @dataclass(frozen=True)
@@ -101,21 +104,24 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
     with reading(workspace, evaluation_id) as (connection, sheet):
         finder = Finder(workspace, connection, sheet)
         mask, human = finder.matching(view), thumbs_column(sheet, view.human)
-        cells = {r: c for r, c in finder.labels(human).items() if mask[r]} if human else {}
+        # Review mode draws no row without an answer, so the corrected rate cannot cover those.
+        drawable = mask & answered_rows(finder, sheet, human)
+        cells = {r: c for r, c in finder.labels(human).items() if drawable[r]} if human else {}
         skewed = finder.selects_by_feedback(view)
         scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
         cases, note = _cases(workspace, connection, sheet) if scored else (None, None)
+        notes = {c.id: earlier_run_notes(connection, sheet, c, mask) for c, _ in scored}
     thumbs, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
     found = []
     for column, scores in scored:
         own, threshold = _summarize(column, scores, mask, cases), grading(column)[1]
         fits = fit(sheet, human, column) if human else None
-        own = replace(own, unseen=fits in ("other", "unknown"), fit=fits)
+        own = replace(own, unseen=fits in ("other", "unknown"), fit=fits, notes=notes[column.id])
         if not own.unseen and own.scale.has_pass_rule:
             own = replace(
                 own,
                 agreement=_agreement(scores, threshold, thumbs, cases),
-                corrected=None if skewed else _corrected(scores, threshold, drawn, mask, cases),
+                corrected=None if skewed else _corrected(scores, threshold, drawn, drawable, cases),
             )
         found.append(own)
     return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found, note)
