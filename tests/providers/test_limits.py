@@ -37,16 +37,16 @@ def simulate(monkeypatch):
     async def request(limiter, serve):
         refusals = 0
         while True:
-            ticket = await limiter.acquire(TOKENS, urgent=refusals > 0)
+            permit = await limiter.acquire(TOKENS, urgent=refusals > 0)
             admitted, headers = await serve(loop.time() - 1000)
             limiter.release()
-            limiter.observe(ticket, headers)
+            limiter.observe(permit, headers)
             if admitted:
                 limiter.answered()
-                limiter.widen(ticket)
+                limiter.widen(permit)
                 return refusals
             refusals += 1
-            limiter.refused(ticket, retry_after(headers))
+            limiter.refused(permit, retry_after(headers))
             await asyncio.sleep(0.1)
 
     async def run(count, serve, concurrency=None, limits=None, processes=1):
@@ -201,7 +201,7 @@ async def test_retry_after_holds_back_every_request(server):
 async def test_a_shared_gate_sees_every_request_and_wait(server):
     seen = []
 
-    class Gate:
+    class SharedLimiter:
         async def enter(self, identity, limits):
             seen.append(identity)
 
@@ -215,6 +215,6 @@ async def test_a_shared_gate_sees_every_request_and_wait(server):
             seen.append(seconds)
 
     server.script = lambda body: GOOD if seen[1:] else error(429, headers={"Retry-After": "0.01"})
-    async with served(server, gate=Gate()) as models:
+    async with served(server, shared_limiter=SharedLimiter()) as models:
         await ask_many(models, 1)
     assert seen == [f"{server.url} scripted", "left", 0.01, f"{server.url} scripted", "left"]

@@ -69,7 +69,7 @@ RELATIVE_TIE = 1e-13
 
 
 def tolerance(total: float) -> float:
-    """Sums this close to `total` tie with it: the rest is rounding."""
+    """Return how far a sum may differ from `total` by rounding and still count as equal."""
     return ABSOLUTE_TIE + RELATIVE_TIE * abs(total)
 
 
@@ -115,7 +115,7 @@ def is_valid(places: Sequence[int], order: Order) -> bool:
 
 
 def independent_parts(slots: Sequence[list[int]], order: Order) -> list[list[int]]:
-    """Group the nodes that can get in each other's way, through a step or the order."""
+    """Split the nodes into groups that share no step and no binding order constraint."""
     leader = list(range(len(slots)))
 
     def leader_of(node: int) -> int:

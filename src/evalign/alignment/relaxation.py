@@ -38,7 +38,7 @@ class RelaxedSolution:
 
 @dataclass(slots=True)
 class ReducedCosts:
-    """An alignment's cost as `bound` plus charges that are never negative."""
+    """A lower `bound` on every alignment's cost, and what each choice adds to it at least."""
 
     bound: float
     cells: Floats
@@ -82,7 +82,7 @@ class Relaxation:
         return self._settle(self._nudges, limit) and self._settle(0 * self._nudges, limit)
 
     def prices(self, relaxed: RelaxedSolution) -> ReducedCosts:
-        """Read them off the solution that `solve` has just returned."""
+        """Return the reduced costs of the solution that `solve` has just returned."""
         nodes, width = self._cells.shape
         charges = -np.array(self._highs.getSolution().row_dual[nodes:])
         idle, earlier, later = np.zeros(width), np.zeros((nodes, width)), np.zeros((nodes, width))

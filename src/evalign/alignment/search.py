@@ -39,7 +39,7 @@ def can_sweep(matrix: CostMatrix) -> bool:
 def sweep(
     matrix: CostMatrix, prices: ReducedCosts, limit: float, room: int, deadline: Deadline
 ) -> SweepResult:
-    """Follow the alignments that may cost `limit` or less, `room` down-sets at a time."""
+    """Search the alignments that may cost `limit` or less, keeping at most `room` down-sets."""
     count, width = matrix.costs.shape
     bits = np.uint64(1) << np.arange(count, dtype=np.uint64)
     ancestors = np.array(matrix.order.ancestors, dtype=np.uint64)
@@ -102,7 +102,7 @@ def _earliest_of_each(sets: Sets, places: Places) -> NDArray[np.intp]:
 
 
 def _outdone(sets: Sets, costs: Floats, places: Places, bits: Sets, ancestors: Sets) -> Mask:
-    """Mark the sets whose twin with one more node is cheaper, or as cheap and earlier."""
+    """Mark each set that would be cheaper, or as cheap and earlier, with one more node."""
     own, node = np.nonzero((sets[:, None] & (bits | ancestors)) == ancestors)
     grown = sets[own] | bits[node]
     twin = np.minimum(np.searchsorted(sets, grown), len(sets) - 1)
@@ -166,7 +166,7 @@ class _Search:
             if swept.unexplored > self.well_above(best):
                 return best, True
             self.floor = max(self.floor, swept.unexplored - 1e-6 * (1 + abs(swept.unexplored)))
-            # Under a tight bound only ties fill the room, and branching settles those sooner.
+            # With a tight bound the sweep keeps only ties, which branching decides sooner.
             tight = self.below(best) < relaxed.bound if best else self.floor <= relaxed.bound
             stuck = tight and room > _SWEEP_ROOMS[0]
             if stuck or time_before - self.deadline.remaining() > _SLOW_SWEEP_SECONDS:
@@ -227,7 +227,7 @@ class _Search:
         return self.relaxation
 
     def well_above(self, columns: list[int] | None) -> float:
-        """Leave ample room for the rounding in prices, so that no tie is lost to it."""
+        """Add a margin for rounding in the reduced costs, so that no tie is pruned by mistake."""
         return self.matrix.total(columns) * (1 + 1e-6) + 1e-6 if columns else _ANY_TOTAL
 
     def below(self, columns: list[int]) -> float:

@@ -33,7 +33,7 @@ def align_most(costs: Costs, order: Order) -> dict[int, int]:
     nodes = [node for node, slot in enumerate(places) if slot % 2]
     kept = _in_slots([costs[node] for node in nodes])
     places = [places[node] for node in nodes]
-    with suppress(MeasurementError):  # it is the largest already; the cheapest is a nicety
+    with suppress(MeasurementError):  # it is the largest already, if not the cheapest
         places = (
             _solve(kept, order.among(nodes), Deadline(_NICETY_SECONDS), earliest=True) or places
         )

@@ -1,4 +1,4 @@
-"""The three ways in which work goes wrong, each with its own reach."""
+"""Errors: bad input, the failure of one value, and a failure that stops the whole run."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -20,7 +20,7 @@ class NotFoundError(InputError):
 
 
 class ConflictError(InputError):
-    """Someone else got there first. `current` is what they left, so that nothing is lost."""
+    """Someone else changed the same thing first. `current` is the value that they saved."""
 
     def __init__(self, message: str, current: object = None) -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class ConflictError(InputError):
 
 
 class MeasurementError(EvalignError):
-    """One value could not be measured. It spoils its own cell or case and nothing else."""
+    """One value could not be measured. Its cell or case is an error; the run goes on."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""Bounded inputs, for the operations that the studio's API offers."""
+"""Base models and field types, with size limits, for the requests of the studio's API."""
 
 from typing import Annotated
 

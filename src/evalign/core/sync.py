@@ -1,4 +1,4 @@
-"""Blocking twins of async functions."""
+"""Blocking versions of async functions."""
 
 import asyncio
 import contextvars
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
-    """Run to the end. Where a loop already runs, as in a notebook, use a thread with its own."""
+    """Run a coroutine. If an event loop is running, as in a notebook, use another thread."""
     if not _loop_is_running():
         return asyncio.run(work)
 

@@ -109,10 +109,10 @@ def _rates(above: int, read: Any, written: Any, cache_read: Any, cache_write: An
 
 class Budget(Protocol):
     async def reserve(self, dollars: float) -> None:
-        """Set money aside, waiting for others to settle; RunStoppedError if it can never fit."""
+        """Reserve money, waiting for other calls if needed. Raise RunStoppedError at the cap."""
 
     def settle(self, reserved: float, spent: float) -> None:
-        """End a reservation. It returns at once."""
+        """Replace a reservation by what was really spent. It does not block."""
 
 
 def cap_reached(cap: float, spent: float, needed: float) -> RunStoppedError:

@@ -34,7 +34,7 @@ class CallCache(Protocol):
     async def get(self, key: str) -> Call | None: ...
 
     def put(self, call: Call) -> None:
-        """Keep a call. It returns at once; the write follows within a quarter of a second."""
+        """Store a call without blocking. The write follows within a quarter of a second."""
 
     async def get_vectors(self, keys: Sequence[str]) -> dict[str, bytes]: ...
 

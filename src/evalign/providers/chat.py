@@ -36,39 +36,42 @@ from evalign.providers.wire import (
     sampling,
 )
 
-GIVE_UP_LEAD = 12
+GIVE_UP_AFTER = 12
 """How many more rows a judge must have failed than scored."""
 MOST_CREDIT = 500
 """Bounds what past successes count for, so that a judge that breaks late is noticed too."""
 MOST_JUDGES = 1000
 
-_FAULTS_OF_THE_ROW = ("too_long", "filtered")
+_ROW_ERRORS = ("too_long", "filtered")
 
 
 class CircuitBreaker:
-    """Successes less failures for each question, which is known by the text that its rows share."""
+    """Notices a judge that fails on most rows, before the whole table has been paid for.
+
+    It counts successes minus failures for each system prompt, which identifies a judge.
+    """
 
     def __init__(self) -> None:
-        self._leads: dict[str, int] = {}
+        self._balances: dict[str, int] = {}
         self._credit = 0
 
     def resume(self, scored: int) -> None:
-        """Count the rows scored before: what a resumed run has left is mostly what failed."""
+        """Start from the rows already scored, as a resumed run mostly retries rows that failed."""
         self._credit = scored
-        self._leads.clear()
+        self._balances.clear()
 
     def succeeded(self, shared: str) -> None:
-        if len(self._leads) > MOST_JUDGES:  # A caller whose shared text differs by row.
-            self._leads.clear()
-        lead = self._leads.get(shared, self._credit)
-        self._leads[shared] = lead + 1 if lead < MOST_CREDIT else lead
+        if len(self._balances) > MOST_JUDGES:  # A caller whose shared text differs by row.
+            self._balances.clear()
+        balance = self._balances.get(shared, self._credit)
+        self._balances[shared] = balance + 1 if balance < MOST_CREDIT else balance
 
     def failed(self, shared: str, error: MeasurementError) -> bool:
         """Return whether it is time to give up."""
-        if error.kind in _FAULTS_OF_THE_ROW:
+        if error.kind in _ROW_ERRORS:
             return False
-        self._leads[shared] = self._leads.get(shared, self._credit) - 1
-        return self._leads[shared] <= -GIVE_UP_LEAD
+        self._balances[shared] = self._balances.get(shared, self._credit) - 1
+        return self._balances[shared] <= -GIVE_UP_AFTER
 
 
 T = TypeVar("T")
@@ -76,7 +79,7 @@ T = TypeVar("T")
 ATTEMPTS = 6
 PROBE_OUTPUT_TOKENS = 16
 
-_COMPLAINTS = ("schema", "token_parameter", "system_role", "responses_api")
+_DIALECT_ERRORS = ("schema", "token_parameter", "system_role", "responses_api")
 _FLAWS = {
     "truncated": "The reply was cut off at the token limit. Raise max_tokens in the settings.",
     "refused": "The model declined to answer.",
@@ -93,12 +96,12 @@ class ChatModel:
         self.identity = endpoint.identity
         self._use(endpoint.service.wire)
         # Other servers all know max_tokens, and some silently ignore the newer name.
-        parameter = "max_tokens" if endpoint.is_elsewhere else endpoint.service.token_parameter
+        parameter = "max_tokens" if endpoint.is_custom_address else endpoint.service.token_parameter
         self._dialect = ServerDialect(parameter)
         if endpoint.starts_with_responses:
             self._use_responses_api()
         self._limits: dict[Settings, OutputLimit] = {}
-        self._under_way: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
+        self._in_progress: dict[str, list[asyncio.Future[Call | MeasurementError | None]]] = {}
         self.breakers: dict[str, CircuitBreaker] = defaultdict(CircuitBreaker)
         self._context = TruncationDetector(
             endpoint.limits.context_tokens if endpoint.limits else None
@@ -123,10 +126,10 @@ class ChatModel:
         breaker = self.breakers[asker]
         self._client.outages.askers.add(asker)
         key = self._key(prompt, schema, settings, repeat)
-        known = await self._follow(key) if key in self._under_way else None
+        known = await self._await_identical(key) if key in self._in_progress else None
         leading = known is None
         if leading:
-            self._under_way[key] = []
+            self._in_progress[key] = []
         shared: Call | MeasurementError | None = None
         cell = CURRENT_CELL.set(calls)
         try:
@@ -150,7 +153,7 @@ class ChatModel:
             raise
         finally:
             CURRENT_CELL.reset(cell)
-            for follower in self._under_way.pop(key) if leading else ():
+            for follower in self._in_progress.pop(key) if leading else ():
                 if not follower.done():
                     follower.set_result(shared)
         breaker.succeeded(prompt.system)
@@ -190,7 +193,7 @@ class ChatModel:
     def _key(
         self, prompt: Prompt, schema: JsonObject | None, settings: Settings, repeat: int
     ) -> str:
-        """The question as the user set it: a dialect or a cap's token limit changes no answer."""
+        """Return the cache key. It leaves out the server's dialect and automatic token limits."""
         chosen: tuple[object, ...] = (settings.temperature, settings.top_p, settings.max_tokens)
         if settings.reasoning_effort:  # Only when set, so that stored replies keep their keys.
             chosen += (settings.reasoning_effort,)
@@ -200,9 +203,9 @@ class ChatModel:
         renewed = self._run.renewed
         return await self._run.cache.get(key) if renewed is None or key in renewed else None
 
-    async def _follow(self, key: str) -> Call | None:
-        """Share the outcome of the same question. None means that its asker gave up."""
-        while (followers := self._under_way.get(key)) is not None:
+    async def _await_identical(self, key: str) -> Call | None:
+        """Wait for an identical request in progress. Return None if its caller gave up."""
+        while (followers := self._in_progress.get(key)) is not None:
             followers.append(asyncio.get_running_loop().create_future())
             outcome = await followers[-1]
             if isinstance(outcome, MeasurementError):
@@ -233,7 +236,7 @@ class ChatModel:
                 await self._check_reply(sent, reply, schema, calls)
                 value = _read_reply(call.reply, read, prompt, schema)
             except MeasurementError as error:
-                self._set_aside(call)
+                self._store_unused(call)
                 problem = error
             else:
                 self._run.cache.put(call)
@@ -260,7 +263,7 @@ class ChatModel:
                 settings,
                 capped=self._run.budget is not None,
                 required=self._wire.needs_token_limit,
-                on_rise=self._client.recall,
+                on_rise=self._client.withdraw_queued,
             )
         return limit
 
@@ -300,7 +303,7 @@ class ChatModel:
                     continue
                 if error.kind == "truncated":
                     return sent, limit, error
-                if error.kind not in _COMPLAINTS:
+                if error.kind not in _DIALECT_ERRORS:
                     raise
                 # Of the many requests that meet the same error, only the first changes anything.
                 if dialect is self._dialect and not self._adapt(error.kind, schema, limit):
@@ -338,7 +341,7 @@ class ChatModel:
             self._use_responses_api()
         else:
             return False
-        self._client.recall()
+        self._client.withdraw_queued()
         return True
 
     def _call_of(self, key: str, sent: Prompt, answer: ModelResponse[ModelReply]) -> Call:
@@ -353,8 +356,8 @@ class ChatModel:
             cost=answer.cost,
         )
 
-    def _set_aside(self, call: Call) -> None:
-        """Keep a call for inspection, under a key that no question has."""
+    def _store_unused(self, call: Call) -> None:
+        """Store a call for inspection, under a key that no request will look up."""
         call.key = os.urandom(16).hex()
         self._run.cache.put(call)
 
@@ -389,7 +392,7 @@ class ChatModel:
         if isinstance(answer, MeasurementError):
             return False  # Only OpenAI answers so, and it refuses a long prompt rather than cut it.
         probe = self._call_of("", probed, answer)
-        self._set_aside(probe)
+        self._store_unused(probe)
         calls.insert(-1, probe)
         return self._context.resolve(reported, probe.input_tokens)
 

@@ -36,7 +36,7 @@ TIMEOUT, CONNECT_TIMEOUT = 300.0, 10.0
 MAX_RESPONSE_BYTES = 128 << 20
 FIRST_RETRY_DELAY, LONGEST_RETRY_DELAY = 0.1, 4.0
 
-# How often one request may meet each passing failure. Outages decides about "unreachable".
+# The most attempts for each kind of temporary failure. OutageDetector handles "unreachable".
 _ATTEMPTS = {"server_error": 8, "connection": 8, "timeout": 3, "rate_limited": 60}
 _STOPS = {
     "bad_key": "{name} refused the request's key. {key_advice}",
@@ -83,6 +83,8 @@ class _PreparedRequest(Generic[R]):
 
 
 class ModelClient:
+    """Sends the requests of one run to one model. Chat and embeddings both use it."""
+
     def __init__(self, endpoint: ModelEndpoint, run: RunContext, concurrency: int | None) -> None:
         self.endpoint, self._run = endpoint, run
         limits = endpoint.limits
@@ -95,12 +97,12 @@ class ModelClient:
         self._proxy = proxy_for(endpoint.url)
         self.outages = OutageDetector(endpoint, self.limiter, timeout, proxied=bool(self._proxy))
         self._price_wanted = False
-        self._recalls = 0
+        self._withdrawals = 0
 
     @cached_property
     def price(self) -> PriceSchedule | None:
         price = price_of(self.endpoint)
-        if price and self.endpoint.is_elsewhere and not self.endpoint.prices:
+        if price and self.endpoint.is_custom_address and not self.endpoint.prices:
             self._run.note(
                 f"Costs of {self.endpoint.name} use its list price. If {self.endpoint.url} "
                 "charges otherwise, set prices in evalign.yaml."
@@ -111,9 +113,9 @@ class ModelClient:
         query = self.endpoint.query
         return URL(self.endpoint.url + path + (f"?{query}" if query else ""))
 
-    def recall(self) -> None:
-        """Hand back the requests that have not left yet, since they are known to be refused."""
-        self._recalls += 1
+    def withdraw_queued(self) -> None:
+        """Withdraw the queued requests, because the server is now known to refuse their form."""
+        self._withdrawals += 1
         self.limiter.dismiss()
 
     async def send(
@@ -143,13 +145,13 @@ class ModelClient:
     async def _attempt(
         self, request: _PreparedRequest[R], most_output: int, urgent: bool
     ) -> ModelResponse[R]:
-        run, recalls, attempts = self._run, self._recalls, AttemptHistory()
+        run, withdrawals, attempts = self._run, self._withdrawals, AttemptHistory()
         while True:
             reserved = await self._reserve(len(request.data), most_output) if run.budget else 0.0
             spent = 0.0
             try:
                 tokens = len(request.data) // 4 + most_output
-                permit = await self._turn(tokens, recalls, urgent or bool(attempts.failures))
+                permit = await self._acquire(tokens, withdrawals, urgent or bool(attempts.failures))
                 if permit is None:
                     break
                 spent = reserved  # Until the server says otherwise: a lost answer may be billed.
@@ -181,28 +183,28 @@ class ModelClient:
             await self._run.stop(reason)
         return worst
 
-    async def _turn(self, tokens: int, recalls: int, urgent: bool) -> Permit | None:
+    async def _acquire(self, tokens: int, withdrawals: int, urgent: bool) -> Permit | None:
         run = self._run
-        if run.stopped or recalls != self._recalls:
+        if run.stopped or withdrawals != self._withdrawals:
             return None
         permit = await self.limiter.acquire(tokens, urgent=urgent)
-        if permit and run.gate:
+        if permit and run.shared_limiter:
             try:
-                await run.gate.enter(self.endpoint.identity, self.endpoint.limits)
+                await run.shared_limiter.enter(self.endpoint.identity, self.endpoint.limits)
             except BaseException:
                 self.limiter.release()
                 raise
             permit.sent = monotonic()
-            self.limiter.sharers = max(1, run.gate.sharers(self.endpoint.identity))
-        if permit and (run.stopped or recalls != self._recalls):
-            self._end_turn()
+            self.limiter.sharers = max(1, run.shared_limiter.sharers(self.endpoint.identity))
+        if permit and (run.stopped or withdrawals != self._withdrawals):
+            self._release()
             return None
         return permit
 
-    def _end_turn(self) -> None:
+    def _release(self) -> None:
         self.limiter.release()
-        if self._run.gate:
-            self._run.gate.leave(self.endpoint.identity)
+        if self._run.shared_limiter:
+            self._run.shared_limiter.leave(self.endpoint.identity)
 
     async def _post(
         self, request: _PreparedRequest[R], permit: Permit, attempts: AttemptHistory
@@ -227,7 +229,7 @@ class ModelClient:
         except (aiohttp.ClientError, OSError) as error:
             return network_failure(error)
         finally:
-            self._end_turn()
+            self._release()
             self._run.request_ended()
         if len(raw) > MAX_RESPONSE_BYTES:
             return Failure("rejected", f"over the response limit of {MAX_RESPONSE_BYTES >> 20} MB")
@@ -269,8 +271,8 @@ class ModelClient:
             await run.stop(RunStoppedError(kind, _STOPS[kind].format_map(vars(endpoint)) + said))
         if kind in _ATTEMPTS or kind == "unreachable":
             self.wait_notice.last_failure = printable(shorten(detail, 120))
-            if failure.wait and run.gate:
-                run.gate.pause(endpoint.identity, failure.wait)
+            if failure.wait and run.shared_limiter:
+                run.shared_limiter.pause(endpoint.identity, failure.wait)
             if verdict := self.outages.record(failure, permit, attempts):
                 await run.stop(RunStoppedError(verdict.kind, f"{verdict}{said}"))
             may_repeat = kind == "unreachable" or times < _ATTEMPTS[kind]

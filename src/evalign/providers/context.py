@@ -1,4 +1,4 @@
-"""What all the models of one run share: the session, the cache, the money and the stop."""
+"""The state that all models of one run share: HTTP session, cache, budget and reason to stop."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import aiohttp
 
 GRACE_SECONDS = 10.0
-"""How long a stop waits for answers that are already being paid for."""
+"""How long a stopping run waits for the responses to requests that were already sent."""
 REMEMBERED = 10_000
 
 
@@ -49,10 +49,10 @@ class RunContext:
         cache: CallCache | None,
         force: bool,
         budget: Budget | None,
-        gate: SharedLimiter | None,
+        shared_limiter: SharedLimiter | None,
     ) -> None:
         self.cache: CallCache = RecentCalls() if cache is None else cache
-        self.budget, self.gate = budget, gate
+        self.budget, self.shared_limiter = budget, shared_limiter
         self.renewed: set[str] | None = set() if force else None
         """In a forced run, the only keys whose cached answers may be used."""
         self.usage = Usage()
@@ -60,7 +60,7 @@ class RunContext:
         self.stopped: RunStoppedError | None = None
         self.on_stop: list[Callable[[], None]] = []
         self.in_flight = 0
-        self._halted, self._landed = asyncio.Event(), asyncio.Event()
+        self._halted, self._none_in_flight = asyncio.Event(), asyncio.Event()
 
     @cached_property
     def session(self) -> "aiohttp.ClientSession":
@@ -79,28 +79,28 @@ class RunContext:
     def request_ended(self) -> None:
         self.in_flight -= 1
         if self.stopped and not self.in_flight:
-            self._landed.set()
+            self._none_in_flight.set()
 
     def halt(self, reason: RunStoppedError) -> None:
-        """Let no new request start. The first reason stands."""
+        """Let no new request start. If this is called several times, the first reason is kept."""
         self.stopped = self.stopped or reason
         self._halted.set()
         for callback in self.on_stop:
             callback()
 
     async def sleep(self, seconds: float) -> None:
-        """Wait, but not beyond a stop."""
+        """Sleep, but wake early if the run is stopped."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._halted.wait(), seconds)
 
     async def stop(self, reason: RunStoppedError | None = None) -> NoReturn:
-        """Raise the run's stop, once the answers on their way have been kept."""
+        """Wait for the requests in flight, so that their replies are cached, then raise."""
         if reason:
             self.halt(reason)
         assert self.stopped
         if self.in_flight and self.stopped.kind != "unreachable":
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._landed.wait(), GRACE_SECONDS)
+                await asyncio.wait_for(self._none_in_flight.wait(), GRACE_SECONDS)
         raise RunStoppedError(self.stopped.kind, str(self.stopped))
 
     async def close(self) -> None:

@@ -32,7 +32,7 @@ class Embedder:
     def __init__(self, name: str, encoder: Encoder, run: RunContext) -> None:
         self.name, self.identity = name, encoder.identity
         self._encoder, self._run = encoder, run
-        self._under_way: dict[str, asyncio.Future[bytes | Exception]] = {}
+        self._in_progress: dict[str, asyncio.Future[bytes | Exception]] = {}
         self._queued: dict[str, str] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -43,14 +43,14 @@ class Embedder:
         keys = [digest(self.identity, text) for text in texts]
         loop = asyncio.get_running_loop()
         for key, text in zip(keys, texts, strict=True):
-            if key not in self._under_way:
-                if not self._queued:  # It starts once all who are ready have added their texts.
-                    task = loop.create_task(self._work_off_queue())
+            if key not in self._in_progress:
+                if not self._queued:  # The task runs after other ready callers add theirs.
+                    task = loop.create_task(self._encode_queued())
                     self._tasks.add(task)
                     task.add_done_callback(self._tasks.discard)
-                self._under_way[key], self._queued[key] = loop.create_future(), text
+                self._in_progress[key], self._queued[key] = loop.create_future(), text
         rows = []
-        for future in [self._under_way[key] for key in keys]:
+        for future in [self._in_progress[key] for key in keys]:
             row = future.result() if future.done() else await asyncio.shield(future)
             if isinstance(row, Exception):
                 raise row
@@ -62,13 +62,13 @@ class Embedder:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _work_off_queue(self) -> None:
+    async def _encode_queued(self) -> None:
         wanted, self._queued = self._queued, {}
         renewed = self._run.renewed
         try:
             reusable = [key for key in wanted if renewed is None or key in renewed]
             for key, row in (await self._run.cache.get_vectors(reusable)).items():
-                self._under_way.pop(key).set_result(row)
+                self._in_progress.pop(key).set_result(row)
                 del wanted[key]
         except Exception as error:  # Handed to the callers, who would otherwise wait for ever.
             self._fail(wanted, error)
@@ -90,11 +90,11 @@ class Embedder:
         if self._run.renewed is not None:
             self._run.renewed.update(vectors)
         for key, row in vectors.items():
-            self._under_way.pop(key).set_result(row)
+            self._in_progress.pop(key).set_result(row)
 
     def _fail(self, batch: dict[str, str], error: Exception) -> None:
         for key in batch:
-            self._under_way.pop(key).set_result(error)
+            self._in_progress.pop(key).set_result(error)
 
 
 def _batches(texts: dict[str, str], size: int) -> list[dict[str, str]]:

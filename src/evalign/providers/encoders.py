@@ -93,11 +93,11 @@ class LocalEncoder:
     batch_size = 64
 
     def __init__(self) -> None:
-        self._turn = asyncio.Lock()  # One batch already uses every core.
+        self._lock = asyncio.Lock()  # One batch already uses every core.
         self._failure: RunStoppedError | None = None
 
     async def encode(self, texts: list[str]) -> NDArray[np.float32]:
-        async with self._turn:
+        async with self._lock:
             if self._failure:
                 raise self._failure
             try:

@@ -1,4 +1,4 @@
-"""From a model's name to where it is served, and the one key that may go there."""
+"""Resolves a model's name to its address, its headers and the key that may be sent there."""
 
 import re
 from dataclasses import dataclass, field
@@ -46,6 +46,8 @@ class _Access:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelEndpoint:
+    """All that is needed to call one model. `locate` builds it."""
+
     name: str
     """As the user wrote it."""
     service: Service
@@ -72,7 +74,7 @@ class ModelEndpoint:
         return f"{self.url} {self.model}"
 
     @property
-    def is_elsewhere(self) -> bool:
+    def is_custom_address(self) -> bool:
         """True for a gateway or a compatible server that stands in for the provider."""
         return self.service.url not in (None, self.url)
 

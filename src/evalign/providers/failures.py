@@ -1,4 +1,4 @@
-"""Reads a server's error: is it passing, this request's own, or the end of the run?"""
+"""Classifies a server's error: temporary, particular to this request, or fatal to the run."""
 
 import re
 from collections.abc import Mapping
@@ -209,7 +209,7 @@ def _kind_of(status: int, words: str) -> str:
 def _complaint_in(status: int, words: str) -> str:
     unsupported = _UNSUPPORTED.search(words)
     parameter = _TOKEN_PARAMETER.search(words) if unsupported else None
-    # A 500 is passing unless it plainly names something that the server cannot do.
+    # A 500 is temporary unless it plainly names something that the server cannot do.
     schema = _SCHEMA.search(words) if unsupported or status != 500 else None
     if parameter and not (schema and schema.start() < parameter.start()):
         return "token_parameter"

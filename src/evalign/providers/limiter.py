@@ -21,17 +21,17 @@ MOST_IN_FLIGHT = 256
 FIRST_WINDOW = 8
 FASTEST_GROWTH = 3.0
 REGROWTH_SECONDS, REGROWTH_ROUNDS = 2.0, 10
-STRAINED = 0.4
+OVERLOAD_FAILURE_RATE = 0.4
 """The share of recent requests that must fail before failures are read as overload."""
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
 
 
 LONGEST_HOLD = 5.0
-"""Seconds to leave an empty quota alone before seeing whether it refills by degrees."""
+"""The most seconds to wait on an empty quota before trying whether it refills gradually."""
 
 
 class Quota:
-    """A bucket that mirrors one of the server's. It is boundless until a limit is known."""
+    """A token bucket that follows a server's limit. It is unlimited until that limit is known."""
 
     def __init__(self, unit: str, per_minute: float | None = None) -> None:
         self._header_names = [
@@ -58,7 +58,7 @@ class Quota:
     def observe(
         self, headers: Mapping[str, str], amount: float, sent: float, taken_since: float, now: float
     ) -> bool:
-        """Adopt the level that a request for `amount` found when it was sent; False if unstated."""
+        """Update the bucket from a response's headers. Return False if they state no limit."""
         for names in self._header_names:
             if names[0] in headers:
                 break
@@ -91,18 +91,18 @@ class SharedLimiter(Protocol):
         """Return when one request may be sent to this endpoint and model."""
 
     def leave(self, identity: str) -> None:
-        """Follows each `enter` that returned, once. It returns at once."""
+        """Call this once after each `enter` that returned. It does not block."""
 
     def sharers(self, identity: str) -> int:
         """Return how many processes use this endpoint and model now, this one included."""
 
     def pause(self, identity: str, seconds: float) -> None:
-        """Pass on that the server asked for a wait. It returns at once."""
+        """Tell the other processes that the server asked for a wait. It does not block."""
 
 
 @dataclass(slots=True)
 class Permit:
-    """Leave to send one request, with the limiter's counts at that moment."""
+    """Permission to send one request, with the limiter's counts at that moment."""
 
     tokens: int
     sent: float
@@ -112,12 +112,14 @@ class Permit:
 
 
 class Limiter:
+    """The adaptive concurrency and rate limit of one process, for one endpoint and model."""
+
     def __init__(self, concurrency: int | None, limits: Limits | None, timeout: float) -> None:
         self._most = concurrency or MOST_IN_FLIGHT
         self.window = float(concurrency or FIRST_WINDOW)
         self.sharers = 1
         """Each request counts this many times against a quota, once for each process on it."""
-        self._horizon = timeout / 5
+        self._max_queue_seconds = timeout / 5
         self._fastest = math.inf
         self._announced = [Quota(unit) for unit in ("requests", "tokens")]
         self._quotas: list[Quota] = []
@@ -129,12 +131,15 @@ class Limiter:
         self._wake: asyncio.Handle | None = None
         self._in_flight = self._requests_sent = self._tokens_sent = self._answers = 0
         self._newest_observed = 0
-        self._calm_since = self._latency = self._next_start = 0.0
-        self._cut_at = self._floor = self._strain = self._paused_until = 0.0
+        self._last_trouble = self._latency = self._next_start = 0.0
+        self._cut_at = self._floor = self._failure_rate = self._paused_until = 0.0
         self._pause = FIRST_PAUSE
 
     async def acquire(self, tokens: int, *, urgent: bool) -> Permit | None:
-        """Wait for a turn; None if dismissed. Repeats are `urgent`, so begun rows end first."""
+        """Wait until a request may be sent. Return None if `dismiss` is called first.
+
+        Retries are `urgent` and go to the front, so that rows that have begun finish first.
+        """
         if self._in_flight + 1 <= self.window and (urgent or not self._waiting):
             now = monotonic()
             if self._delay(tokens, now) <= 0:
@@ -154,7 +159,7 @@ class Limiter:
         self._admit_soon()
 
     def dismiss(self) -> None:
-        """Send everyone who waits away without a ticket."""
+        """Make every waiting call of `acquire` return None."""
         if self._wake:
             self._wake.cancel()
             self._wake = None
@@ -178,46 +183,51 @@ class Limiter:
 
     def answered(self) -> None:
         self._answers += 1
-        self._strain *= 0.9
+        self._failure_rate *= 0.9
         self._pause = FIRST_PAUSE
 
     def widen(self, permit: Permit) -> None:
-        """Follows a useful answer only, so that a judge that writes nonsense gets little work."""
+        """Allow more requests at once.
+
+        Call it only after a reply that could be read, so that few requests go to a broken judge.
+        """
         took = max(monotonic() - permit.sent, 1e-6)
         self._fastest = min(self._fastest, took)
         self._latency += (took - self._latency) / 8 if self._latency else took
-        bearable = (self._answers - permit.answers) / took * self._horizon
-        if took > 2 * max(self._horizon, self._fastest):
+        bearable = (self._answers - permit.answers) / took * self._max_queue_seconds
+        if took > 2 * max(self._max_queue_seconds, self._fastest):
             self.window = max(1.0, self.window - 1)
         elif self.window < bearable and self.window <= FIRST_WINDOW + 4 * self._in_flight:
             self.window = min(self.window + self._growth(), bearable, self._most)
 
     def _growth(self) -> float:
-        """After a cut, grow the faster the longer it has been calm."""
+        """Return how much to add to the window: more, the longer ago it was last reduced."""
         if not self._cut_at:
             return FASTEST_GROWTH
-        calm = max(0.0, monotonic() - self._calm_since)
+        calm = max(0.0, monotonic() - self._last_trouble)
         scale = max(REGROWTH_SECONDS, REGROWTH_ROUNDS * self._latency)
         return min(FASTEST_GROWTH, self._latency * calm / scale**2)
 
     def refused(self, permit: Permit, wait: float | None) -> None:
-        """The server said that this is too much, and perhaps how long to wait."""
+        """Record a rate-limit error, with the seconds that the server asked us to wait, if any."""
         fresh = permit.sent >= self._cut_at
-        self._strain += (1 - self._strain) / 10
+        self._failure_rate += (1 - self._failure_rate) / 10
         if wait:
             self.hold(wait)
-        elif fresh and (self._strain > STRAINED or not self._in_flight):
+        elif fresh and (self._failure_rate > OVERLOAD_FAILURE_RATE or not self._in_flight):
             self.back_off()
         self._narrow(permit)
 
     def failed(self, permit: Permit) -> None:
-        """A request failed. Now and then that is chance; often, it is overload."""
-        self._strain += (1 - self._strain) / 10
-        if self._strain > STRAINED:
+        """Record a failed request. The window shrinks only if failures are frequent."""
+        self._failure_rate += (1 - self._failure_rate) / 10
+        if self._failure_rate > OVERLOAD_FAILURE_RATE:
             self._narrow(permit)
 
     def timed_out(self, permit: Permit) -> None:
-        self._horizon = min(self._horizon, max(1.0, (monotonic() - permit.sent) / 5))
+        self._max_queue_seconds = min(
+            self._max_queue_seconds, max(1.0, (monotonic() - permit.sent) / 5)
+        )
         self._narrow(permit)
 
     def hold(self, seconds: float) -> None:
@@ -230,13 +240,13 @@ class Limiter:
             self._pause = min(self._pause * 2, LONGEST_PAUSE)
 
     def _narrow(self, permit: Permit) -> None:
-        # Requests that left together are one piece of news, which at most halves the window.
+        # Failures of requests that were sent together can at most halve the window.
         if permit.sent >= self._cut_at:
             self._cut_at = monotonic()
             self.window = min(self.window, self._in_flight + 1.0)
             self._floor = max(1.0, self.window / 2)
         self.window = max(self._floor, self.window - 1)
-        self._calm_since = max(monotonic(), self._paused_until)
+        self._last_trouble = max(monotonic(), self._paused_until)
 
     def _draw(self, quota: Quota, tokens: int) -> int:
         return (tokens if quota.counts_tokens else 1) * self.sharers
@@ -251,7 +261,7 @@ class Limiter:
         self._in_flight += 1
         self._requests_sent += 1
         self._tokens_sent += tokens
-        if self._cut_at and not self._quotas:  # Spread a window over its round, not in one burst.
+        if self._cut_at and not self._quotas:  # Space the requests out, to avoid a burst.
             spacing = 0.8 * self._latency / self.window
             self._next_start = max(self._next_start, now - 0.02) + spacing
         for quota in self._quotas:
@@ -259,7 +269,7 @@ class Limiter:
         return Permit(tokens, now, self._requests_sent, self._tokens_sent, self._answers)
 
     def _admit_soon(self) -> None:
-        """Not at once: the caller has yet to report how its request went, or to ask again."""
+        """Admit waiting requests on the loop's next turn, after the caller reports its outcome."""
         if self._waiting and type(self._wake) is not asyncio.Handle:
             if self._wake:
                 self._wake.cancel()

@@ -38,8 +38,8 @@ class Models:
     """Use one for each run, as an async context manager, on one event loop.
 
     `named` takes the place of evalign.yaml and EVALIGN_EMBEDDING_MODEL. `budget` takes the place
-    of `max_cost`, and with `gate` lets several processes share limits. With `dry_run`, no key is
-    needed.
+    of `max_cost`, and with `shared_limiter` lets several processes share limits. With `dry_run`,
+    no key is needed.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Models:
         named: Mapping[str, Connection] | None = None,
         more_named: Mapping[str, Connection] | None = None,
         budget: Budget | None = None,
-        gate: SharedLimiter | None = None,
+        shared_limiter: SharedLimiter | None = None,
         dry_run: bool = False,
     ) -> None:
         if concurrency is not None and concurrency < 1:
@@ -73,7 +73,7 @@ class Models:
         self._given_names, self._given_concurrency, self._dry_run = named, concurrency, dry_run
         self.more_named = more_named or {}
         """The models that a config names, which are known beside the others."""
-        self._run = RunContext(cache, force, budget, gate)
+        self._run = RunContext(cache, force, budget, shared_limiter)
         self._channels: dict[tuple[object, ...], ModelClient] = {}
         self._chats: dict[str, ChatModel] = {}
         self._embedders: dict[str, Embedder] = {}

@@ -22,9 +22,9 @@ LONGEST_WAIT = 120.0
 SLOW_FAILURE = 5.0
 """A timeout that a gateway reports sooner than this was not caused by a queue."""
 DOWN_AFTER = 8
-"""Different requests that must fail in a row: fewer may simply be rows that the server hates."""
+"""How many different requests must fail in a row. Fewer may be a problem of those rows alone."""
 SHORT_TIME_LIMIT = 10.0
-"""What a request gets once the timeout has passed in vain; less if the timeout is short."""
+"""The seconds that a retry gets after a timeout. It is less if the timeout itself is short."""
 
 CURRENT_CELL: ContextVar[object] = ContextVar("current_cell", default=None)
 """An object that the requests of one cell share, since an evaluator may send several at once."""
@@ -48,6 +48,8 @@ class AttemptHistory:
 
 
 class OutageDetector:
+    """Tells temporary failures from a server that is down, and slows the limiter to match."""
+
     def __init__(
         self, endpoint: ModelEndpoint, limiter: Limiter, timeout: float, *, proxied: bool
     ) -> None:
@@ -68,7 +70,11 @@ class OutageDetector:
         self._since.clear()
 
     def time_limit(self, attempts: AttemptHistory) -> float:
-        """A request's attempts share one timeout. After that, it gets what answers have needed."""
+        """Return the seconds that the next attempt may take.
+
+        All attempts of a request share one timeout. Once that is used up, an attempt gets three
+        times as long as the slowest response so far.
+        """
         left = 0.0 if self._unanswered_cells else self._timeout - attempts.seconds
         short = min(SHORT_TIME_LIMIT, max(1.0, self._timeout / 10))
         return min(self._timeout, max(left, short, 3 * self._slowest_answer))
@@ -80,7 +86,7 @@ class OutageDetector:
     def record(
         self, failure: Failure, permit: Permit, attempts: AttemptHistory
     ) -> RunStoppedError | None:
-        """Take in a passing failure; return the reason to stop if there is one."""
+        """Record a temporary failure. Return the reason to stop the run, if there is one."""
         name, now = self._endpoint.name, monotonic()
         if failure.wait and failure.wait > LONGEST_WAIT:
             return RunStoppedError(
@@ -145,7 +151,10 @@ _log = logging.getLogger("evalign")
 
 
 class WaitNotice:
-    """Enter it for as long as a request is unanswered, whether it is sent or still queued."""
+    """Logs which model a run is waiting for, once that model has been silent for a while.
+
+    Use it as a context manager around each request, including its time in the queue.
+    """
 
     def __init__(self, name: str, timeout: float) -> None:
         self._name, self._timeout = name, timeout

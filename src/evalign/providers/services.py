@@ -75,7 +75,7 @@ class Service:
     url: str | None
     """The base URL; None where each customer has their own."""
     url_variable: str | None = None
-    """The variable that moves the service, and its key with it."""
+    """The variable that overrides the address. The provider's key is sent to that address too."""
     find_url: Callable[[], str] | None = None
     """Builds the address from the provider's other variables, such as a region."""
     complete_url: Callable[[str], str] = str

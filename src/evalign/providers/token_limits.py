@@ -131,7 +131,7 @@ class OutputLimit:
         required: bool,
         on_rise: Callable[[], None],
     ) -> None:
-        """`on_rise` hands back the queued requests, which still carry the lower limit."""
+        """`on_rise` is called when the limit rises, to withdraw requests with the old limit."""
         self._on_rise = on_rise
         reasoning = likely_reasoning_tokens(model, settings)
         highest = HIGHEST_REASONING_LIMIT if reasoning else HIGHEST_LIMIT

@@ -31,7 +31,7 @@ class WorkerShare:
     """The limits within which one worker does its part of a run that others work on too."""
 
     budget: Budget | None = None
-    gate: SharedLimiter | None = None
+    shared_limiter: SharedLimiter | None = None
     concurrency: int | None = None
     fence: Fence | None = None
 
@@ -50,19 +50,21 @@ async def open_run(
     specs = selected_specs(columns, run.selection)
     if evaluation is None or (share and not specs):
         raise deleted()
-    options, budget, gate = run.options, None, None
+    options, budget, shared_limiter = run.options, None, None
     if share:
         limits = filter(None, (share.concurrency, options.concurrency))
         options = replace(options, concurrency=min(limits, default=None), max_cost=None)
-        budget, gate = share.budget, share.gate
+        budget, shared_limiter = share.budget, share.shared_limiter
     elif options.max_cost is not None:
         budget = CostCap(options.max_cost, spent=run.most_spent)
     # A command's models may name variables of this machine, which a team's columns must not read.
     if options.named is not None and not await store.reading(has_accounts):
         named = {name: Connection.model_validate(each) for name, each in options.named.items()}
-        opening = open_models(store, options, named=named, budget=budget, gate=gate)
+        opening = open_models(
+            store, options, named=named, budget=budget, shared_limiter=shared_limiter
+        )
     else:
-        opening = run_setup(store, specs, options, budget=budget, gate=gate)
+        opening = run_setup(store, specs, options, budget=budget, shared_limiter=shared_limiter)
     async with opening as setup:
         policy = setup.api_policy
         if share and options.named is None and policy.secrets is os.environ:

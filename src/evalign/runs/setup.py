@@ -60,7 +60,7 @@ async def open_models(
     more_named: Mapping[str, Connection] | None = None,
     api_policy: ApiPolicy = OPEN_POLICY,
     budget: Budget | None = None,
-    gate: SharedLimiter | None = None,
+    shared_limiter: SharedLimiter | None = None,
     dry_run: bool = False,
 ) -> AsyncIterator[RunSetup]:
     """Open a run's models and its cache of replies. `Models` describes the other arguments."""
@@ -76,7 +76,7 @@ async def open_models(
         named=named,
         more_named=more_named,
         budget=budget,
-        gate=gate,
+        shared_limiter=shared_limiter,
         dry_run=dry_run,
     )
     async with cache, models:
@@ -90,7 +90,7 @@ async def run_setup(
     options: ModelOptions = _NO_OPTIONS,
     *,
     budget: Budget | None = None,
-    gate: SharedLimiter | None = None,
+    shared_limiter: SharedLimiter | None = None,
 ) -> AsyncIterator[RunSetup]:
     """Open what the studio needs to compute these columns. Only stored connections are used.
 
@@ -107,7 +107,7 @@ async def run_setup(
             named[name] = with_key(store.home, stored[name], is_team=is_team)
     options = replace(options, model=LOCAL, base_url=None, api_key_env=None)
     async with open_models(
-        store, options, named=named, api_policy=policy, budget=budget, gate=gate
+        store, options, named=named, api_policy=policy, budget=budget, shared_limiter=shared_limiter
     ) as setup:
         yield setup
 

@@ -168,7 +168,7 @@ class _Dialect:
                 )
             if not self.quoted and number > header_line and len(cells) != width:
                 raise _QuoteError
-            # Our exports with a guard have a byte order mark; other files' apostrophes are theirs.
+            # Only our exports, which have a byte order mark, add apostrophes before formulas.
             guarded = has_bom and (len(lines) > 1 or "'" in lines[0])
             yield TextRow(number, list(map(unguard, cells)) if guarded else cells)
 

@@ -1,4 +1,4 @@
-"""Opening a table, whatever holds it."""
+"""Opens a table from a file or from Python data, choosing the reader for its format."""
 
 import os
 import re

@@ -103,7 +103,10 @@ _FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*%?")
 
 @dataclass(frozen=True)
 class TextRows:
-    """`scan` yields the rows that are not blank; `unit` is what their numbers count."""
+    """The rows of a file or sheet. `scan` yields those that are not blank.
+
+    `unit` is the word for their numbers in messages: "line" or "row".
+    """
 
     name: str
     unit: str
@@ -205,7 +208,7 @@ class _RowChecker:
             self._note_kept(self.last, "totals")
 
     def _note_kept(self, row: TextRow, likeness: str) -> None:
-        """Such a row may as well be data, and only the user can tell."""
+        """Note a row that looks like units or totals. It is kept, because it could be data."""
         self.notes.append(
             f"{self.source.unit.capitalize()} {row.number} is read as data, though it looks like "
             f"{likeness}: {_excerpt(row)}. If it is not data, delete it from the file."

@@ -1,4 +1,4 @@
-"""A text file as lines: one strict decode, in bounded memory."""
+"""Reads a text file line by line, in bounded memory. Bytes that do not decode are an error."""
 
 import codecs
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ class TextFile:
 
 
 def open_text(path: Path, name: str, start: bytes, encoding: str | None) -> TextFile:
-    """Describe a file that begins with the bytes `start`. A byte order mark has the last word."""
+    """Describe a file whose first bytes are `start`. A byte order mark overrides `encoding`."""
     declared = encoding_of(start)
     has_bom = declared != "utf-8-sig" or start.startswith(codecs.BOM_UTF8)
     if encoding and not has_bom:

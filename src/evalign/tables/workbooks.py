@@ -321,7 +321,7 @@ class _Sheet:
                     self.copies.setdefault(row, []).append(column - left)
 
     def rank(self) -> tuple[bool, bool, bool]:
-        """Whether it has rows, familiar column names and several columns."""
+        """Rank the sheet by whether it has rows, familiar column names and several columns."""
         sample = list(islice(self.scan(), SAMPLE_ROWS))
         if len(sample) < 2:
             return False, False, False

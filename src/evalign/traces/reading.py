@@ -26,7 +26,20 @@ class UnknownFormatError(InputError):
 
 
 def read_traces(path: str | PathLike[str], trace_id: str | None = None) -> list[Trace]:
-    """Read the traces in a file, whatever its format: all of them, or those with one id."""
+    """Read the traces in a file, whatever its format: all of them, or those with one id.
+
+    Args:
+        path: A JSON, JSONL or YAML file in one of the known trace formats.
+        trace_id: Return only the traces with this id. A trace that has none is named after
+            the file.
+
+    Raises:
+        InputError: The file is broken, of an unknown format, or has no trace with that id.
+
+    Example:
+        for trace in evalign.read_traces("spans.json"):
+            print(trace.id, [step.name for step in trace.steps])
+    """
     path = Path(path)
     text = read_text(path, max_bytes=MAX_FILE_BYTES, what="trace file")
     traces = parse_traces(text, str(path))

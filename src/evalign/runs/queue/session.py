@@ -207,7 +207,7 @@ class WorkerSession:
             if self._engine is None and self._stop is None:
                 share = WorkerShare(
                     budget=self._budget,
-                    gate=self._limiter,
+                    shared_limiter=self._limiter,
                     concurrency=self._context.concurrency,
                     fence=self._hold_share,
                 )
