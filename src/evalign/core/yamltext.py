@@ -112,7 +112,8 @@ class _Open:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, plain: Callable[[str], Any]) -> None:
+        self.plain = plain
         self.stack = [_Open([])]
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.aliased = 0
@@ -127,14 +128,14 @@ class _Reader:
             yaml.SequenceEndEvent: self.end,
         }
         event: Any
-        stack, scalar_event = self.stack, yaml.ScalarEvent
+        stack, plain, scalar_event = self.stack, self.plain, yaml.ScalarEvent
         for event in iter(yaml.CBaseLoader(text).get_event, None):
             # Most of a log is ordinary keys and their values, which are worth a short cut.
             if type(event) is scalar_event and event.tag is None and event.anchor is None:
                 parent, value = stack[-1], event.value
                 if type(parent.value) is dict and value != "<<":
                     if not event.style and (value in _WORDS or value[0] in _NUMBER_STARTS):
-                        value = plain_value(value)
+                        value = plain(value)
                     if parent.key is _NO_KEY and value not in parent.value:
                         parent.key = value
                         continue
@@ -157,7 +158,7 @@ class _Reader:
                 raise _bad_tag(event.tag) from None
         elif not event.style:
             is_merge = value == "<<" and parent.key is _NO_KEY and type(parent.value) is dict
-            value = _MERGE if is_merge else plain_value(value)
+            value = _MERGE if is_merge else self.plain(value)
         if event.anchor:
             self.anchors[event.anchor] = (value, len(event.value) + 1, 0)
         parent.add(value)
@@ -205,14 +206,17 @@ def _check_depth(depth: int) -> None:
         raise _RefusedError(_TOO_DEEP)
 
 
-def load_yaml_documents(text: str, source: str) -> list[Any]:
-    """Read every document. `source` names the text in messages."""
+def load_yaml_documents(text: str, source: str, *, as_typed: bool = False) -> list[Any]:
+    """Read every document. `source` names the text in messages.
+
+    With `as_typed`, values such as `1.50`, `True` and `null` stay text.
+    """
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"{source}: larger than the YAML size limit of {MAX_CHARACTERS >> 20} MB. Split it."
         )
     try:
-        return _Reader().read(text, source)
+        return _Reader(str if as_typed else plain_value).read(text, source)
     except yaml.MarkedYAMLError as error:
         raise InputError(f"{source}, {_syntax_message(error, text)}") from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):

@@ -4,6 +4,7 @@ Nothing is guessed. A reply that can be read in more than one way is an error.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
+from evalign.core.text import shorten
 from evalign.providers.loose_json import BrokenJsonError, object_at, whole_object, whole_string
 
 BLANK = " \t\r\n\ufeff\u200b\u00a0"
@@ -110,6 +112,8 @@ _LABELLED_VALUE = re.compile(r"(score|verdict)[ \t*_]*+[:=][ \t*_]*+(true|false|
 _REASON_LABEL = re.compile(r"\A[\s*_#]*+reason(?:ing)?[*_]*+:[\s*_]*+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)")
 _FRACTION = re.compile(rf"({_NUMBER.pattern}) ?(?:/|out of) ?({_NUMBER.pattern})", re.IGNORECASE)
+# A hyphen is spacing only between letters, so that -1 is not 1, and A- is not A.
+_SPACING = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d])[-_](?=[^\W\d])")
 _DECLINES = re.compile(
     r"(?:(?:i['’]m|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|unfortunately|as an ai"
     r"[\w ]{0,30})?[,.! ]{0,4}(?:but )?i(?: (?:can['’]?t|cannot|can not|won['’]t|will not|"
@@ -140,6 +144,22 @@ def score_schema(low: float, high: float) -> dict[str, Any]:
     if low % 1 or high % 1 or high <= 1 or high - low >= MAX_LISTED_SCORES:
         return _result_schema("score", {"type": "number"})
     return _result_schema("score", {"type": "integer", "enum": [*range(int(low), int(high) + 1)]})
+
+
+def label_schema(labels: Iterable[str]) -> dict[str, Any]:
+    return _result_schema("label", {"type": "string", "enum": list(labels)})
+
+
+def label_key(label: str) -> str:
+    """Return what is left of a label when letter case and spacing are ignored."""
+    return _SPACING.sub("", " ".join(unicodedata.normalize("NFC", label).casefold().split()))
+
+
+def read_label(text: str, labels: Mapping[str, str]) -> tuple[str, str]:
+    """Return the label and the reason. `labels` has each label under its `label_key`."""
+    if alone := labels.get(label_key(without_thinking(text))):
+        return alone, ""
+    return _read_result(text, "label", partial(_as_label, labels))
 
 
 def read_score(text: str, low: float, high: float) -> tuple[float, str]:
@@ -185,6 +205,15 @@ def _as_score(low: float, high: float, value: object) -> float:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
         return float(value)
     raise MeasurementError("unreadable", "The judge's score is not one number.")
+
+
+def _as_label(labels: Mapping[str, str], value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise MeasurementError("unreadable", "The judge's reply does not give one label.")
+    if label := labels.get(label_key(as_text(value))):
+        return label
+    given = shorten(as_text(value), 60)
+    raise MeasurementError("out_of_range", f"The judge's label '{given}' is not among the choices.")
 
 
 def as_boolean(value: object) -> bool:
