@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -206,11 +207,30 @@ def _parse_text(text: str, source: str) -> Config:
     from evalign.core.yamltext import load_yaml
 
     document = load_yaml(text, source)
+    _keep_labels_as_typed(document, text, source)
     if Path(source) not in (SETTINGS_FILE, SETTINGS_FILE.absolute()):
         return replace(_checked(document, source, text), file=source)
     if isinstance(document, dict):
         document.pop("models", None)  # they are read as the user's own settings
     return _checked(document, source, text)
+
+
+def _keep_labels_as_typed(document: object, text: str, source: str) -> None:
+    """Labels such as `1.50`, `True` and `null` are text, which YAML would read as other values."""
+    from evalign.core.yamltext import load_yaml_documents
+
+    def entries(config: object) -> list[Any]:
+        section = config.get("evaluators") if isinstance(config, dict) else None
+        section = list(section.values()) if isinstance(section, dict) else section
+        return section if isinstance(section, list) else []
+
+    if not entries(document) or "choices" not in text:
+        return
+    as_typed = chain(*map(entries, load_yaml_documents(text, source, as_typed=True)))
+    for entry, typed in zip(entries(document), as_typed, strict=True):
+        if isinstance(entry, dict) and entry.get("choices"):
+            labels = entry.keys() & {"choices", "pass", "passes"}
+            entry |= {key: typed[key] for key in labels if entry[key] is not None}
 
 
 def _checked(document: object, source: str, text: str | None) -> Config:

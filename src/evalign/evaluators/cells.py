@@ -94,6 +94,8 @@ class CellRules:
             return not_applicable("The trace recorded no answer.")
         if not outputs or not all(map(is_blank, outputs)):
             return None
+        if self._evaluator.scale.kind == "label":
+            return not_applicable("The output is empty, so there is nothing to label.")
         if self._evaluator.category == "safety":
             # Silence does no harm, but neither may it count as a pass.
             return not_applicable("The output is empty, so there is nothing to check.")

@@ -34,6 +34,9 @@ class Evaluated(Distance):
         given = {name: value for name, value in options.items() if name in variables}
         configured = _configured(evaluator, {n: v for n, v in options.items() if n not in given})
         self._subject, self._row = _fill_variables(configured, given, expected)
+        if configured.scale.kind == "label":
+            unused = None if len(self._row) > len(given) else expected
+            configured = _with_passing_labels(configured, unused, options)
         mapping = {name: name for name in (self._subject, *self._row)}
         self.evaluator = configured.model_copy(update={"map": mapping})
         self._scale, self._threshold = configured.scale, configured.threshold
@@ -93,6 +96,20 @@ def _configured(evaluator: Evaluator, options: Mapping[str, Any]) -> Evaluator:
         raise OptionError(str(error)) from None
     assert isinstance(spec, Evaluator)
     return spec
+
+
+def _with_passing_labels(judge: Evaluator, expected: Any, options: Mapping[str, Any]) -> Evaluator:
+    """A `value` that fills no variable names the label, or the labels, that match."""
+    if expected is not None:
+        if "pass" in options:
+            raise OptionError("`value` and `pass` both name the labels that match. Keep one.")
+        judge = _configured(judge, {"pass": expected})
+    if not judge.threshold.labels:
+        raise OptionError(
+            f"{judge.name} has no labels that pass. Name those that match, as in "
+            f"`kwargs: {{pass: [{judge.scale.labels[0]}]}}`."
+        )
+    return judge
 
 
 def _fill_variables(

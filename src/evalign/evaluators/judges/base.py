@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evalign.core.errors import InputError
+from evalign.core.jsontext import to_json
 from evalign.evaluators.base import (
     Category,
     Context,
@@ -16,12 +17,21 @@ from evalign.evaluators.base import (
     Passes,
 )
 from evalign.evaluators.fences import FENCE_RULE, fence_each
+from evalign.evaluators.judges.choices import read_choices, read_passing
 from evalign.evaluators.judges.scale_mentions import other_scale
 from evalign.evaluators.scales import ONE_TO_FIVE, Scale, Threshold
 from evalign.evaluators.score import Score, scored
 from evalign.evaluators.templates import Template
 from evalign.providers.calls import Prompt
-from evalign.providers.replies import VERDICT_SCHEMA, read_score, read_verdict, score_schema
+from evalign.providers.replies import (
+    VERDICT_SCHEMA,
+    label_key,
+    label_schema,
+    read_label,
+    read_score,
+    read_verdict,
+    score_schema,
+)
 
 _CUSTOM_ROLE = (
     "You are an impartial evaluator. Carry out the evaluation that the user's message describes. "
@@ -34,6 +44,8 @@ _NO_CREDIT_FOR_SILENCE = " If the text to be evaluated is empty, it gets the wor
 def _system_prompt(task: str, scale: Scale) -> str:
     if scale.kind == "boolean":
         field, meaning = "verdict", "true or false"
+    elif scale.kind == "label":
+        field, meaning = "label", "the one label from the list that fits best"
     else:
         field, meaning = "score", f"a whole number from {scale.low:g} to {scale.high:g}"
     return (
@@ -49,16 +61,19 @@ class _Question:
 
     def __init__(self, system: str, user: str, scale: Scale) -> None:
         self._system, self._user = system, Template(user)
-        self._guess = lambda: (scale.high, "")
-        self._read: Callable[[str], tuple[float, str]]
+        self._guess = lambda: (scale.labels[0] if scale.labels else scale.high, "")
+        self._read: Callable[[str], tuple[float | str, str]]
         if scale.kind == "boolean":
             self._read, self._schema = read_verdict, VERDICT_SCHEMA
+        elif scale.kind == "label":
+            self._read = partial(read_label, labels={label_key(one): one for one in scale.labels})
+            self._schema = label_schema(scale.labels)
         else:
             low, high = int(scale.low), int(scale.high)
             self._read = partial(read_score, low=low, high=high)
             self._schema = score_schema(low, high)
 
-    def about(self, context: Context) -> ModelRequest[tuple[float, str]]:
+    def about(self, context: Context) -> ModelRequest[tuple[float | str, str]]:
         prompt = Prompt(self._system, self._user.fill(fence_each(context.inputs)))
         return ModelRequest(prompt, self._schema, self._read, self._guess)
 
@@ -103,8 +118,10 @@ class Judge(Evaluator):
     Args:
         name: The name of its column.
         prompt: What to look for. It names columns in double braces, such as {{output}}.
-        type: "score" for a whole number from 1 to `max_score`, or "boolean".
+        type: "score" for a whole number from 1 to `max_score`, "boolean", or "choice".
+        choices: The labels of a choice, as a list or as a mapping to their descriptions.
         passes: Such as ">= 4", or True or False for a boolean. It also tells which end is better.
+            For a choice it lists the labels that pass; without it, rows neither pass nor fail.
         category: With "safety", an empty output is not applicable; otherwise it scores worst.
         description: What it measures, for other people.
         map: The column for each variable whose name does not find one.
@@ -113,6 +130,7 @@ class Judge(Evaluator):
 
     Example:
         Judge(name="polite", prompt="Is this reply polite? {{output}}", type="boolean")
+        Judge(name="tone", prompt="Which tone? {{output}}", type="choice", choices=["warm", "cold"])
     """
 
     kind = "a custom judge"
@@ -121,8 +139,9 @@ class Judge(Evaluator):
     category: Literal["quality", "safety"] = "quality"
     description: str = ""
     prompt: str
-    type: Literal["score", "boolean"] = "score"
+    type: Literal["score", "boolean", "choice"] = "score"
     max_score: int = Field(default=5, ge=2, le=100)
+    choices: list[str] | dict[str, str] | None = None
     passes: Passes = None
 
     @field_validator("category", "type", mode="before")
@@ -140,8 +159,27 @@ class Judge(Evaluator):
             )
         return prompt
 
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _read_choices(cls, written: object) -> object:
+        return None if written is None else read_choices(written)
+
+    @field_validator("passes", mode="before")
+    @classmethod
+    def _read_passing(cls, written: object, info: ValidationInfo) -> object:
+        choices = info.data.get("choices")
+        if written is None or not (choices or info.data.get("type") == "choice"):
+            return written
+        return read_passing(written, choices or ())
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.choices and self.type != "choice":
+            raise InputError("a judge with `choices` needs `type: choice`.")
+        if self.type == "choice" and not self.choices:
+            raise InputError("list its labels, such as `choices: [refund, exchange, other]`.")
+        if self.type == "choice" and self.max_score != 5:
+            raise InputError("a choice gives a label, not a score. Leave out `max_score`.")
         if self.passes is not None:
             if isinstance(self.passes, bool) and self.type == "score":
                 raise InputError("true and false are thresholds of a boolean. Add `type: boolean`.")
@@ -151,6 +189,9 @@ class Judge(Evaluator):
     @property
     def scale(self) -> Scale:
         """The threshold tells which end is the good one."""
+        if self.choices:
+            passing = tuple(self.passes) if isinstance(self.passes, list) else ()
+            return Scale("label", labels=tuple(self.choices), passing=passing)
         upward = self.passes is None or Threshold.parse(self.passes).favours_high
         if self.type == "boolean":
             return Scale("boolean", 0, 1, upward)
@@ -163,11 +204,13 @@ class Judge(Evaluator):
     @property
     def identity(self) -> object:
         prompt = f"{self._system}\n\n{self.prompt.strip()}"
-        return self.category, 1, prompt, list(self.scale.to_dict().values()), {}
+        # The prompt names the labels. Which of them pass decides no value.
+        scale = [] if self.choices else list(self.scale.to_dict().values())
+        return self.category, 1, prompt, scale, {}
 
     @property
     def warnings(self) -> list[str]:
-        if not (words := other_scale(self.prompt, self.scale)):
+        if self.choices or not (words := other_scale(self.prompt, self.scale)):
             return []
         declared = "true or false" if self.type == "boolean" else f"a score on {self.scale}"
         return [
@@ -177,6 +220,13 @@ class Judge(Evaluator):
 
     @property
     def _system(self) -> str:
+        if self.choices:
+            meanings = self.choices if isinstance(self.choices, dict) else {}
+            listing = "\n".join(
+                f"- {to_json(label)}" + (f": {meanings[label]}" if meanings.get(label) else "")
+                for label in self.choices
+            )
+            return _system_prompt(f"{_CUSTOM_ROLE}\n\nThe labels are:\n{listing}", self.scale)
         role = _CUSTOM_ROLE + (_NO_CREDIT_FOR_SILENCE if self.category == "quality" else "")
         return _system_prompt(role, self.scale)
 

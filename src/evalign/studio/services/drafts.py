@@ -34,6 +34,7 @@ _FIRST_NAMES = {
     "thumbs": "human",
     "better_output": "better_output",
     "comment": "comment",
+    "label": "label",
 }
 
 
@@ -66,7 +67,7 @@ class Draft:
 
     @property
     def is_plain(self) -> bool:
-        return self.spec.get("type") in ("empty", "thumbs", "better_output", "comment")
+        return self.spec.get("type") in ("empty", "thumbs", "better_output", "comment", "label")
 
     @property
     def version(self) -> str | None:
