@@ -45,3 +45,8 @@ def test_it_shows_progress_and_can_be_stopped(browser, commit):
             expect(running).to_have_count(0)
         stopped = json.loads(process.communicate()[0])["stopped"]
         assert (process.returncode, stopped["kind"]) == (3, "asked")
+
+
+def test_the_run_bar_shows_the_commit(commit, scored):
+    assert scored("GET", "/latest-run")["git"]["commit"] == commit
+    assert f"topic/é <code>{commit[:7]}</code>" in scored.client.get(f"{scored.page}/progress").text

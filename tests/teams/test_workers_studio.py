@@ -118,3 +118,11 @@ def test_the_studio_takes_a_run_back_when_no_worker_is_left(team, studio, server
     ended = studio.ended()
     assert (ended.status, ended.done, ended.usage["calls"]) == ("finished", 100, 100)
     assert len(server.bodies) == 100
+
+
+def test_a_worker_uses_the_words_of_the_interface_that_started_the_run(team, studio):
+    studio.evaluation(FLUENCY, 4)
+    [worker] = team.hire(1, env=SECRET)
+    run_id = studio.begin(max_cost=0)
+    assert "“Cost cap” changes it" in studio.ended().message
+    assert f"run {run_id}" in worker.log.lower()

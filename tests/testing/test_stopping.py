@@ -59,6 +59,7 @@ def test_a_stopped_run_writes_beside_complete_reports(cli, judged, project):
     stopped = cli(*judged, *REPORTS, "--max-cost=0")
     assert (stopped.code, contents()) == (3, complete)
     assert "Wrote out.partial, j.partial.xml, r.partial.html, c.partial.md" in stopped.err
+    assert "before this case was judged" not in stopped.out
     assert "<error" in Path("j.partial.xml").read_text()
     assert "Stopped early" in Path("c.partial.md").read_text()
 
@@ -134,3 +135,12 @@ def test_sigterm_stops_a_run_as_ctrl_c_does(project):
     assert b"Interrupted. Finished traces are kept." in err
     assert err.endswith(b"--json --reuse\n")
     assert 0 < json.loads(out)["versions"]["v"]["passed"] == len(project.take_calls()) < 200
+
+
+def test_a_plain_run_loads_nothing_that_only_columns_or_the_studio_need(project):
+    project.cases(1)
+    command = [sys.executable, "-X", "importtime", "-m", "evalign", "test", "cases"]
+    ended = subprocess.run([*command, *project.options("good")], capture_output=True, check=True)
+    assert b"evalign.runs.service" in ended.stderr
+    for module in (b"cryptography", b"evalign.columns.binding", b"evalign.runs.scoring.engine"):
+        assert module not in ended.stderr

@@ -172,6 +172,6 @@ def overview_of(position: int, case: CaseRecord, changes: dict[str, Change]) -> 
         name: VersionOverview(attempts.status, attempts.distance, attempts.flaky, kinds.get(name))
         for name, attempts in case.versions.items()
     }
-    broken = any(version.status in ("failed", "error") for version in versions.values())
+    broken = any(each.went_wrong for attempts in case.versions.values() for each in attempts.each)
     urgency = 3 if "regressed" in kinds.values() else 2 if broken else int(bool(changes))
     return CaseOverview(position, case.datapoint, str(case.path), versions, urgency)

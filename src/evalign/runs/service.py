@@ -9,21 +9,23 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.providers.budget import Budget, CostCap
 from evalign.providers.connections import Connection
 from evalign.providers.limiter import SharedLimiter
-from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.engine import Engine
-from evalign.runs.scoring.recording import Fence
-from evalign.runs.scoring.selecting import rows_of
 from evalign.runs.scoring.stops import deleted, interrupted, stop_asked
 from evalign.runs.setup import open_models, run_setup, selected_specs
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of, get_evaluation
 from evalign.store.runs import AnyRun, Run, end_run, get_run, release_run
+
+if TYPE_CHECKING:
+    from evalign.runs.scoring.definitions import Plan
+    from evalign.runs.scoring.engine import Engine
+    from evalign.runs.scoring.recording import Fence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,18 +35,22 @@ class WorkerShare:
     budget: Budget | None = None
     shared_limiter: SharedLimiter | None = None
     concurrency: int | None = None
-    fence: Fence | None = None
+    fence: "Fence | None" = None
 
 
 @asynccontextmanager
 async def open_run(
     store: Store, run: Run, share: WorkerShare | None = None
-) -> AsyncIterator[Engine]:
+) -> AsyncIterator["Engine"]:
     """Open a stored run's models and columns, and yield the engine that computes its rows.
 
     Raises InputError if this process lacks a model, key or host that the run needs, and
     RunStoppedError if the run cannot be continued anywhere. It does not end the run.
     """
+    # A test run should not wait for these to load.
+    from evalign.runs.scoring.engine import Engine
+    from evalign.runs.scoring.selecting import rows_of
+
     evaluation = await store.reading(get_evaluation, run.evaluation_id)
     columns = await store.reading(columns_of, run.evaluation_id)
     specs = selected_specs(columns, run.selection)
@@ -122,7 +128,7 @@ def _fault(error: Exception) -> RunStoppedError:
     return RunStoppedError("fault", f"The run failed: {error!r}")
 
 
-def _check_unchanged(plan: Plan, *, on_worker: bool) -> None:
+def _check_unchanged(plan: "Plan", *, on_worker: bool) -> None:
     for column in plan.columns:
         if column.stored.fingerprint == column.bound.fingerprint:
             continue

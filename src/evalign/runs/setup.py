@@ -1,25 +1,23 @@
-"""The one place that decides which models, keys and hosts a run may use."""
+"""The one place that decides which models, keys and hosts a run may use.
+
+Every run imports this module, so what only columns or the studio need is imported where it is used.
+"""
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from evalign.accounts.api_policy import team_policy
-from evalign.accounts.keys import unseal
-from evalign.columns.binding import bind_columns
-from evalign.columns.config import parse_spec
 from evalign.core.errors import InputError
-from evalign.evaluators.base import ColumnSpec
 from evalign.providers.budget import Budget
 from evalign.providers.connections import Connection
 from evalign.providers.endpoints import locate
 from evalign.providers.limiter import SharedLimiter
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.settings import ModelOptions
-from evalign.runs.scoring.definitions import Plan, bind_stored, make_plan
 from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
 from evalign.store.connections import StoredConnection, stored_connections
@@ -27,6 +25,10 @@ from evalign.store.database import Store
 from evalign.store.evaluations import StoredColumn
 from evalign.store.runs import Selection
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
+
+if TYPE_CHECKING:
+    from evalign.evaluators.base import ColumnSpec
+    from evalign.runs.scoring.definitions import Plan
 
 _NO_OPTIONS = ModelOptions()
 
@@ -37,7 +39,9 @@ class RunSetup:
     api_policy: ApiPolicy
     cache: StoredCalls
 
-    def plan(self, columns: Sequence[StoredColumn], selection: Selection) -> Plan:
+    def plan(self, columns: Sequence[StoredColumn], selection: Selection) -> "Plan":
+        from evalign.runs.scoring.definitions import bind_stored, make_plan
+
         bound = bind_stored(columns, selection, self.models, self.api_policy)
         return make_plan(columns, selection, bound)
 
@@ -86,7 +90,7 @@ async def open_models(
 @asynccontextmanager
 async def run_setup(
     store: Store,
-    specs: Sequence[ColumnSpec],
+    specs: "Sequence[ColumnSpec]",
     options: ModelOptions = _NO_OPTIONS,
     *,
     budget: Budget | None = None,
@@ -96,6 +100,8 @@ async def run_setup(
 
     A lone user's columns may use that user's environment. A team's never do.
     """
+    from evalign.accounts.api_policy import team_policy
+
     is_team = await store.reading(has_accounts)
     policy = await store.reading(team_policy, store.home, specs) if is_team else OPEN_POLICY
     stored = {each.name: each for each in await store.reading(stored_connections)}
@@ -112,8 +118,10 @@ async def run_setup(
         yield setup
 
 
-def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | None:
+def fingerprint_of(spec: "ColumnSpec", named: Mapping[str, Connection]) -> str | None:
     """Identify what a stored column computes, with no key. None if its model is unknown here."""
+    from evalign.columns.binding import bind_columns
+
     models = Models(default=LOCAL, named=named, dry_run=True)
     policy = ApiPolicy(hosts=None, secrets=dict.fromkeys(secret_names([spec]), "not needed"))
     try:
@@ -123,16 +131,20 @@ def fingerprint_of(spec: ColumnSpec, named: Mapping[str, Connection]) -> str | N
     return column.fingerprint
 
 
-def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> list[ColumnSpec]:
+def selected_specs(columns: Sequence[StoredColumn], selection: Selection) -> "list[ColumnSpec]":
+    from evalign.columns.config import parse_spec
+
     return [parse_spec(column.spec) for column in columns if column.id in selection.cells]
 
 
-def secret_names(specs: Iterable[ColumnSpec]) -> list[str]:
+def secret_names(specs: "Iterable[ColumnSpec]") -> list[str]:
     """The variables that the headers of API columns refer to."""
     return [name for spec in specs for name in spec.secret_names]
 
 
 def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:
+    from evalign.accounts.keys import unseal
+
     connection = Connection.model_validate(stored.settings)
     if stored.sealed_key is None:
         # Even an empty key stops the search for one in the environment.
@@ -146,7 +158,7 @@ def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connecti
     return connection.model_copy(update={"key": SecretStr(key)})
 
 
-def _model_of(spec: ColumnSpec) -> str | None:
+def _model_of(spec: "ColumnSpec") -> str | None:
     """The connection that a column needs, if any."""
     if spec.chosen_model is None and spec.model_kind == "chat":
         raise InputError(f"Choose a model for '{spec.name}'. The Models page adds one.")

@@ -12,7 +12,7 @@ def register(app: typer.Typer) -> None:
 
 def demo() -> None:
     """Test three versions of a small agent and score a dataset. Needs no key."""
-    from evalign.api import demo as example
+    from evalign.cli import demo as example
     from evalign.core.sync import run_sync
     from evalign.reports.terminal import console, text
 

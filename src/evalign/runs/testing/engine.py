@@ -20,7 +20,7 @@ from evalign.runs.scoring.stops import interrupted
 from evalign.runs.setup import RunSetup
 from evalign.runs.supervisor import Progress, Supervisor
 from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
-from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
+from evalign.runs.testing.records import UNJUDGED, Attempt, Attempts, CaseRecord
 from evalign.runs.testing.schedule import Schedule
 from evalign.store.database import Store, StoreError
 from evalign.store.runs import AnyRun, add_progress
@@ -41,7 +41,6 @@ from evalign.traces.steps import Trace
 
 # Waiting for a judge or a batch of embeddings should not keep the agents idle.
 _CHECKS_AT_ONCE = 64
-_UNJUDGED = "The run stopped before this case was judged."
 
 
 @dataclass(slots=True)
@@ -146,10 +145,10 @@ class Engine(Supervisor):
 
     def _leave_unjudged(self, job: _Job) -> None:
         """Give the job an error as its attempt. A trace that it has stored can still be reused."""
-        trace = trace_document(Trace(job.case.datapoint, error=_UNJUDGED))
+        trace = trace_document(Trace(job.case.datapoint, error=UNJUDGED))
         job.trace_key = None
         self._keep(trace, None, sound=False)
-        self._finish(job, trace.id, CaseResult.of_error(_UNJUDGED), None)
+        self._finish(job, trace.id, CaseResult.of_error(UNJUDGED), None)
 
     async def _run_until_certain(self, jobs: Sequence[_Job], python: Sequence[InProcess]) -> None:
         """Run cases at once until a step's owner is in doubt, and then one at a time."""

@@ -9,6 +9,9 @@ from evalign.cases.results import CaseResult, Status
 from evalign.cases.schema import TestCase
 from evalign.runs.testing.documents import to_document
 
+UNJUDGED = "The run stopped before this case was judged."
+"""The error of an attempt that a stop prevented."""
+
 _WORST_FIRST: tuple[Status, ...] = ("error", "failed", "aligned", "passed")
 
 
@@ -25,6 +28,11 @@ class Attempt:
     def ok(self) -> bool | None:
         """Whether it broke no expectation; None for an error, which is not a failure."""
         return None if self.result.status == "error" else self.result.status != "failed"
+
+    @property
+    def went_wrong(self) -> bool:
+        """Whether it failed or had an error, other than being prevented by a stop."""
+        return not self.ok and self.result.explanation != UNJUDGED
 
     @property
     def aligns(self) -> bool | None:
