@@ -144,3 +144,25 @@ def test_a_plain_run_loads_nothing_that_only_columns_or_the_studio_need(project)
     assert b"evalign.runs.service" in ended.stderr
     for module in (b"cryptography", b"evalign.columns.binding", b"evalign.runs.scoring.engine"):
         assert module not in ended.stderr
+
+
+def test_deleting_a_run_stops_it(cli, project, store):
+    project.cases(100)
+    project.write(
+        "deletes.py",
+        """
+        import time
+        from doublers import good
+        from evalign.store.database import open_store
+        from evalign.store.test_runs import delete_run
+        def agent(number):
+            if number == 1:
+                with open_store() as store, store.write() as connection:
+                    delete_run(connection, 1)
+            time.sleep(0.05)
+            yield from good(number)
+        """,
+    )
+    ended = cli("test", "cases", "--agent=v=deletes.py:agent", "--concurrency=1")
+    assert (ended.code, "deleted" in ended.err) == (3, True)
+    assert len(project.take_calls()) < 100

@@ -15,8 +15,8 @@ from evalign.core.errors import InputError, RunStoppedError
 from evalign.providers.budget import Budget, CostCap
 from evalign.providers.connections import Connection
 from evalign.providers.limiter import SharedLimiter
-from evalign.runs.scoring.stops import deleted, interrupted, stop_asked
 from evalign.runs.setup import open_models, run_setup, selected_specs
+from evalign.runs.stops import deleted, interrupted, stop_asked
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of, get_evaluation

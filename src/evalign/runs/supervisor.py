@@ -13,7 +13,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.providers.budget import CostCap
 from evalign.providers.calls import known_total
 from evalign.providers.models import Models
-from evalign.runs.scoring.stops import deleted, interrupted, is_urgent, stop_asked
+from evalign.runs.stops import deleted, interrupted, is_urgent, stop_asked
 from evalign.store.evaluations import held_revision
 from evalign.store.runs import (
     USAGE_FIELDS,

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
 from evalign.runs.scoring.selecting import rows_of
-from evalign.runs.scoring.stops import stop_asked
+from evalign.runs.stops import stop_asked
 from evalign.runs.supervisor import total_usage
 from evalign.store.evaluations import get_evaluation
 from evalign.store.queue import (

@@ -12,7 +12,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.runs.queue.dispatch import hand_over, stop_run
 from evalign.runs.scoring.datasets import Rows, prepare_run
 from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.stops import interrupted
+from evalign.runs.stops import interrupted
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import take_submission_turn
 from evalign.store.queue_jobs import live_workers

@@ -13,7 +13,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.providers.budget import cap_reached
 from evalign.runs.queue.dispatch import end_queued_run
 from evalign.runs.queue.limits import Claim, EndpointGrant, EndpointUse
-from evalign.runs.scoring.stops import stop_asked
+from evalign.runs.stops import stop_asked
 from evalign.store import queue_jobs as jobs
 from evalign.store.queue import (
     Share,

@@ -22,8 +22,8 @@ from evalign.core.text import shorten
 from evalign.runs.queue.heartbeat import Heartbeat, send_heartbeat
 from evalign.runs.queue.limits import DistributedLimiter, QuotaLease
 from evalign.runs.scoring.engine import Engine
-from evalign.runs.scoring.stops import is_urgent
 from evalign.runs.service import WorkerShare, open_run
+from evalign.runs.stops import is_urgent
 from evalign.store import queue_jobs as jobs
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import hold_queued_run, hold_share, save_share_usage

@@ -14,7 +14,7 @@ from evalign.core.errors import ConflictError, InputError, did_you_mean, found
 from evalign.core.jsontext import as_text, digest, to_json
 from evalign.runs.scoring.definitions import Plan, define_column, make_plan
 from evalign.runs.scoring.selecting import start_run
-from evalign.runs.scoring.stops import interrupted
+from evalign.runs.stops import interrupted
 from evalign.store import datasets, evaluations
 from evalign.store.database import Store, StoreError
 from evalign.store.datasets import Dataset

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from evalign.evaluators.score import as_input
 from evalign.runs.scoring.definitions import Plan, PlannedColumn
 from evalign.runs.scoring.selecting import is_wanted
-from evalign.runs.scoring.stops import deleted
+from evalign.runs.stops import deleted
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import get_evaluation

@@ -16,8 +16,8 @@ from evalign.cases.results import CaseResult
 from evalign.core.errors import RunStoppedError
 from evalign.core.jsontext import digest
 from evalign.core.text import counted
-from evalign.runs.scoring.stops import interrupted
 from evalign.runs.setup import RunSetup
+from evalign.runs.stops import interrupted
 from evalign.runs.supervisor import Progress, Supervisor
 from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
 from evalign.runs.testing.records import UNJUDGED, Attempt, Attempts, CaseRecord
