@@ -36,6 +36,7 @@ class Numbers:
     """The cells, which show whether a comma is the decimal mark."""
     note: str | None
     """About the cells that could be either of two numbers, and so are left out."""
+    are_percentages: bool = False
 
 
 def numbers_in(connection: Connection, column: StoredColumn) -> Numbers:
@@ -59,7 +60,10 @@ def rows_in_order(connection: Connection, column: StoredColumn) -> tuple[RowNumb
 
 
 def read_bound(column: StoredColumn, written: str, numbers: Numbers | None = None) -> float:
-    """Read a filter's number as if it were a cell of the column."""
+    """Read a filter's number as if it were a cell of the column.
+
+    Among percentages, both 80 and 0.8 mean 80%.
+    """
     cells = [*(numbers.written if numbers and _MAY_BE_THOUSANDS.search(written) else ()), written]
     values, doubtful = read_numbers(cells)
     if len(cells) - 1 in doubtful:
@@ -69,6 +73,8 @@ def read_bound(column: StoredColumn, written: str, numbers: Numbers | None = Non
         )
     if values[-1] is None:
         raise InputError(f"To filter '{column.name}', give a number, not '{written}'.")
+    if numbers and numbers.are_percentages and "%" not in written and abs(values[-1]) > 1:
+        return values[-1] / 100
     return _exact(values[-1], written)
 
 
@@ -102,7 +108,8 @@ def _numbers(connection: Connection, column: StoredColumn, starts: Mapping[int, 
             f"number with a thousands separator, such as '{cells[first]}' in row {first + 1:,}. "
             "Such a cell counts as text. Write it with a decimal point and no separator."
         )
-    return Numbers(found, set(cells.values()), note)
+    are_percentages = bool(found) and all("%" in str(cells[row]) for row in found)
+    return Numbers(found, set(cells.values()), note, are_percentages)
 
 
 def _exact(value: float, cell: str | float) -> float:

@@ -233,6 +233,10 @@ class Finder:
         )
         self.notes.update([numbers.note] if numbers.note else [])
         bound = sorting.read_bound(column, written, numbers)
+        if numbers.are_percentages and "%" not in written:
+            self.notes.add(
+                f"'{column.name}' holds percentages, so {written} is read as {bound * 100:g}%."
+            )
         return self._mask([row for row, value in numbers.values.items() if holds(value, bound)])
 
     def _with_text(self, column: StoredColumn, test: str, value: str) -> RowNumbers:
