@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from evalign.core.errors import ConflictError, NotFoundError
 from evalign.core.inputs import Count, Input, Slice
 from evalign.core.jsontext import as_text, parse_json
-from evalign.evaluators.scales import Threshold
+from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.score import Score
 from evalign.store.entries import entry_revision, read_entries, write_entry
 from evalign.store.evaluations import (
@@ -192,21 +192,23 @@ def _cells(
     if column.kind == FEEDBACK:
         labels = label_cells(connection, sheet, column, rows)
         return [Cell(feedback=labels[row]) for row in rows]
-    threshold = grading(column)[1] if column.kind == EVALUATOR else None
+    graded = grading(column) if column.kind == EVALUATOR else None
     results = read_results(connection, column.id, rows, run_id)
     failures = {} if run_id else read_failed_reruns(connection, column.id, rows)
-    return [_computed(results.get(row), threshold, failures.get(row)) for row in rows]
+    return [_computed(results.get(row), graded, failures.get(row)) for row in rows]
 
 
 def _computed(
-    result: Result | None, threshold: Threshold | None, failure: FailedRerun | None
+    result: Result | None, graded: tuple[Scale, Threshold] | None, failure: FailedRerun | None
 ) -> Cell:
     if result is None:
         return Cell(status="missing")
-    passed = None
-    if threshold and result.value is not None and not result.stale:
-        passed = threshold.passes(result.value)
-    value = result.value if threshold else result.content
+    value, passed = result.content, None
+    if graded:
+        scale, threshold = graded
+        value = result.value if result.label is None else result.label
+        if scale.has_pass_rule and value is not None and not result.stale:
+            passed = threshold.passes(value)
     failed = failure.reason if failure else None
     return Cell(
         value, result.status, result.stale, passed, result.reason, result.error, failed_rerun=failed

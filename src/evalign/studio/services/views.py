@@ -1,6 +1,7 @@
 """Which rows a search, filters and a sort order select."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from evalign.core.collation import sort_key
 from evalign.core.errors import InputError
 from evalign.core.inputs import Id, Input
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.providers.replies import label_key
 from evalign.store import grid
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, GENERATED, StoredColumn
 from evalign.store.grid import RowNumbers, Scores, State
@@ -86,7 +88,11 @@ class Filter:
 
 def tests_for(column: StoredColumn) -> tuple[str, ...]:
     if column.kind == EVALUATOR:
-        return ("pass", "fail", *_OF_STATE, *_OF_SIZE, "contains")
+        scale = grading(column)[0]
+        verdicts = ("pass", "fail") if scale.has_pass_rule else ()
+        if scale.kind == "label":
+            return ("equals", *verdicts, *_OF_STATE, "contains")
+        return (*verdicts, *_OF_STATE, *_OF_SIZE, "contains")
     if column.kind == FEEDBACK:
         return (*(_OF_THUMBS if is_thumbs(column) else _OF_TEXT), "stale")
     return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
@@ -104,10 +110,16 @@ def filters_of(sheet: Sheet, view: View) -> list[Filter]:
 
 
 def still_valid(sheet: Sheet, view: V) -> V:
-    """Drop what names a deleted column, so that an old link still opens."""
-    ids = {column.id for column in sheet.columns}
+    """Drop what no longer fits the columns, so that an old link still opens."""
+    ids = {column.id: column for column in sheet.columns}
     gone = {name: None for name in ("sort", "human") if getattr(view, name, None) not in ids}
-    kept = [each for each in view.filter if int(each.partition(":")[0]) in ids]
+    kept = []
+    for written in view.filter:
+        column_id, test, *_ = written.split(":")
+        column = ids.get(int(column_id))
+        # Editing an evaluator can take away its pass rule, or turn its scores into labels.
+        if column and (column.kind != EVALUATOR or test in tests_for(column)):
+            kept.append(written)
     return view.model_copy(update={**gone, "filter": kept})
 
 
@@ -123,6 +135,10 @@ def passing(threshold: Threshold, values: NDArray[np.float64]) -> Mask:
     """A verdict depends only on which side of the threshold a value lies. NaN passes nothing."""
     sides = [side for side in (-1, 0, 1) if threshold.passes(threshold.value + side)]
     return np.isin(np.sign(values - threshold.value), sides)
+
+
+def _with_label(scores: Scores, holds: Callable[[str], bool]) -> Mask:
+    return np.isin(scores.values, [at for at, label in enumerate(scores.labels) if holds(label)])
 
 
 class Finder:
@@ -180,7 +196,12 @@ class Finder:
 
     def _ascending(self, column: StoredColumn) -> RowNumbers:
         if column.kind == EVALUATOR:
-            values = self.scores(column).values
+            scores = self.scores(column)
+            values = scores.values
+            if scores.labels:
+                ordered = sorted(scores.labels, key=_label_order)
+                ranks = np.array([*map(ordered.index, scores.labels), np.nan])
+                values = ranks[np.nan_to_num(values, nan=-1).astype(int)]
             scored = np.count_nonzero(~np.isnan(values))
             return np.argsort(values, kind="stable")[:scored].astype(np.int32)
         if column.kind == FEEDBACK:
@@ -207,18 +228,28 @@ class Finder:
         if column.kind == FEEDBACK:
             cells = self.labels(column).items()
             return self._mask([row for row, cell in cells if _label_holds(cell, test, value)])
+        if test == "equals" and column.kind == EVALUATOR:
+            return _with_label(self.scores(column), lambda own: label_key(own) == label_key(value))
         if test in (*_OF_TEXT, "reason"):
-            return self._workspace.remember(
+            found = self._workspace.remember(
                 (test, column.id),
                 (self._version(column), value),
                 lambda: self._mask(self._with_text(column, test, value)),
             )
+            if column.kind == EVALUATOR and grading(column)[0].kind == "label":
+                scores = self.scores(column)
+                return found | _with_label(scores, lambda own: grid.holds_words(own, value))
+            return found
         if test in _OF_SIZE:
             return self._past(column, value, upward=test == "at_least")
         scores = self.scores(column)
         if test in _OF_STATE:
             return np.isin(scores.states, State[test.upper()])
-        passes = passing(grading(column)[1], scores.values)
+        threshold = grading(column)[1]
+        if scores.labels:
+            passes = _with_label(scores, threshold.passes)
+        else:
+            passes = passing(threshold, scores.values)
         return passes if test == "pass" else ~passes & ~np.isnan(scores.values)
 
     def _past(self, column: StoredColumn, written: str, *, upward: bool) -> Mask:
@@ -246,6 +277,11 @@ class Finder:
             return grid.rows_with_reason(self._connection, column, value)
         find = grid.rows_equal if test == "equals" else grid.rows_containing
         return find(self._connection, column, value)
+
+
+def _label_order(label: str) -> Any:
+    """Whole numbers by their size, then words by the alphabet."""
+    return (0, int(label)) if label.removeprefix("-").isdecimal() else (1, sort_key(label))
 
 
 def _thumbs_order(cell: LabelCell) -> Any:

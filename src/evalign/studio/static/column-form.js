@@ -17,8 +17,25 @@ function followMaximum(form) {
   threshold.max = one("[data-top]", form).textContent = top;
 }
 
+// The labels are sent as a list, since an object would reorder those that are numbers.
+function readChoices(list) {
+  const { form } = one("input", list);
+  const rows = all("[data-choice]", list).map((row) => all("input", row));
+  const filled = rows.filter(([label]) => label.value.trim());
+  const choices = filled.map(([label, meaning]) => ({ [label.value]: meaning.value }));
+  const passing = filled.filter(([, , passes]) => passes.checked).map(([label]) => label.value);
+  form.elements.choices.value = JSON.stringify(choices);
+  one("[type=hidden][name=pass]", form).value = JSON.stringify(passing);
+  if (filled.includes(rows.at(-1))) {
+    const blank = list.appendChild(list.lastElementChild.cloneNode(true));
+    for (const field of all("input", blank)) Object.assign(field, { value: "", checked: false });
+  }
+}
+
 on("opened", "dialog:has([data-when])", (dialog) => showWhatApplies(one("form", dialog)));
 on("change", "form:has([data-when])", showWhatApplies);
+on("opened", "dialog:has([data-choices])", (dialog) => readChoices(one("[data-choices]", dialog)));
+on("input", "[data-choices]", readChoices);
 on("input", "[name=max_score]", (field) => followMaximum(field.form));
 
 on("change", "[data-templates]", (select) => {
