@@ -114,7 +114,8 @@ def score(
         report(run_sync(estimate(data, evaluator or (), **options)), as_json)
         return
     command = RunCommand("cells")
-    result, told = command.run(_run(data, evaluator or [], options, command))
+    is_gated = min_pass_rate is not None
+    result, told = command.run(_run(data, evaluator or [], options, command, is_gated))
     written, lines, all_saved = save_files(
         [(out, result.save), (html, result.save_html)],
         [data],
@@ -130,7 +131,7 @@ def score(
 
 
 async def _run(
-    data: Path, evaluators: list[str], options: "ScoreOptions", command: RunCommand
+    data: Path, evaluators: list[str], options: "ScoreOptions", command: RunCommand, is_gated: bool
 ) -> tuple["ScoreResult", list[str]]:
     """Return the result, and the notes that were shown before the run."""
     from evalign.api.scoring import run_job
@@ -138,6 +139,12 @@ async def _run(
     from evalign.runs.scoring.job import open_job
 
     async with open_job(data, evaluators, options) as job:
+        for column in job.columns:
+            if is_gated and column.scale and not column.scale.has_pass_rule:
+                raise InputError(
+                    f"--min-pass-rate cannot be checked: {column.given_name} has no `pass`, so its "
+                    "rows neither pass nor fail. Give it one, or leave out --min-pass-rate."
+                )
         told = job.notes
         for line in told:
             note(f"Note: {line}")
