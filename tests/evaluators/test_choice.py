@@ -1,6 +1,7 @@
 """Judges that choose a label: their config, their replies, and the results."""
 
-import asyncio
+import json
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from evalign.columns.config import dump_config, parse_config
 from evalign.core.errors import InputError, MeasurementError
 from evalign.providers.replies import label_key, read_label
 from tests.support.model_server import prompt_of, schema_of
+from tests.support.rows import write_csv
 
 INTENT = {
     "name": "intent",
@@ -32,7 +34,7 @@ def judge_from(fields):
 
 
 def score(server, judge, rows=ROWS):
-    return asyncio.run(evalign.score(rows, [judge], model="openai/scripted", base_url=server.url))
+    return evalign.score_sync(rows, [judge], model="openai/scripted", base_url=server.url)
 
 
 @pytest.mark.parametrize(
@@ -132,3 +134,46 @@ def test_other_passing_labels_ask_nothing_again(server):
     for passing, rate in ((["refund"], 0.75), (["other"], 0.25), (None, None)):
         assert score(server, INTENT | {"pass": passing}).evaluators["intent"].pass_rate == rate
     assert len(server.bodies) == len(ROWS)
+
+
+def write_config(**more):
+    Path("intent.yaml").write_text(json.dumps({"evaluators": [INTENT | more]}))
+    return ["--config", "intent.yaml"]
+
+
+def test_a_least_pass_rate_needs_labels_that_pass(server, cli):
+    server.script = by_word
+    command = ["score", write_csv(ROWS), "--min-pass-rate", 0.8, *server.options]
+    refused = cli(*command, *write_config())
+    assert (refused.code, server.bodies) == (2, [])
+    assert "intent has no `pass`" in refused.err
+    assert cli(*command, *write_config(passes=["refund"])).code == 1
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_an_export_is_held_against_peoples_labels_in_any_spacing(server, cli, out):
+    server.script = lambda body: {"label": "Not sure" if "ship" in prompt_of(body) else "1.50"}
+    people = ["1.50", "1.50", "NOT  SURE", "not_sure"]
+    data = write_csv([row | {"people": own} for row, own in zip(ROWS, people, strict=True)])
+    cli("score", data, *write_config(choices=["1.50", "Not sure"]), "--out", out, *server.options)
+    found = cli("agreement", out, "--judge", "intent", "--human", "people", "--json").json
+    assert found == 1
+
+
+@pytest.mark.parametrize(
+    ("condition", "passed"),
+    [
+        ({"value": "Refund"}, True),
+        ({"value": ["exchange", "other"]}, False),
+        ({"kwargs": {"pass": ["refund"]}}, True),
+        ({}, None),
+    ],
+)
+def test_a_condition_names_the_labels_that_match(server, cli, condition, passed):
+    server.script = by_word
+    node = {"name": ".*", "conditions": [{"func": "intent", **condition}]}
+    Path("case.yaml").write_text(json.dumps({"inputs": ["Please refund."], "test_nodes": [node]}))
+    Path("echo.py").write_text("def agent(text):\n    return text\n")
+    ended = cli("test", "case.yaml", "--agent", "echo.py:agent", *write_config(), *server.options)
+    assert ended.code == {True: 0, False: 1, None: 2}[passed], ended
+    assert passed is not None or "has no labels that pass" in ended.err + ended.out

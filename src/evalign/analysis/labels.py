@@ -6,6 +6,7 @@ from dataclasses import replace
 from evalign.analysis.measures import Cells, Measure, read_measure
 from evalign.core.errors import InputError
 from evalign.core.text import shorten
+from evalign.providers.replies import label_key
 from evalign.tables.cell_values import read_keys, read_numbers, read_values
 from evalign.tables.reading import Table
 
@@ -28,8 +29,8 @@ def read_rated(table: Table, cells: Cells, names: Sequence[str]) -> list[Measure
         judge = Measure(names[0], [None] * len(columns[0]), errors=_errors(cells, names[0]))
         return _as_labels(table, names, columns, judge)
     columns = list(texts)
-    known = {label.casefold() for label in (*judge.grading.labels, *filter(None, judge.labels))}
-    written = {text.casefold() for column in columns[1:] for text in filter(None, column)}
+    known = set(map(label_key, {*judge.grading.labels, *filter(None, judge.labels)}))
+    written = {label_key(text) for column in columns[1:] for text in filter(None, set(column))}
     if judge.grading.threshold and known.isdisjoint(written):
         # People gave thumbs or ratings, which can be held against the judge's passes.
         return [_as_numbers(table, cells, name) for name in names]
@@ -70,17 +71,17 @@ def _are_words(columns: Sequence[Sequence[str | None]]) -> bool:
 def _as_labels(
     table: Table, names: Sequence[str], columns: Sequence[Sequence[str | None]], judge: Measure
 ) -> list[Measure]:
-    """Letter case is ignored, unless the judge's scale has labels that differ only in that."""
+    """Case and spacing are ignored, unless the judge has labels that differ only in those."""
     stated = judge.grading.labels
-    spellings = {label.casefold(): label for label in stated}
+    spellings = {label_key(label): label for label in stated}
     labels: dict[str | None, str] = {label: label for label in stated}
     for text in dict.fromkeys(text for column in columns for text in column):
         if (
             text
             and text not in labels
-            and (text.casefold() in spellings or _meaning(text) is not None)
+            and (label_key(text) in spellings or _meaning(text) is not None)
         ):
-            labels[text] = spellings.setdefault(text.casefold(), text)
+            labels[text] = spellings.setdefault(label_key(text), text)
         if len(spellings) > max(MOST_LABELS, len(stated)):
             raise InputError(
                 f"{table.name}: '{names[0]}' and '{names[1]}' hold more than {MOST_LABELS} "
