@@ -157,7 +157,8 @@ def test_an_export_is_held_against_peoples_labels_in_any_spacing(server, cli, ou
     data = write_csv([row | {"people": own} for row, own in zip(ROWS, people, strict=True)])
     cli("score", data, *write_config(choices=["1.50", "Not sure"]), "--out", out, *server.options)
     found = cli("agreement", out, "--judge", "intent", "--human", "people", "--json").json
-    assert found == 1
+    assert found["recall"] == {"1.50": 1, "Not sure": 0.5}
+    assert found["label_counts"]["Not sure"] == {"1.50": 1, "Not sure": 1}
 
 
 @pytest.mark.parametrize(
@@ -174,6 +175,6 @@ def test_a_condition_names_the_labels_that_match(server, cli, condition, passed)
     node = {"name": ".*", "conditions": [{"func": "intent", **condition}]}
     Path("case.yaml").write_text(json.dumps({"inputs": ["Please refund."], "test_nodes": [node]}))
     Path("echo.py").write_text("def agent(text):\n    return text\n")
-    ended = cli("test", "case.yaml", "--agent", "echo.py:agent", *write_config(), *server.options)
+    ended = cli("test", "case.yaml", "--agent", "a=echo.py:agent", *write_config(), *server.options)
     assert ended.code == {True: 0, False: 1, None: 2}[passed], ended
     assert passed is not None or "has no labels that pass" in ended.err + ended.out

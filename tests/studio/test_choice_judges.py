@@ -35,13 +35,13 @@ def test_labels_are_sorted_filtered_and_passed_without_another_call(api, server)
     assert table.numbers(filter=f"{kind}:equals:apt: yes") == [3]
     assert table.numbers(filter=f"{kind}:contains:SURE") == [2]
     for test in ("fail", "at_least:1"):
-        table.refused(400, "GET", "/rows", filter=f"{kind}:{test}")
+        table.refused(422, "GET", "/rows", filter=f"{kind}:{test}")
 
     table("PUT", f"/columns/{kind}", {"spec": spec_of(table, "kind") | {"pass": ["2"]}})
     assert [c["passed"] for c in table.cells(kind)] == [False, True, False, False, None]
     assert table.numbers(filter=f"{kind}:pass") == [1]
     assert table.numbers(filter=f"{kind}:fail") == [0, 2, 3]
-    table.run()
+    assert not any(each["stale"] for each in table.cells(kind))
     assert len(server.bodies) == len(LABELS)
 
 
