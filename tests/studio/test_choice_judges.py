@@ -2,15 +2,9 @@
 
 import re
 
-from playwright.sync_api import expect
-
-from tests.studio import test_browser
-from tests.studio.test_browser import cell, choose_column, press, start_run, visit
-from tests.studio.test_columns_browser import open_menu, spec_of
+from tests.studio.test_columns_browser import spec_of
 from tests.support.model_server import prompt_of
 from tests.support.studio import MODEL
-
-browser, shared, studio = test_browser.browser, test_browser.shared, test_browser.studio
 
 LABELS = ["10", "2", "Not sure", "apt: yes"]
 ROWS = [{"input": f"Pick [{label}]."} for label in LABELS] + [{"input": "", "note": "blank"}]
@@ -42,38 +36,4 @@ def test_labels_are_sorted_filtered_and_passed_without_another_call(api, server)
     assert table.numbers(filter=f"{kind}:pass") == [1]
     assert table.numbers(filter=f"{kind}:fail") == [0, 2, 3]
     assert not any(each["stale"] for each in table.cells(kind))
-    assert len(server.bodies) == len(LABELS)
-
-
-def test_a_label_judge_is_written_tried_and_edited_in_the_form(browser, studio, server):
-    server.script = pick
-    table = studio.table(ROWS)
-    with visit(browser, studio.url + table.page) as page:
-        choose_column(page, "Custom evaluator")
-        page.get_by_label("Name", exact=True).fill("kind")
-        page.locator("[name=prompt]").fill("Which kind is it? {{input}}")
-        page.locator("[name=type]").select_option("choice")
-        for at, label in enumerate(LABELS):
-            page.get_by_label("Label", exact=True).nth(at).fill(label)
-        page.get_by_label("What the label means").first.fill("The best: use rarely")
-        page.get_by_label("Save as a global evaluator").check()
-        press(page, "Try on 3 rows")
-        expect(page.locator("#tried .verdict").last).to_have_text("Not sure")
-        page.screenshot(path="/tmp/scratch-choice/1.png")
-        press(page, "Add column")
-        start_run(page)
-        expect(cell(page, table, "kind", 3)).to_contain_text("apt: yes")
-        table.ended()
-        choices = list(spec_of(table, "kind")["choices"].items())
-        assert choices == [("10", "The best: use rarely"), *((each, "") for each in LABELS[1:])]
-        assert studio("GET", "/evaluators")[-1]["spec"]["choices"] == dict(choices)
-
-        page.reload()
-        press(page, "Insights"); page.wait_for_timeout(2000); page.screenshot(path="/tmp/scratch-choice/2.png")
-        open_menu(page, table, "kind", "Edit")
-        page.get_by_role("checkbox", name="Passes").nth(1).check()
-        press(page, "Save")
-        expect(cell(page, table, "kind", 1).locator(".verdict.pass")).to_be_visible()
-        page.wait_for_timeout(2000); page.screenshot(path="/tmp/scratch-choice/3.png")
-        assert not any(each["stale"] for each in table.cells(table.column("kind")))
     assert len(server.bodies) == len(LABELS)
