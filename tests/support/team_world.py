@@ -73,6 +73,9 @@ class World(Team):
         thumbs_id = ok(root.post(f"{evaluation}/review"))["id"]
         ok(root.put(f"{evaluation}/columns/{thumbs_id}/labels/0", json={"value": 0}))
 
+        labels = {"type": "label", "name": "kind", "choices": ["a", "b"]}
+        labels_id = ok(root.post(f"{evaluation}/plain-columns", json=labels))["id"]
+
         sent = export(*agent_spans(trace_id, name), **{"evalign.project": name})
         ok(root.post("/v1/traces", json=sent))
         for path, content in (
@@ -93,6 +96,7 @@ class World(Team):
                 for each in ok(root.get(evaluation))["columns"]
                 if each["name"] == "output"
             ),
+            "labels_id": labels_id,
             "thumbs_id": thumbs_id,
             "run_id": run_id,
             "trace_id": trace_id,

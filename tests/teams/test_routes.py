@@ -119,6 +119,7 @@ ROUTES = {
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/labels/{{row}}", {"value": 1}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/review/{{position}}", {"value": 1}),
         (f"PUT /api{E}/columns/{{column_id=thumbs_id}}/rated", {"column": None}),
+        (f"PUT /api{E}/columns/{{column_id=labels_id}}/choices", {"choices": ["a", "c"]}),
         (f"POST /api{E}/columns/{{column_id=thumbs_id}}/rated", {"column": None}),
         (
             f"PUT /api{E}/columns/{{column_id=thumbs_id}}/scored",

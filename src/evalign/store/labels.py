@@ -38,6 +38,12 @@ def has_labels_since(connection: Connection, column_id: int, since: float) -> bo
     return connection.scalar(query.limit(1)) is not None
 
 
+def values_given(connection: Connection, column_id: int) -> list[int | str]:
+    return list(
+        connection.scalars(select(labels.c.value).filter_by(column_id=column_id).distinct())
+    )
+
+
 def judged_texts(connection: Connection, column_id: int, row: int) -> dict[str, dict[str, Any]]:
     """What each reviewer of one cell was shown."""
     query = select(labels.c.reviewer, labels.c.judged).filter_by(column_id=column_id, row=row)

@@ -22,7 +22,8 @@ from evalign.reports.html import TEMPLATES, html_environment
 from evalign.reports.wording import unscored_text
 from evalign.stats import words
 from evalign.studio.services.drafts import local_evaluators
-from evalign.studio.services.rated import judges_of_several
+from evalign.studio.services.labels import choices_of
+from evalign.studio.services.rated import judges_of_several, labels_of_judges
 from evalign.studio.services.views import grading
 from evalign.tables.lists import read_passages
 
@@ -92,6 +93,8 @@ def _environment() -> Environment:
         starter_judges=starter_judges,
         efforts=EFFORTS,
         grading=grading,
+        labels_of_judges=labels_of_judges,
+        choices_of=choices_of,
         judges_of_several=judges_of_several,
     )
     environment.filters.update(

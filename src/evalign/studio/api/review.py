@@ -8,7 +8,7 @@ from evalign.core.inputs import Count, Id
 from evalign.store.evaluations import StoredColumn
 from evalign.studio.access import Editor, Viewer
 from evalign.studio.routing import JsonRouter, Work
-from evalign.studio.services import labels, rated, review
+from evalign.studio.services import columns, labels, rated, review
 from evalign.studio.services.labels import LabelCell, LabelForm
 
 router = JsonRouter("Feedback and review")
@@ -23,11 +23,19 @@ def label_picked_row(
     return labels.set_label(work, evaluation_id, column_id, row, actor.name, body)
 
 
+@router.put(_EVALUATION + "/columns/{column_id}/choices")
+def set_choices(
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: columns.NewChoices
+) -> StoredColumn:
+    """Change what the reviewers of a label column choose from."""
+    return columns.set_choices(work, evaluation_id, column_id, body)
+
+
 @router.put(_EVALUATION + "/columns/{column_id}/rated")
 def set_rated_column(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
 ) -> None:
-    """Say which column these thumbs rate, where reviewers are shown several.
+    """Say which column these thumbs or labels rate, where reviewers are shown several.
 
     The choice is final once a verdict has been given under it.
     """
@@ -52,7 +60,7 @@ def set_scored_column(
 
 @router.post(f"{_EVALUATION}/review")
 def prepare_review(actor: Editor, work: Work, evaluation_id: Id) -> StoredColumn:
-    """Give the column of thumbs, adding one if there is none."""
+    """Give the first column of thumbs or labels, adding thumbs if there is none."""
     return review.prepare_review(work, evaluation_id)
 
 

@@ -36,6 +36,9 @@ def column_form(
     start: Annotated[drafts.Start, Query()],
 ) -> Response:
     sheet = evaluations.get_sheet(work, evaluation_id)
+    column = sheet.column(start.column_id) if start.column_id else None
+    if column and column.spec.get("type") == "label":
+        return render(request, "choices_form.html", sheet=sheet, column=column)
     draft = drafts.begin_draft(work, sheet, start)
     return render(
         request,

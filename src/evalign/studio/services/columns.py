@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import Connection
 
+from evalign.analysis.labels import MOST_LABELS
 from evalign.columns.binding import RESULT_SUFFIXES, bind_columns
 from evalign.columns.column import Column, Copies
 from evalign.columns.config import dump_spec, parse_spec
@@ -20,10 +21,12 @@ from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.cells import EMPTY_OUTPUT
 from evalign.evaluators.scales import Scale
 from evalign.evaluators.score import Score
+from evalign.providers.replies import label_key
 from evalign.runs.scoring.definitions import define_column
 from evalign.runs.setup import run_setup
 from evalign.store import evaluations as queries
 from evalign.store.evaluations import DATA, EVALUATOR, FEEDBACK, GENERATED, StoredColumn, dependents
+from evalign.store.labels import values_given
 from evalign.store.owners import Owner
 from evalign.store.results import replace_values
 from evalign.store.runs import ask_to_stop, latest_run
@@ -36,13 +39,30 @@ from evalign.studio.services.workspace import Workspace
 from evalign.tables import limits
 from evalign.tables.columns import find_column, fold, quoted
 
-Feedback = Literal["thumbs", "better_output", "comment"]
+Feedback = Literal["thumbs", "label", "better_output", "comment"]
 
 LABEL_SUFFIXES = ("", ".reviewer", ".time", ".chosen", ".status")
 
 _SUFFIXES = {DATA: ("",), FEEDBACK: LABEL_SUFFIXES}
 _TRIED_ROWS = 3
 _TRY_SECONDS = 120
+
+
+def _distinct(choices: list[str]) -> list[str]:
+    if len(choices) < 2:
+        raise ValueError("give at least two choices")
+    keys = list(map(label_key, choices))
+    if twice := next((each for each in choices if keys.count(label_key(each)) > 1), None):
+        raise ValueError(f"'{twice}' is listed twice")
+    return choices
+
+
+_Choices = Annotated[
+    list[Name],
+    Field(max_length=MOST_LABELS),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    AfterValidator(_distinct),
+]
 
 
 class ComputedColumn(Specified):
@@ -59,6 +79,13 @@ class PlainColumn(Input):
     name: Name
     judges: Annotated[list[str], Field(max_length=limits.COLUMNS.most)] | None = None
     """For feedback, the columns that a reviewer judges. By default, those that evaluators read."""
+    choices: _Choices | None = None
+    """For the type `label`, what a reviewer chooses from."""
+
+
+class NewChoices(Input):
+    choices: _Choices
+    """All of them, in order. Those that reviewers have given must stay."""
 
 
 class Trial(ComputedColumn):
@@ -110,15 +137,34 @@ def add_plain(workspace: Workspace, evaluation_id: int, wanted: PlainColumn) -> 
 def insert_plain(connection: Connection, sheet: Sheet, wanted: PlainColumn) -> StoredColumn:
     kind = DATA if wanted.type == "empty" else FEEDBACK
     _check_name(sheet, wanted.name, kind, None)
+    if (wanted.type == "label") != bool(wanted.choices):
+        raise InputError("A column of labels needs `choices`, and no other column takes them.")
     fields = {}
     if kind == FEEDBACK:
         if wanted.judges == []:
             raise InputError("Choose at least one column for the reviewer to judge.")
         names = readable_by(sheet, None)
         judged = {find_column(name, names) for name in wanted.judges or usually_judged(sheet)}
-        fields = {"spec": {"type": wanted.type}, "sources": [n for n in names if n in judged]}
+        spec = wanted.model_dump(include={"type", "choices"}, exclude_none=True)
+        fields = {"spec": spec, "sources": [n for n in names if n in judged]}
     added = queries.add_column(connection, sheet.evaluation.id, wanted.name, kind, **fields)
     return _reread(connection, sheet, added)
+
+
+def set_choices(
+    workspace: Workspace, evaluation_id: int, column_id: int, wanted: NewChoices
+) -> StoredColumn:
+    with changing(workspace, evaluation_id) as (connection, sheet):
+        column = sheet.column(column_id, FEEDBACK)
+        if column.spec["type"] != "label":
+            raise InputError(f"'{column.name}' is not a column of labels.")
+        if lost := set(map(str, values_given(connection, column_id))) - set(wanted.choices):
+            raise ConflictError(
+                f"Reviewers have given {quoted(sorted(lost))} in '{column.name}'. Keep that among "
+                "the choices, or change those labels first."
+            )
+        queries.update_column(connection, column_id, spec=column.spec | {"choices": wanted.choices})
+        return _reread(connection, sheet, column_id)
 
 
 def save_computed(
@@ -208,7 +254,9 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
         outcome = await column.compute(values, copies.number(column, values))
         threshold = column.threshold
         value = outcome.value if outcome.label is None else outcome.label
-        passed = None if threshold is None or value is None else threshold.passes(value)
+        passed = None
+        if threshold and value is not None and column.scale and column.scale.has_pass_rule:
+            passed = threshold.passes(value)
         shown = value if threshold else outcome.content
         cell = Cell(shown, outcome.status, False, passed, outcome.reason, outcome.error)
         return TriedRow(row, values, cell, outcome)
@@ -263,7 +311,9 @@ def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) 
 
 def _computes_alike(before: ColumnSpec, after: ColumnSpec) -> bool:
     free = {"name", "passes", "description"}
-    return before.model_dump(exclude=free) == after.model_dump(exclude=free)
+    # Mappings are equal in any order, but a judge is shown its choices in order.
+    first, second = (spec.scale.labels if spec.scale else () for spec in (before, after))
+    return first == second and before.model_dump(exclude=free) == after.model_dump(exclude=free)
 
 
 def _is_flipped(column: StoredColumn, spec: ColumnSpec) -> bool:

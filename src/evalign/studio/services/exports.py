@@ -11,13 +11,13 @@ from evalign.analysis.exporting import Part, flat_table, part_of
 from evalign.store.evaluations import FEEDBACK, StoredColumn
 from evalign.studio.services.columns import LABEL_SUFFIXES
 from evalign.studio.services.evaluations import Sheet, reading
-from evalign.studio.services.labels import LabelCell, is_thumbs, label_cells
+from evalign.studio.services.labels import LabelCell, choices_of, label_cells
 from evalign.studio.services.views import Finder, View
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import unique_names
 from evalign.tables.writing import stream_table
 
-_STALE_THUMBS: dict[int | str, str] = {1: "thumbs up (stale)", 0: "thumbs down (stale)"}
+_THUMBS: dict[int | str, str] = {1: "thumbs up", 0: "thumbs down"}
 
 
 class Export(View):
@@ -46,17 +46,19 @@ def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell
     reviewers = sorted({label.reviewer for label in labels})
     apart = reviewers if len(reviewers) > 1 else []
     outdated = sorted({label.reviewer for label in labels if not label.is_current})
-    thumbs = is_thumbs(column)
+    takes_verdicts = bool(choices_of(column))
 
     def fields(cell: LabelCell) -> Sequence[Any]:
         current = {label.reviewer: label.value for label in cell.current}
-        # In words, which `evalign agreement` refuses, so that a stale thumb can never count.
+        # `evalign agreement` refuses a verdict that is marked so, and a stale one can never count.
         stale = {
-            label.reviewer: _STALE_THUMBS.get(label.value, label.value)
+            label.reviewer: f"{_THUMBS.get(label.value, label.value)} (stale)"
+            if takes_verdicts
+            else label.value
             for label in cell.labels
             if not label.is_current
         }
-        return *_together(cell, thumbs), *map(current.get, apart), *map(stale.get, outdated)
+        return *_together(cell, takes_verdicts), *map(current.get, apart), *map(stale.get, outdated)
 
     def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
         return list(map(fields, label_cells(connection, sheet, column, rows).values()))
@@ -69,15 +71,15 @@ def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell
     return Part([column.name + end for end in LABEL_SUFFIXES] + own, read)
 
 
-def _together(cell: LabelCell, thumbs: bool) -> Sequence[Any]:
+def _together(cell: LabelCell, takes_verdicts: bool) -> Sequence[Any]:
     """The values for `LABEL_SUFFIXES`."""
     labels = cell.current or cell.labels
     if not labels:
         return [None] * len(LABEL_SUFFIXES)
     return (
-        cell.verdict() if thumbs else cell.text,
+        cell.verdict() if takes_verdicts else cell.text,
         ", ".join(label.reviewer for label in labels),
         datetime.fromtimestamp(labels[-1].labelled_at, UTC).isoformat(timespec="seconds"),
         "random" if all(label.chosen == "random" for label in labels) else "picked",
-        "tied" if cell.is_tied else "labelled" if cell.current else "stale",
+        "tied" if takes_verdicts and cell.is_tied else "labelled" if cell.current else "stale",
     )

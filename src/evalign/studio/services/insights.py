@@ -15,15 +15,17 @@ from evalign.analysis.scores import summarize_counted
 from evalign.analysis.summaries import hash_entries, stored_copies
 from evalign.core.inputs import Id
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.providers.replies import label_key
 from evalign.stats.association import array_grouping
 from evalign.stats.corrected import corrected_from_arrays
+from evalign.stats.labels import label_agreement
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
 from evalign.studio.services.cells import Paged
 from evalign.studio.services.earlier_runs import earlier_run_notes
 from evalign.studio.services.evaluations import Sheet, reading
-from evalign.studio.services.labels import LabelCell, thumbs_column
+from evalign.studio.services.labels import LabelCell, Verdict, verdict_column
 from evalign.studio.services.rated import Fit, answered_rows, fit
 from evalign.studio.services.views import Finder, Mask, View, grading, passing
 from evalign.studio.services.workspace import Workspace
@@ -36,7 +38,7 @@ _BARS = 10
 
 class InsightView(View):
     human: Id | None = None
-    """The column of thumbs to hold the evaluators against. By default the first."""
+    """The column of thumbs or labels to hold the evaluators against. By default the first."""
 
 
 class GridView(InsightView, Paged):
@@ -67,14 +69,14 @@ class Insight:
     """Over the current scores."""
     distribution: list[Bar]
     unseen: bool = False
-    """Whether it is not known to score what the thumbs rate. Then it has neither figure below."""
+    """Whether it is not known to score what people rate. Then it has neither figure below."""
     fit: Fit | None = None
-    """Whether it scores the same text as the thumbs rate, or other text. It is unknown until
-    someone says which column they rate."""
+    """Whether it scores the same text as people rate, or other text. It is unknown until someone
+    says which column that is, and incomparable if the two give different kinds of verdict."""
     agreement: dict[str, Any] | None = None
-    """With every thumb on unchanged text."""
+    """With every verdict on unchanged text."""
     corrected: dict[str, Any] | None = None
-    """The pass rate that people would give, from thumbs given in review mode only."""
+    """The pass rate that people would give, from verdicts given in review mode only."""
     notes: Sequence[str] = ()
     """About results that a failed rerun left in place."""
 
@@ -103,7 +105,7 @@ def standings(workspace: Workspace, evaluation_id: int, view: View) -> list[Insi
 def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Insights:
     with reading(workspace, evaluation_id) as (connection, sheet):
         finder = Finder(workspace, connection, sheet)
-        mask, human = finder.matching(view), thumbs_column(sheet, view.human)
+        mask, human = finder.matching(view), verdict_column(sheet, view.human)
         # Review mode draws no row without an answer, so the corrected rate cannot cover those.
         drawable = mask & answered_rows(finder, sheet, human)
         cells = {r: c for r, c in finder.labels(human).items() if drawable[r]} if human else {}
@@ -111,20 +113,20 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
         scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
         cases, note = _cases(workspace, connection, sheet) if scored else (None, None)
         notes = {c.id: earlier_run_notes(connection, sheet, c, mask) for c, _ in scored}
-    thumbs, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
+    given, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
     found = []
     for column, scores in scored:
         own, threshold = _summarize(column, scores, mask, cases), grading(column)[1]
         fits = fit(sheet, human, column) if human else None
-        own = replace(own, unseen=fits in ("other", "unknown"), fit=fits, notes=notes[column.id])
-        if not own.unseen and own.scale.has_pass_rule:
-            own = replace(
-                own,
-                agreement=_agreement(scores, threshold, thumbs, cases),
-                corrected=None if skewed else _corrected(scores, threshold, drawn, drawable, cases),
-            )
+        own = replace(own, unseen=fits not in (None, "same"), fit=fits, notes=notes[column.id])
+        if fits == "same":
+            verdicts = _spelled_as(own.scale, given)
+            own = replace(own, agreement=_agreement(scores, threshold, verdicts, cases))
+            if own.scale.has_pass_rule and not skewed:
+                sample = _spelled_as(own.scale, drawn)
+                own = replace(own, corrected=_corrected(scores, threshold, sample, drawable, cases))
         found.append(own)
-    return Insights(int(mask.sum()), human, len(thumbs), len(drawn), skewed, found, note)
+    return Insights(int(mask.sum()), human, len(given), len(drawn), skewed, found, note)
 
 
 def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[Cases, str | None]:
@@ -156,9 +158,18 @@ def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[
     return workspace.remember(("cases", evaluation.id), sheet, find)
 
 
-def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, int]:
+def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, Verdict]:
     verdicts = {row: cell.verdict(only_random=only_random) for row, cell in cells.items()}
     return {row: verdict for row, verdict in verdicts.items() if verdict is not None}
+
+
+def _spelled_as(scale: Scale, verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
+    """Write people's labels as the judge does, since case and spacing make no other label."""
+    spellings = {label_key(label): label for label in scale.labels}
+    return {
+        row: spellings.get(label_key(said), said) if isinstance(said, str) else said
+        for row, said in verdicts.items()
+    }
 
 
 def _summarize(column: StoredColumn, scores: Scores, mask: Mask, cases: Cases) -> Insight:
@@ -209,25 +220,33 @@ def _passes(scores: Scores, threshold: Threshold) -> NDArray[np.float64]:
 
 
 def _agreement(
-    scores: Scores, threshold: Threshold, thumbs: Mapping[int, int], cases: Cases
+    scores: Scores, threshold: Threshold, verdicts: Mapping[int, Verdict], cases: Cases
 ) -> dict[str, Any] | None:
-    rows = list(thumbs)
-    if np.isnan(scores.values[rows]).all():
+    rows = list(verdicts)
+    values = scores.values[rows]
+    if np.isnan(values).all():
         return None
-    passes = _passes(scores, threshold)[rows].tolist()
-    judge = passes if threshold.labels else scores.values[rows].tolist()
     names = None if cases is None else cases[rows].tolist()
     groups = names if names and len(set(names)) < len(names) else None
-    found = stats.agreement(judge, list(thumbs.values()), judge_passes=passes, groups=groups)
+    people: list[Any] = list(verdicts.values())
+    if isinstance(people[0], str):
+        labels = [None if np.isnan(at) else scores.labels[int(at)] for at in values]
+        found = label_agreement(labels, people, groups=groups)
+    else:
+        passes = _passes(scores, threshold)[rows].tolist()
+        judge = passes if threshold.labels else values.tolist()
+        found = stats.agreement(judge, people, judge_passes=passes, groups=groups)
     return found.to_dict() | {"disagreements": [rows[place] for place in found.disagreements]}
 
 
 def _corrected(
-    scores: Scores, threshold: Threshold, drawn: Mapping[int, int], mask: Mask, cases: Cases
+    scores: Scores, threshold: Threshold, drawn: Mapping[int, Verdict], mask: Mask, cases: Cases
 ) -> dict[str, Any] | None:
     if not drawn or np.isnan(scores.values[mask]).all():
         return None
     human = np.full(len(mask), np.nan)
-    human[list(drawn)] = list(drawn.values())
+    human[list(drawn)] = [
+        threshold.passes(said) if isinstance(said, str) else said for said in drawn.values()
+    ]
     groups = None if cases is None else cases[mask]
     return corrected_from_arrays(_passes(scores, threshold)[mask], human[mask], groups).to_dict()

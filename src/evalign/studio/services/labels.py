@@ -1,7 +1,11 @@
-"""People's feedback. A label counts only while the text that it judged is unchanged."""
+"""People's feedback, which counts only while the text that it judged is unchanged.
+
+A column of thumbs or of labels takes verdicts: each reviewer picks one of its choices, and the
+commonest wins. The other feedback columns take free text.
+"""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -20,6 +24,9 @@ from evalign.studio.services.evaluations import Sheet, changing, read_contents
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import quoted
 
+Verdict = int | str
+"""A thumb, as 1 or 0, or one of a label column's choices."""
+
 _ROWS_AT_ONCE = 500
 
 
@@ -34,8 +41,8 @@ class EarlierLabel(Input):
 
 class LabelForm(Input):
     value: Literal[0, 1] | Annotated[StrictStr, Field(max_length=1_000_000)] | None
-    """A thumb (1 is up) or text. Null or empty text takes your label back. To renew a stale
-    label, send its value again."""
+    """A thumb (1 is up), one of a label column's choices, or text. Null or empty text takes your
+    label back. To renew a stale label, send its value again."""
     judged: Annotated[str, Field(max_length=32)] | None = None
     """The cell's `judged` when you read the row, to notice that its text has changed since."""
     replaces: Annotated[str, Field(max_length=1_000_000)] | None = None
@@ -63,11 +70,12 @@ class LabelCell:
     def own(self, reviewer: str) -> Label | None:
         return next((label for label in self.labels if label.reviewer == reviewer), None)
 
-    def verdict(self, *, only_random: bool = False) -> int | None:
-        """What most current thumbs say. A tie says nothing."""
-        thumbs = [each.value for each in self.current if each.chosen == "random" or not only_random]
-        ups, downs = thumbs.count(1), thumbs.count(0)
-        return None if ups == downs else int(ups > downs)
+    def verdict(self, *, only_random: bool = False) -> Verdict | None:
+        """Return the commonest current verdict. A tie gives none."""
+        votes = Counter(e.value for e in self.current if e.chosen == "random" or not only_random)
+        most = max(votes.values(), default=0)
+        leaders = [value for value, count in votes.items() if count == most]
+        return leaders[0] if len(leaders) == 1 else None
 
     @property
     def current(self) -> list[Label]:
@@ -75,7 +83,7 @@ class LabelCell:
 
     @property
     def is_tied(self) -> bool:
-        return self.verdict() is None and any(label.value == 1 for label in self.current)
+        return bool(self.current) and self.verdict() is None
 
     @property
     def text(self) -> str:
@@ -87,12 +95,19 @@ def is_thumbs(column: StoredColumn) -> bool:
     return column.kind == FEEDBACK and column.spec["type"] == "thumbs"
 
 
-def thumbs_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:
-    """The one asked for, else the first."""
+def choices_of(column: StoredColumn) -> Sequence[Verdict]:
+    """Return the verdicts that a column takes. Any but a column of thumbs or labels has none."""
+    if column.kind != FEEDBACK:
+        return ()
+    return (1, 0) if is_thumbs(column) else tuple(column.spec.get("choices", ()))
+
+
+def verdict_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:
+    """Return the column of thumbs or labels that was asked for, or else the first."""
     if column_id is None:
-        return next(filter(is_thumbs, sheet.columns), None)
-    if not is_thumbs(column := sheet.column(column_id)):
-        raise InputError(f"'{column.name}' holds no thumbs.")
+        return next(filter(choices_of, sheet.columns), None)
+    if not choices_of(column := sheet.column(column_id)):
+        raise InputError(f"'{column.name}' holds neither thumbs nor labels.")
     return column
 
 
@@ -139,8 +154,7 @@ def set_label(
         if form.value is None or not str(form.value).strip():
             queries.delete_label(connection, column_id, row, reviewer)
             return label_cells(connection, sheet, column, [row])[row]
-        if isinstance(form.value, str) == is_thumbs(column):
-            raise InputError(f"'{column.name}' takes {'1 or 0' if is_thumbs(column) else 'text'}.")
+        _check_value(column, form.value)
         judged = _judged(connection, sheet, column, [row])[row]
         if form.judged not in (None, _hash(judged)):
             message = "The row has changed since you read it. Read it again first."
@@ -167,6 +181,13 @@ def restoring_form(
     texts = queries.judged_texts(connection, column.id, row).get(own.reviewer, {})
     earlier = EarlierLabel(labelled_at=own.labelled_at, chosen=own.chosen, texts=texts)
     return LabelForm.model_validate({"value": own.value, "restores": earlier})
+
+
+def _check_value(column: StoredColumn, value: int | str) -> None:
+    choices = choices_of(column)
+    if not (value in choices if choices else isinstance(value, str)):
+        labels = f"one of {quoted(map(str, choices))}" if choices else "text"
+        raise InputError(f"'{column.name}' takes {'1 or 0' if is_thumbs(column) else labels}.")
 
 
 def _cells(

@@ -15,16 +15,17 @@ from evalign.core.inputs import Id, Input
 from evalign.core.jsontext import digest
 from evalign.core.text import NO_ANSWER
 from evalign.evaluators.variables import role_of
+from evalign.providers.replies import label_key
 from evalign.store.evaluations import EVALUATOR, StoredColumn, update_column
 from evalign.store.labels import has_labels_since
 from evalign.studio.services.columns import PlainColumn, free_name, insert_plain
 from evalign.studio.services.evaluations import Sheet, changing, get_sheet
-from evalign.studio.services.labels import thumbs_column
-from evalign.studio.services.views import Finder, Mask, View
+from evalign.studio.services.labels import is_thumbs, verdict_column
+from evalign.studio.services.views import Finder, Mask, View, grading
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import fold, quoted
 
-Fit = Literal["same", "other", "unknown"]
+Fit = Literal["same", "other", "unknown", "incomparable"]
 
 _IDS = frozenset(map(fold, ID_COLUMNS))
 
@@ -64,7 +65,12 @@ def add_column_like(
         human = _human(sheet, column_id)
         spec = _spec_rating(sheet, human, rated)
         name = f"{human.name}_{sheet.column(rated.column).name}" if rated.column else human.name
-        wanted = PlainColumn(type="thumbs", name=free_name(sheet, name[:190]), judges=human.sources)
+        wanted = PlainColumn(
+            type=human.spec["type"],
+            name=free_name(sheet, name[:190]),
+            judges=human.sources,
+            choices=human.spec.get("choices"),
+        )
         added = insert_plain(connection, sheet, wanted)
         update_column(connection, added.id, spec=spec)
     return get_sheet(workspace, evaluation_id).column(added.id)
@@ -103,6 +109,8 @@ def answered_rows(finder: Finder, sheet: Sheet, human: StoredColumn | None) -> M
 
 def fit(sheet: Sheet, human: StoredColumn, judge: StoredColumn) -> Fit:
     """Say whether a judge scores what people rate. Only "same" gives figures."""
+    if not _is_comparable(human, judge):
+        return "incomparable"
     scored = set(_outputs_scored(human, judge))
     must_be_shown = set(judge.sources)
     if "use" in judge.spec and "output" in judge.spec.get("map", {}):
@@ -120,14 +128,21 @@ def judges_of_several(
     listed = []
     for judge in sheet.of_kind(EVALUATOR):
         outputs, scored = _outputs_read(judge), _outputs_scored(human, judge)
-        if len(outputs) > 1 and set(judge.sources) <= set(human.sources):
+        is_shown = set(judge.sources) <= set(human.sources)
+        if len(outputs) > 1 and is_shown and _is_comparable(human, judge):
             columns = [column for column in sheet.sources_of(judge) if column.name in outputs]
             listed.append((judge, columns, scored[0] if len(scored) == 1 else None))
     return listed
 
 
+def labels_of_judges(sheet: Sheet) -> dict[str, tuple[str, ...]]:
+    """Return the choices of each label judge, by its name."""
+    scales = {judge.name: grading(judge)[0] for judge in sheet.of_kind(EVALUATOR)}
+    return {name: scale.labels for name, scale in scales.items() if scale.labels}
+
+
 def _human(sheet: Sheet, column_id: int) -> StoredColumn:
-    human = thumbs_column(sheet, column_id)
+    human = verdict_column(sheet, column_id)
     assert human is not None
     return human
 
@@ -139,6 +154,15 @@ def _spec_rating(sheet: Sheet, human: StoredColumn, rated: Rated) -> dict[str, o
             "Choose one of these."
         )
     return human.spec | {"rates": rated.column, "rated_since": time.time()}
+
+
+def _is_comparable(human: StoredColumn, judge: StoredColumn) -> bool:
+    """Thumbs check a judge's passes. Labels check a judge that gives some of the same labels."""
+    scale = grading(judge)[0]
+    if is_thumbs(human):
+        return scale.has_pass_rule
+    choices = {label_key(choice) for choice in human.spec["choices"]}
+    return any(label_key(label) in choices for label in scale.labels)
 
 
 def _outputs_read(judge: StoredColumn) -> list[str]:

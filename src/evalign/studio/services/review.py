@@ -9,22 +9,21 @@ from typing import Any
 from evalign.core.errors import NotFoundError, found
 from evalign.core.inputs import Count, Id, Input
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, Evaluation, StoredColumn
-from evalign.store.grid import State
 from evalign.studio.services.cells import Row, read_rows
 from evalign.studio.services.columns import PlainColumn, free_name, insert_plain
 from evalign.studio.services.evaluations import Sheet, changing, get_sheet, read_contents, reading
-from evalign.studio.services.insights import InsightView
+from evalign.studio.services.insights import InsightView, insights
 from evalign.studio.services.labels import (
     LabelCell,
     LabelForm,
-    is_thumbs,
+    choices_of,
     label_cells,
     restoring_form,
     set_label,
-    thumbs_column,
+    verdict_column,
 )
-from evalign.studio.services.rated import answered_rows, fit
-from evalign.studio.services.views import Finder, grading, passing
+from evalign.studio.services.rated import answered_rows
+from evalign.studio.services.views import Finder
 from evalign.studio.services.workspace import Workspace
 
 _LISTED = 50
@@ -32,7 +31,7 @@ _LISTED = 50
 
 class ReviewPlace(Input):
     human: Id | None = None
-    """The column of thumbs. By default the first."""
+    """The column of thumbs or labels. By default the first."""
     position: Count | None = None
     """In the random order. By default the first row that you have not reviewed."""
     after: Count | None = None
@@ -73,9 +72,9 @@ class Disputes:
 
 
 def prepare_review(workspace: Workspace, evaluation_id: int) -> StoredColumn:
-    """Add columns for thumbs and comments, unless there is one for thumbs."""
+    """Add columns for thumbs and comments, unless there is one for thumbs or labels."""
     with changing(workspace, evaluation_id) as (connection, sheet):
-        if column := thumbs_column(sheet, None):
+        if column := verdict_column(sheet, None):
             return column
         thumbs = PlainColumn(type="thumbs", name=free_name(sheet, "human"))
         column = insert_plain(connection, sheet, thumbs)
@@ -112,7 +111,7 @@ def review_step(
         }
         feedback = {}
         for column in sheet.of_kind(FEEDBACK):
-            if column == human or not is_thumbs(column):
+            if column == human or not choices_of(column):
                 cell = label_cells(connection, sheet, column, [row])[row]
                 own_labels = [label for label in cell.labels if label.reviewer == reviewer]
                 feedback[column.id] = LabelCell(own_labels, cell.judged)
@@ -133,29 +132,21 @@ def label_drawn_row(
 
 
 def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Disputes:
+    evaluators = insights(workspace, evaluation_id, view).evaluators
+    nothing: dict[str, Any] = {"n": 0, "disagreements": []}
+    agreements = {each.column.id: each.agreement or nothing for each in evaluators}
     with reading(workspace, evaluation_id) as (connection, sheet):
         human, judges = _human(sheet, view.human), sheet.of_kind(EVALUATOR)
         judge = sheet.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
         judge = found(judge, "evaluator column")
-        finder = Finder(workspace, connection, sheet)
-        in_view = finder.matching(view) & answered_rows(finder, sheet, human)
-        thumbs = {row: cell.verdict() for row, cell in finder.labels(human).items() if in_view[row]}
-        compared, disputed = {}, {}
-        for column in judges:
-            scores = finder.scores(column)
-            passes = passing(grading(column)[1], scores.values)
-            scored = scores.states == State.SCORED
-            both = [row for row, thumb in thumbs.items() if thumb is not None and scored[row]]
-            both = both if fit(sheet, human, column) == "same" else []
-            compared[column.id] = len(both)
-            disputed[column.id] = [row for row in both if passes[row] != thumbs[row]]
-        rows = read_rows(connection, sheet, disputed[judge.id][view.offset :][:_LISTED])
-    counts = {column_id: len(own) for column_id, own in disputed.items()}
-    return Disputes(human, judge, counts, compared[judge.id], rows)
+        own = agreements.get(judge.id, nothing)
+        rows = read_rows(connection, sheet, sorted(own["disagreements"])[view.offset :][:_LISTED])
+    counts = {column_id: len(each["disagreements"]) for column_id, each in agreements.items()}
+    return Disputes(human, judge, counts, own["n"], rows)
 
 
 def _human(sheet: Sheet, column_id: int | None) -> StoredColumn:
-    return found(thumbs_column(sheet, column_id), "column of thumbs")
+    return found(verdict_column(sheet, column_id), "column of thumbs or labels")
 
 
 def _order(workspace: Workspace, evaluation: Evaluation) -> Sequence[int]:

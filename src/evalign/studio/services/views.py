@@ -23,7 +23,7 @@ from evalign.store.grid import RowNumbers, Scores, State
 from evalign.store.runs import cells_written
 from evalign.studio.services import sorting
 from evalign.studio.services.evaluations import Sheet
-from evalign.studio.services.labels import LabelCell, is_thumbs, labelled_cells
+from evalign.studio.services.labels import LabelCell, choices_of, is_thumbs, labelled_cells
 from evalign.studio.services.workspace import Workspace
 
 Mask = NDArray[np.bool_]
@@ -49,6 +49,7 @@ _OF_STATE = ("error", "not_applicable", "stale", "missing")
 _OF_SIZE = ("at_least", "at_most")
 _OF_TEXT = ("contains", "equals", "empty", "filled")
 _OF_THUMBS = ("up", "down", "tied", "empty", "filled")
+_OF_LABELS = ("equals", "tied", "empty", "filled")
 
 _Filter = Annotated[
     str, Field(pattern=rf"^[0-9]{{1,9}}:({'|'.join(TESTS)})(:.*)?$", max_length=500)
@@ -94,7 +95,8 @@ def tests_for(column: StoredColumn) -> tuple[str, ...]:
             return ("equals", *verdicts, *_OF_STATE, "contains")
         return (*verdicts, *_OF_STATE, *_OF_SIZE, "contains")
     if column.kind == FEEDBACK:
-        return (*(_OF_THUMBS if is_thumbs(column) else _OF_TEXT), "stale")
+        of_verdicts = _OF_THUMBS if is_thumbs(column) else _OF_LABELS
+        return (*(of_verdicts if choices_of(column) else _OF_TEXT), "stale")
     return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
 
 
@@ -205,9 +207,10 @@ class Finder:
             scored = np.count_nonzero(~np.isnan(values))
             return np.argsort(values, kind="stable")[:scored].astype(np.int32)
         if column.kind == FEEDBACK:
-            key = _thumbs_order if is_thumbs(column) else lambda cell: sort_key(cell.text)
             cells = self.labels(column)
-            return np.array(sorted(cells, key=lambda row: key(cells[row])), np.int32)
+            return np.array(
+                sorted(cells, key=lambda row: _feedback_order(column, cells[row])), np.int32
+            )
         order, note = self._workspace.remember(
             ("order", column.id),
             self._version(column),
@@ -227,7 +230,9 @@ class Finder:
             return ~self._holds(column, "filled", "")
         if column.kind == FEEDBACK:
             cells = self.labels(column).items()
-            return self._mask([row for row, cell in cells if _label_holds(cell, test, value)])
+            return self._mask(
+                [row for row, cell in cells if _label_holds(column, cell, test, value)]
+            )
         if test == "equals" and column.kind == EVALUATOR:
             return _with_label(self.scores(column), lambda own: label_key(own) == label_key(value))
         if test in (*_OF_TEXT, "reason"):
@@ -284,21 +289,26 @@ def _label_order(label: str) -> Any:
     return (0, int(label)) if label.removeprefix("-").isdecimal() else (1, sort_key(label))
 
 
-def _thumbs_order(cell: LabelCell) -> Any:
-    """Down, tied, up, and then the cells whose thumbs are all stale."""
-    verdict = cell.verdict()
-    return not cell.current, 0.5 if verdict is None else verdict
+def _feedback_order(column: StoredColumn, cell: LabelCell) -> Any:
+    """Thumbs go down, tied, up. Labels go in the order of their choices, then ties. Stale last."""
+    if not (choices := choices_of(column)):
+        return sort_key(cell.text)
+    order = (0, None, 1) if is_thumbs(column) else (*choices, None)
+    return not cell.current, order.index(cell.verdict())
 
 
-def _label_holds(cell: LabelCell, test: str, value: str) -> bool:
+def _label_holds(column: StoredColumn, cell: LabelCell, test: str, value: str) -> bool:
     """Stale labels are found by their text, but give no verdict."""
     if test == "contains":
         return any(grid.holds_words(label.value, value) for label in cell.labels)
+    if test == "equals" and choices_of(column):
+        return isinstance(said := cell.verdict(), str) and label_key(said) == label_key(value)
+    if test == "equals":
+        return any(label.value == value for label in cell.labels)
     return {
         "up": cell.verdict() == 1,
         "down": cell.verdict() == 0,
         "tied": cell.is_tied,
         "filled": bool(cell.labels),
         "stale": cell.current != cell.labels,
-        "equals": any(label.value == value for label in cell.labels),
     }[test]

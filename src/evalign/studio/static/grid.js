@@ -49,14 +49,14 @@ function closePanel() {
   if (hadFocus) cell?.focus();
 }
 
-function giveThumb(button, url) {
-  const value = button.ariaPressed === "true" ? null : Number(button.dataset.thumb);
-  return send("PUT", url, { value, judged: button.closest("td").dataset.judged });
+function giveVerdict(button, url) {
+  const value = button.ariaPressed === "true" ? null : JSON.parse(button.dataset.verdict);
+  return send("PUT", url, { value, judged: button.closest("[data-judged]").dataset.judged });
 }
 
 async function label(place, button, event) {
   if (isRepeat(event)) return;
-  const save = button.dataset.renews ? renewLabel : giveThumb;
+  const save = button.dataset.renews ? renewLabel : giveVerdict;
   await save(button, `/api${pathOf(place, "labels")}`).catch((error) => toast(error.message));
   announce("cells");
 }
@@ -83,15 +83,15 @@ on("focusin", CELL, (cell) => {
   markCells();
 });
 on("click", CELL, (cell, event) => {
-  const button = event.target.closest("[data-thumb], [data-renews]");
+  const button = event.target.closest("[data-verdict], [data-renews]");
   cell.focus();
   if (button) label(placeOf(cell), button, event);
   else act(cell, event.target.closest("[data-does]").dataset.does);
 });
 on("keydown", CELL, (cell, event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const thumb = all("[data-thumb]", cell).find((button) => button.dataset.thumb === event.key);
-  const button = event.key.toLowerCase() === "r" ? one("[data-renews]", cell) : thumb;
+  const verdict = all("[data-verdict]", cell).find((button) => button.dataset.key === event.key);
+  const button = event.key.toLowerCase() === "r" ? one("[data-renews]", cell) : verdict;
   if (button) label(placeOf(cell), button, event);
   else if (event.key in STEPS) move(cell, STEPS[event.key]);
   else if (event.key === "Enter") act(cell, cell.dataset.does);
@@ -100,9 +100,12 @@ on("keydown", CELL, (cell, event) => {
   event.preventDefault();
 });
 on("click", "#panel [data-close]", closePanel);
-on("click", "#panel [data-renews]", (button, event) => {
+on("click", "#panel :is([data-verdict], [data-renews])", (button, event) => {
   cellAt(inspected)?.focus();
   label(inspected, button, event);
+});
+on("click", "[data-sets-choices]", ({ form, dataset }) => {
+  form.elements.choices.value = JSON.parse(dataset.setsChoices).join("\n");
 });
 on("keydown", "body", (_, event) => {
   const isOnTop = !one("dialog[open], .editor, .menu:popover-open");

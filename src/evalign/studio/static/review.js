@@ -57,7 +57,7 @@ async function report(error) {
   for (const { dataset, value } of typed) one(`#review [data-column="${dataset.column}"]`).value = value;
 }
 
-async function perform(key) {
+async function perform({ key, verdict }) {
   const { position } = one("#review").dataset;
   await saveNotes();
   if (key === "z") {
@@ -68,19 +68,19 @@ async function perform(key) {
     return show({ position: last.position });
   }
   const step = { position };
-  if (key !== "s") {
+  if (verdict) {
     const { judged, undo } = one(".review-foot").dataset;
-    await send("PUT", labelUrl(human, position), { value: Number(key), judged });
+    await send("PUT", labelUrl(human, position), { value: JSON.parse(verdict), judged });
     step.undo = () => send("PUT", labelUrl(human, position), JSON.parse(undo));
   }
   history.push(step);
   await show({ after: position });
 }
 
-on("click", "#review button[data-key]", async (button, event) => {
+on("click", "#review button:is([data-key], [data-verdict])", async (button, event) => {
   if (isBusy || (button.dataset.key === "z" ? event.detail > 1 : isRepeat(event))) return;
   isBusy = true;
-  await perform(button.dataset.key).catch(report).finally(() => (isBusy = false));
+  await perform(button.dataset).catch(report).finally(() => (isBusy = false));
 });
 
 on("click", "#review [data-renews]", async (button) => {

@@ -80,6 +80,8 @@ function fitFilterForm({ elements: { column, test, value } }) {
   for (const option of test.options) option.hidden = !offered.includes(option.value);
   if (!offered.includes(test.value)) test.value = offered[0];
   value.disabled = value.parentElement.hidden = !NEEDS_VALUE.includes(test.value);
+  const choices = JSON.parse(column.selectedOptions[0].dataset.choices);
+  value.list.replaceChildren(...choices.map((choice) => new Option(choice)));
   value.placeholder = test.value.startsWith("at_") ? "0.9 or 85%" : "";
 }
 
