@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from evalign.api.agreement import agreement
     from evalign.api.comparing import compare
     from evalign.api.eval_result import EvalResult
+    from evalign.api.forgetting import forget
     from evalign.api.score_result import ScoreResult
     from evalign.api.scoring import estimate, estimate_sync, score, score_sync
     from evalign.api.testing import eval, eval_single, eval_single_sync, eval_sync  # noqa: A004
@@ -28,6 +29,7 @@ _HOMES = {
     "api.agreement": ("agreement",),
     "api.comparing": ("compare",),
     "api.eval_result": ("EvalResult",),
+    "api.forgetting": ("forget",),
     "api.score_result": ("ScoreResult",),
     "api.scoring": ("estimate", "estimate_sync", "score", "score_sync"),
     "api.testing": ("eval", "eval_single", "eval_single_sync", "eval_sync"),
@@ -61,6 +63,7 @@ __all__ = [
     "eval_single",
     "eval_single_sync",
     "eval_sync",
+    "forget",
     "read_traces",
     "score",
     "score_sync",

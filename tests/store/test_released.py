@@ -37,7 +37,7 @@ def restore(database, monkeypatch):
 
     def restore(name):
         home = make_home(home_folder())
-        file = home / ("evalign.db" if database == "sqlite" else "source.db")
+        file = home / "evalign.db" if database == "sqlite" else ":memory:"
         with closing(sqlite3.connect(file)) as source:
             source.executescript((RELEASED / f"{name}.sql").read_text(encoding="utf-8"))
             if database == "postgresql":

@@ -140,6 +140,9 @@ ROUTES = {
     "admin": [
         (f"PATCH /api{P}", NAMED),
         f"DELETE /api{P}",
+        f"GET {P}/forget",
+        (f"POST {P}/forget", {"text": "today", "dry_run": True}),
+        (f"POST /api{P}/forget", {"text": "today"}),
         f"DELETE /api{P}/traces?older_than_days=0",
         (f"POST /api{P}/members", {"name": "outsider", "role": "viewer"}),
         (f"PUT /api{P}/members/{{user_id}}", {"role": "admin"}),

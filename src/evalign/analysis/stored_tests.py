@@ -103,11 +103,32 @@ def save_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
     )
     run = TestRun(summary, outcome.source, outcome.cases, store)
     with store.write() as connection:
-        _save_results(connection, outcome.test_run_id, run)
+        save_results(connection, outcome.test_run_id, run)
     return run
 
 
-def _save_results(connection: Connection, test_run_id: int, run: TestRun) -> None:
+def run_without_cases(
+    connection: Connection, store: Store, run_id: int, positions: set[int]
+) -> TestRun | None:
+    """Return a stored run as it would be without some of its cases, or None if none is left."""
+    row = queries.find_run(connection, run_id)
+    kept = (
+        c.position for c in queries.case_rows(connection, run_id) if c.position not in positions
+    )
+    details = (load_case_detail(connection, run_id, position) for position in kept)
+    cases = [detail.record for detail in details if detail]
+    if row is None or not cases:
+        return None
+    was = summary_of(row)
+    base = was.base if was.base not in was.deciding else None
+    notes = ["Some of this run's cases were erased. The figures are over those that are left."]
+    summary = summarize_run(
+        was.name, cases, base, usage=was.usage, notes=notes, stopped=was.stopped, git=was.git
+    )
+    return TestRun(summary, Path(was.name), cases, store)
+
+
+def save_results(connection: Connection, test_run_id: int, run: TestRun) -> None:
     documents = [document(case.case_json) for case in run.cases]
     queries.save_documents(connection, documents)
     cases = [

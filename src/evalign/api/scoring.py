@@ -8,14 +8,14 @@ from sqlalchemy import Connection
 
 from evalign.analysis.summaries import stored_copies, summarize_column
 from evalign.api.score_result import ScoreEstimate, ScoreResult
-from evalign.core.errors import InputError
+from evalign.core.errors import InputError, found
 from evalign.core.sync import sync_twin
 from evalign.runs.scoring.definitions import Plan
 from evalign.runs.scoring.estimates import estimate_table
 from evalign.runs.scoring.job import Evaluator, ScoreJob, ScoreOptions, open_job
 from evalign.runs.supervisor import Progress
 from evalign.store.entries import read_entries
-from evalign.store.evaluations import columns_of
+from evalign.store.evaluations import columns_of, get_evaluation
 from evalign.store.results import earlier_origins
 from evalign.store.runs import get_run, latest_run
 from evalign.tables.cell_values import read_keys
@@ -73,37 +73,37 @@ def _result(connection: Connection, job: ScoreJob, run_id: int, plan: Plan) -> S
     if run is None:
         raise InputError("The evaluation was deleted while it was being scored. Score again.")
     stored = {column.name: column for column in columns_of(connection, plan.evaluation_id)}
+    evaluation = found(get_evaluation(connection, plan.evaluation_id), "evaluation")
+    row_count = min(job.rows.count, evaluation.row_count)  # Rows may have been forgotten.
 
     def labels(name: str | None) -> list[Hashable] | None:
         if not name:
             return None
-        cells = read_entries(connection, stored[name].id, range(job.rows.count))
-        return [*read_keys([cells.get(row) for row in range(job.rows.count)])]
+        cells = read_entries(connection, stored[name].id, range(row_count))
+        return [*read_keys([cells.get(row) for row in range(row_count)])]
 
     groups, by = labels(job.group), labels(job.by)
     notes = [*job.notes, *job.models.notes, *run.notes]
     if groups is None:
         used = [stored[name] for name in job.rows.table.columns]
         used += [column.stored for column in plan.columns]
-        copies = stored_copies(connection, used, job.rows.count)
+        copies = stored_copies(connection, used, row_count)
         groups = copies.cases
         notes += [copies.note] if copies.note else []
     summaries = [
-        summarize_column(
-            connection, c.stored, job.rows.count, model=c.bound.model, groups=groups, by=by
-        )
+        summarize_column(connection, c.stored, row_count, model=c.bound.model, groups=groups, by=by)
         for c in plan.columns
     ]
     given = {column.name: column.given_name for column in job.columns}
     kept = run.failures.kept if run.failures else 0
-    has_reused = run.total - kept < job.rows.count * len(plan.columns)
+    has_reused = run.total - kept < row_count * len(plan.columns)
     origins = {
         given[c.stored.name]: earlier_origins(connection, c.stored.id, run.id)
         for c in (plan.columns if has_reused else ())
     }
     return ScoreResult(
         name=job.rows.table.name,
-        row_count=job.rows.count,
+        row_count=row_count,
         evaluators={given[column.name]: column for column in summaries if column.scale},
         generated={given[column.name]: column for column in summaries if not column.scale},
         notes=[*dict.fromkeys(notes)],

@@ -178,7 +178,9 @@ def prune_dataset(connection: Connection, dataset_id: int) -> None:
 
 def _cells(dataset_id: int, first_row: int, rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
     return [
-        (dataset_id, position, number, *encode(value))
+        (dataset_id, position, number, False, value)  # Most cells are text, which needs no call.
+        if type(value) is str
+        else (dataset_id, position, number, *encode(value))
         for position, values in enumerate(zip(*rows, strict=True))
         for number, value in enumerate(values, first_row)
         if value is not None

@@ -75,6 +75,11 @@ def embedded_url(home: Path) -> URL:
     return URL.create("sqlite", database=str(home / _DATABASE_FILE))
 
 
+def has_store() -> bool:
+    """Tell whether the environment names a database, or the embedded store has been made."""
+    return bool(os.environ.get("EVALIGN_DATABASE_URL")) or (home_folder() / _DATABASE_FILE).exists()
+
+
 def database_url(given: str | URL | None, home: Path) -> URL:
     chosen = given or os.environ.get("EVALIGN_DATABASE_URL")
     if not chosen:

@@ -1,0 +1,279 @@
+"""`forget`: erasing data from the store and its folder."""
+
+import re
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from io import TextIOWrapper
+from pathlib import Path
+from typing import IO, Any
+
+from sqlalchemy import Connection
+
+from evalign.core.errors import InputError
+from evalign.core.jsontext import as_text
+from evalign.core.remedies import option
+from evalign.core.text import counted
+from evalign.core.textsearch import TextSearch
+from evalign.store.database import Store, open_store
+from evalign.store.engines import has_store, home_folder
+from evalign.store.forgetting import erasing, finding
+from evalign.store.forgetting.finding import Scope
+from evalign.store.owners import Owner, add_owner
+from evalign.store.projects import find_named
+from evalign.store.test_runs import delete_run
+from evalign.tables.reading import open_table
+
+_NOUNS = {
+    "evaluations": "whole evaluation",
+    "rows": "row",
+    "results": "result",
+    "labels": "label",
+    "traces": "live trace",
+    "test_runs": "whole test run",
+    "test_cases": "tested case",
+    "test_documents": "test document",
+    "calls": "model call",
+    "embeddings": "embedding",
+    "files": "file",
+}
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_CHUNK_CHARACTERS, _OVERLAP = 1 << 22, 1 << 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    """What `forget` erased, or in a dry run would erase. It never repeats what was searched for."""
+
+    by: str
+    """`text`, `attribute` or `age`."""
+    dry_run: bool
+    time: str
+    erased: dict[str, int]
+    """How many there were of each kind, such as `rows`, `traces` and `calls`."""
+    replaced: int
+    """In how many names, messages and definitions the text was replaced by FORGOTTEN."""
+    stopped_runs: int
+    left_in: list[str]
+    """The kinds of setting that still hold the text. A person has to rename or delete those."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (any(self.erased.values()) or self.replaced or self.stopped_runs)
+
+    @property
+    def sentences(self) -> list[str]:
+        erase, replace, stop = (
+            ("Would erase", "Would replace", "Would stop")
+            if self.dry_run
+            else ("Erased", "Replaced", "Stopped")
+        )
+        parts = [counted(count, _NOUNS[kind]) for kind, count in self.erased.items() if count]
+        said = [f"{erase} {', '.join(parts)}."] if parts else []
+        if self.replaced:
+            places = counted(self.replaced, "name or definition", "names or definitions")
+            said.append(f"{replace} the text in {places}.")
+        if self.stopped_runs:
+            said.append(f"{stop} {counted(self.stopped_runs, 'run')} under way.")
+        said = said or ["Nothing was found to erase."]
+        if self.left_in:
+            said.append(
+                f"The text stays in the names or settings of {', '.join(self.left_in)}. "
+                "Rename or delete those in the studio, and then forget it again."
+            )
+        return said
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def forget(
+    *,
+    text: str | None = None,
+    where: Mapping[str, object] | None = None,
+    older_than: str | timedelta | None = None,
+    project: str | None = None,
+    dry_run: bool = False,
+) -> Receipt:
+    """Erase data from the store for good. Give exactly one of `text`, `where` and `older_than`.
+
+    Args:
+        text: Erase all that holds this text, in any letter case or encoding.
+        where: One name and value. Erase the rows with this cell and the traces with this attribute.
+        older_than: Erase all that is older, such as "30d" or "12h".
+        project: The name of the only project to look in. By default, all are searched.
+        dry_run: Only count what would be erased.
+
+    Example:
+        >>> print(evalign.forget(text="anna@example.com", dry_run=True))
+        Would erase 1 row, 2 results, 2 model calls.
+    """
+    if not has_store():
+        raise InputError(
+            f"There is no store in {home_folder()}. Run this in the folder that holds .evalign, "
+            "or set EVALIGN_HOME."
+        )
+    with open_store() as store:
+        scope = Scope()
+        if project is not None:
+            with store.read() as connection:
+                scope = Scope(find_named(connection, project))
+            if scope.project_id is None:
+                raise InputError(f"There is no project named '{project}' in {store.location}.")
+        return forget_in(store, scope, text, where, older_than, dry_run=dry_run)
+
+
+def forget_in(
+    store: Store,
+    scope: Scope,
+    text: str | None,
+    where: Mapping[str, object] | None,
+    older_than: str | timedelta | None,
+    *,
+    dry_run: bool,
+) -> Receipt:
+    """Do what `forget` does, within a scope."""
+    if [text, where, older_than].count(None) != 2:
+        names = [option(name) for name in ("text", "where", "older_than")]
+        raise InputError(f"Give exactly one of {names[0]}, {names[1]} and {names[2]}.")
+    attribute = None if where is None else _one_attribute(where)
+    moment = None if older_than is None else time.time() - _seconds(older_than)
+    search = None if text is None else TextSearch(text)
+    in_files = TextSearch(attribute[1], whole=True) if attribute else search
+    files = [path for path in _kept_files(store.home, scope) if _is_to_go(path, in_files, moment)]
+    # A dry run does the same and takes it back, so its counts cannot differ from the real ones.
+    with store.write() as connection, connection.begin_nested() as changes:
+        erasing.keep_writers_out(connection)
+        before = erasing.count_stored(connection)
+        if search:
+            found = finding.find_text(connection, scope, search)
+        elif attribute:
+            found = finding.find_attribute(connection, scope, *attribute)
+        else:
+            assert moment is not None
+            found = finding.find_older(connection, scope, moment)
+            erasing.erase_old_leftovers(connection, scope, moment)
+        for run_id, positions in erasing.cases_to_erase(connection, scope, found).items():
+            _erase_cases(connection, store, run_id, positions)
+        changed = erasing.erase(connection, scope, found)
+        counts = {kind: before[kind] - n for kind, n in erasing.count_stored(connection).items()}
+        counts |= {"traces": sum(map(len, found.traces.values())), "files": len(files)}
+        receipt = Receipt(
+            by="text" if search else "attribute" if attribute else "age",
+            dry_run=dry_run,
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            erased={kind: counts[kind] for kind in _NOUNS},
+            replaced=erasing.replace_in_settings(connection, scope, search) if search else 0,
+            stopped_runs=erasing.stop_runs(connection, scope, changed, tests=search is not None),
+            left_in=erasing.settings_still_holding(connection, scope, search) if search else [],
+        )
+        if dry_run:
+            changes.rollback()
+    if not dry_run:
+        try:
+            for path in files:
+                _remove(path, store.home)
+        finally:
+            store.wipe_deleted()
+    return receipt
+
+
+def _one_attribute(where: Mapping[str, object]) -> tuple[str, str]:
+    pairs = [(name.strip(), as_text(value).strip()) for name, value in where.items()]
+    if len(pairs) != 1 or not all(pairs[0]):
+        example = option("where", {"user.id": "7"})
+        raise InputError(f"Give one name with its value, as in {example}.")
+    return pairs[0]
+
+
+def _seconds(age: str | timedelta) -> float:
+    if isinstance(age, str) and (
+        match := re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhdw])", age.strip())
+    ):
+        age = timedelta(**{_UNITS[match[2]]: float(match[1])})
+    if not isinstance(age, timedelta) or age < timedelta():
+        raise InputError(
+            f"{option('older_than')} needs a number and a unit, such as 30d. "
+            "The units are s, m, h, d and w."
+        )
+    return age.total_seconds()
+
+
+def _erase_cases(connection: Connection, store: Store, run_id: int, positions: set[int]) -> None:
+    """Take cases out of a test run, and work out its summary from those that stay."""
+    from evalign.analysis.stored_tests import run_without_cases, save_results
+
+    rest = run_without_cases(connection, store, run_id, positions)
+    if rest is None:
+        delete_run(connection, run_id)
+        return
+    erasing.clear_test_results(connection, run_id)
+    add_owner(connection, Owner(test_run_id=run_id))
+    save_results(connection, run_id, rest)
+    erasing.release_replaced_documents(connection, run_id)
+
+
+def _kept_files(home: Path, scope: Scope) -> Iterator[Path]:
+    """Yield the files of uploads that await their import, and the logs and reports of tests."""
+    patterns = [f"uploads/{scope.project_id or '*'}-*/*"]
+    patterns += ["logs/**/*", "tests/**/*"] if scope.includes_shared else []
+    return (path for pattern in patterns for path in home.glob(pattern) if path.is_file())
+
+
+def _is_to_go(path: Path, search: TextSearch | None, moment: float | None) -> bool:
+    try:
+        if search is None:
+            return moment is not None and path.stat().st_mtime < moment
+        return search.is_in(path.name) or _is_in_file(path, search)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be searched: {error.strerror}. Nothing was erased."
+        ) from None
+
+
+def _is_in_file(path: Path, search: TextSearch) -> bool:
+    if _is_in_stream(path.open("rb"), search):
+        return True
+    if path.parent.parent.name != "uploads":
+        return False
+    # An upload may be compressed, or in any encoding.
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as workbook:
+        if any(_is_in_stream(workbook.open(part), search) for part in workbook.namelist()):
+            return True
+    with suppress(InputError):
+        table = open_table(path)
+        return search.is_in(table.headers) or any(map(search.is_in, table.rows()))
+    return False
+
+
+def _is_in_stream(stream: IO[bytes], search: TextSearch) -> bool:
+    with TextIOWrapper(stream, "utf-8", errors="replace") as file:
+        tail = ""
+        while chunk := file.read(_CHUNK_CHARACTERS):
+            if search.is_in(tail + chunk):
+                return True
+            tail = chunk[-_OVERLAP:]
+    return False
+
+
+def _remove(path: Path, home: Path) -> None:
+    try:
+        if path.parent.parent == home / "uploads":
+            shutil.rmtree(path.parent)
+        else:
+            path.unlink()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be erased: {error.strerror}. Delete it yourself."
+        ) from None

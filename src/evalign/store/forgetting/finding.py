@@ -1,0 +1,242 @@
+"""Finding what `forget` is to erase: by text, by attribute or by age. Nothing is changed here."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, true
+
+from evalign.core.jsontext import as_text
+from evalign.core.textsearch import REPLACEMENT, TextSearch
+from evalign.store.entries import decode
+from evalign.store.evaluations import DATA, GENERATED
+from evalign.store.owners import KEYS, Kind, keys_owned
+from evalign.store.schema.calls import calls, system_prompts
+from evalign.store.schema.datasets import datasets, entries, row_keys
+from evalign.store.schema.evaluations import (
+    columns,
+    edits,
+    evaluations,
+    failed_reruns,
+    past_results,
+    results,
+)
+from evalign.store.schema.labels import labels
+from evalign.store.schema.live_traces import live_spans, live_traces
+from evalign.store.schema.owners import owners
+from evalign.store.schema.test_runs import test_cases, test_documents, test_runs
+
+_ROWS_AT_ONCE = 200
+_TRACE_ID_COLUMNS = ("id", "trace_id")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where to forget: in one project, or with None in all of them."""
+
+    project_id: int | None = None
+    includes_shared: bool = True
+    """Whether to include what belongs to no project, such as global evaluators and logs."""
+
+    def of(self, table: Table) -> ColumnElement[bool]:
+        """Return the condition for the rows of a table that has a project."""
+        if self.project_id is None:
+            return true()
+        own: ColumnElement[bool] = table.c.project_id == self.project_id
+        return own | table.c.project_id.is_(None) if self.includes_shared else own
+
+    def has_column(self, column_id: ColumnElement[int]) -> ColumnElement[bool]:
+        own = select(columns.c.id).select_from(columns.join(evaluations))
+        return column_id.in_(own.where(self.of(evaluations)))
+
+    def has_dataset(self, dataset_id: ColumnElement[int]) -> ColumnElement[bool]:
+        return dataset_id.in_(select(datasets.c.id).where(self.of(datasets)))
+
+    def has_item(self, kind: Kind) -> ColumnElement[bool]:
+        if self.project_id is None:
+            return true()
+        return KEYS[kind].in_(keys_owned(self.of(owners), kind))
+
+
+def _sets() -> defaultdict[Any, set[Any]]:
+    return defaultdict(set)
+
+
+@dataclass
+class Found:
+    dataset_rows: defaultdict[int, set[int]] = field(default_factory=_sets)
+    """By dataset: rows that go from every evaluation."""
+    own_rows: defaultdict[int, set[int]] = field(default_factory=_sets)
+    """By evaluation: rows that go from it alone."""
+    cells: list[tuple[Table, dict[str, Any]]] = field(default_factory=list)
+    """Single results and labels, each with the values that identify it."""
+    evaluations: set[int] = field(default_factory=set)
+    traces: defaultdict[int, set[str]] = field(default_factory=_sets)
+    """By project."""
+    test_runs: set[int] = field(default_factory=set)
+    items: defaultdict[Kind, set[str]] = field(default_factory=_sets)
+    """The keys of calls and test documents."""
+    cases: defaultdict[int, set[int]] = field(default_factory=_sets)
+    """By test run: the positions of cases whose name or path holds the text."""
+
+
+def find_text(connection: Connection, scope: Scope, search: TextSearch) -> Found:
+    """A row goes if its data holds the text. A result or label that holds it goes by itself."""
+    found = Found()
+
+    def holding(query: Select[Any], *texts: ColumnElement[Any]) -> Iterator[Any]:
+        width = len(texts)
+        rows = scan(connection, query.add_columns(*texts))
+        return (row for row in rows if any(map(search.is_in, row[-width:])))
+
+    for table, text in ((entries, entries.c.text), (row_keys, row_keys.c["key"])):
+        query = select(table.c.dataset_id, table.c.row).where(scope.has_dataset(table.c.dataset_id))
+        for dataset_id, row, _ in holding(query, text):
+            found.dataset_rows[dataset_id].add(row)
+    edited = select(columns.c.evaluation_id, edits.c.row).select_from(edits.join(columns))
+    for evaluation_id, row, _ in holding(
+        edited.where(scope.has_column(edits.c.column_id)), edits.c.text
+    ):
+        found.own_rows[evaluation_id].add(row)
+    in_results = ("text", "reason", "label", "details")
+    for table, identity, names in (
+        (results, "run_id", in_results),
+        (past_results, "run_id", in_results),
+        (failed_reruns, "run_id", ("reason",)),
+        (labels, "reviewer", ("value", "judged")),
+    ):
+        key = ("column_id", "row", identity)
+        query = select(*table.c[key]).where(scope.has_column(table.c.column_id))
+        found.cells += [
+            (table, dict(zip(key, cell, strict=False))) for cell in holding(query, *table.c[names])
+        ]
+    prompts = [row[0] for row in holding(select(system_prompts.c["key"]), system_prompts.c.text)]
+    own_calls = select(calls.c["key"]).where(scope.has_item("call"))
+    found.items["call"] = {
+        *(row[0] for row in holding(own_calls, calls.c.user_prompt, calls.c.reply)),
+        *connection.scalars(own_calls.where(calls.c.system_key.in_(prompts))),
+    }
+    documents = select(test_documents.c.id).where(scope.has_item("document"))
+    for key, body in holding(documents, test_documents.c.body):
+        if search.is_in(json.loads(body)):
+            found.items["document"].add(key)
+    cases = select(test_cases.c.run_id, test_cases.c.position).select_from(
+        test_cases.join(test_runs)
+    )
+    for run_id, position, overview in holding(
+        cases.where(scope.of(test_runs)), test_cases.c.overview
+    ):
+        if search.is_in([overview["datapoint"], overview["path"]]):
+            found.cases[run_id].add(position)
+
+    def is_in_span(span: dict[str, Any]) -> bool:
+        # Times and ids have many digits, which would match a short number by chance.
+        ids = [span["trace_id"], span["span_id"]]
+        said = [span[name] for name in ("service", "name", "attributes", "events", "error")]
+        return search.is_in(said) or any(search.removed_from(each) == REPLACEMENT for each in ids)
+
+    _find_traces(connection, scope, found, search, is_in_span)
+    return found
+
+
+def find_attribute(connection: Connection, scope: Scope, name: str, value: str) -> Found:
+    """Find the traces with this attribute, the rows made from them, and rows with this cell."""
+    found = Found()
+
+    def is_in_span(span: dict[str, Any]) -> bool:
+        holders = [
+            {"service.name": span["service"], "trace_id": span["trace_id"]},
+            span["attributes"],
+        ]
+        holders += [event.get("attributes") for event in span["events"]]
+        return any(value in _values_at(holder, name) for holder in holders)
+
+    _find_traces(connection, scope, found, TextSearch(value, whole=True), is_in_span)
+    trace_ids = set().union(*found.traces.values())
+
+    def rows_of(table: Table, column: str, *place: ColumnElement[bool]) -> Iterator[int]:
+        is_named = name == column or name.startswith(f"{column}.")
+        ids = trace_ids if column in _TRACE_ID_COLUMNS else ()
+        query = select(table.c.row, table.c.is_json, table.c.text).where(*place)
+        for row, is_json, text in scan(connection, query) if is_named or ids else ():
+            if text in ids or value in _values_at({column: decode(is_json, text)}, name):
+                yield row
+
+    for dataset in connection.execute(select(datasets).where(scope.of(datasets))).all():
+        for position, column in enumerate(dataset.column_names):
+            place = entries.c.dataset_id == dataset.id, entries.c.position == position
+            found.dataset_rows[dataset.id].update(rows_of(entries, column, *place))
+    readable = select(columns, evaluations.c.dataset_id).select_from(columns.join(evaluations))
+    readable = readable.where(scope.of(evaluations), columns.c.kind.in_((DATA, GENERATED)))
+    for each in connection.execute(readable).all():
+        own = found.own_rows[each.evaluation_id]
+        for table in (edits,) if each.kind == DATA else (results, past_results):
+            own.update(rows_of(table, each.name, table.c.column_id == each.id))
+        if each.position is not None and each.header is None:  # It has been renamed.
+            place = entries.c.dataset_id == each.dataset_id, entries.c.position == each.position
+            own.update(rows_of(entries, each.name, *place))
+    return found
+
+
+def find_older(connection: Connection, scope: Scope, moment: float) -> Found:
+    """Of an old evaluation, only the rows that were appended since `moment` stay."""
+    found = Found()
+    first_new = select(func.min(row_keys.c.row)).where(
+        row_keys.c.dataset_id == evaluations.c.dataset_id,
+        row_keys.c.row < evaluations.c.row_count,
+        row_keys.c.appended_at >= moment,
+    )
+    old = select(evaluations.c.id, first_new.scalar_subquery()).where(
+        scope.of(evaluations), evaluations.c.created_at < moment
+    )
+    for evaluation_id, first in connection.execute(old):
+        if first is None:
+            found.evaluations.add(evaluation_id)
+        else:
+            found.own_rows[evaluation_id].update(range(first))
+    tests = select(test_runs.c.id).where(scope.of(test_runs), test_runs.c.created_at < moment)
+    found.test_runs.update(connection.scalars(tests))
+    traces = select(live_traces.c.project_id, live_traces.c.trace_id).where(
+        scope.of(live_traces), live_traces.c.ended < max(0, int(moment * 1e9))
+    )
+    for project_id, trace_id in connection.execute(traces):
+        found.traces[project_id].add(trace_id)
+    return found
+
+
+def scan(connection: Connection, query: Select[Any]) -> Iterator[Any]:
+    """Yield a query's rows in bounded memory."""
+    with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
+        yield from rows
+
+
+def _find_traces(
+    connection: Connection,
+    scope: Scope,
+    found: Found,
+    search: TextSearch,
+    is_wanted: Callable[[dict[str, Any]], bool],
+) -> None:
+    """Only the spans that hold the searched text anywhere are parsed and shown to `is_wanted`."""
+    query = select(*live_spans.c["project_id", "trace_id", "service", "body"])
+    for project_id, trace_id, service, body in scan(connection, query.where(scope.of(live_spans))):
+        if search.is_in((service, body)) and is_wanted(json.loads(body) | {"service": service}):
+            found.traces[project_id].add(trace_id)
+
+
+def _values_at(holder: Any, path: str) -> Iterator[str]:
+    """Yield what a mapping has under a name such as `user.id`, be it flat, nested or JSON text."""
+    if isinstance(holder, str) and holder.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            holder = json.loads(holder)
+    for name, item in holder.items() if isinstance(holder, dict) else ():
+        if name == path:
+            for each in item if isinstance(item, list) else [item]:
+                is_whole = isinstance(each, float) and each.is_integer()
+                yield as_text(int(each) if is_whole else each).strip()
+                yield as_text(each)
+        elif path.startswith(f"{name}."):
+            yield from _values_at(item, path[len(name) + 1 :])
