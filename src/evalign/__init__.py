@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from evalign.core import __version__ as __version__
 from evalign.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from evalign import stats
     from evalign.api.agreement import agreement
     from evalign.api.comparing import compare
-    from evalign.api.eval_result import EvalResult
     from evalign.api.forgetting import forget
-    from evalign.api.score_result import ScoreResult
-    from evalign.api.scoring import estimate, estimate_sync, score, score_sync
-    from evalign.api.testing import eval, eval_single, eval_single_sync, eval_sync  # noqa: A004
+    from evalign.api.scoring import ScoreResult, estimate, estimate_sync, score, score_sync
+    from evalign.api.testing import EvalResult, eval, eval_single, eval_single_sync, eval_sync  # noqa: A004
     from evalign.api.validation import validate_test_case
     from evalign.cases.schema import Condition, TestCase, TestNode
     from evalign.core.errors import EvalignError, InputError
@@ -22,17 +21,13 @@ if TYPE_CHECKING:
     from evalign.targets.recording.semaphores import semaphore_decorator
     from evalign.traces.reading import read_traces
 
-__version__ = "0.1.0"
-
 # Loaded on first use, so that importing the package costs next to nothing.
 _HOMES = {
     "api.agreement": ("agreement",),
     "api.comparing": ("compare",),
-    "api.eval_result": ("EvalResult",),
     "api.forgetting": ("forget",),
-    "api.score_result": ("ScoreResult",),
-    "api.scoring": ("estimate", "estimate_sync", "score", "score_sync"),
-    "api.testing": ("eval", "eval_single", "eval_single_sync", "eval_sync"),
+    "api.scoring": ("ScoreResult", "estimate", "estimate_sync", "score", "score_sync"),
+    "api.testing": ("EvalResult", "eval", "eval_single", "eval_single_sync", "eval_sync"),
     "api.validation": ("validate_test_case",),
     "cases.schema": ("Condition", "TestCase", "TestNode"),
     "core.errors": ("EvalignError", "InputError"),

@@ -142,7 +142,7 @@ class Cases:
         from evalign.api.validation import known_functions, load_functions
         from evalign.core.sync import run_sync
         from evalign.providers.settings import ModelOptions
-        from evalign.runs.testing.schedule import Schedule
+        from evalign.runs.testing.engine import Schedule
         from evalign.runs.testing.suite import Suite
         from evalign.store.database import open_store
         from evalign.targets.agents.folders import enter

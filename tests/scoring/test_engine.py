@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from evalign.runs.scoring.datasets import prepare_run
-from evalign.runs.scoring.engine import Engine
+from evalign.runs.scoring.engine import ScoringEngine
 from evalign.runs.scoring.job import open_job
 from evalign.runs.service import finishing
 from evalign.store.entries import write_entry
@@ -33,8 +33,8 @@ def run_while(server, store):
 
             server.script = script
             async with finishing(store, run):
-                await Engine(store, run, plan, range(rows), ready.setup).compute(range(rows))
-        return await store.reading(get_run, run.id), plan.columns[0].stored.id
+                await ScoringEngine(store, run, plan, range(rows), ready.setup).compute(range(rows))
+        return await store.reading(get_run, run.id), plan.stored[plan.columns[0]].id
 
     return score
 
@@ -53,7 +53,7 @@ async def test_a_result_for_text_that_was_edited_meanwhile_arrives_stale(run_whi
 async def test_results_of_a_definition_that_was_edited_meanwhile_arrive_stale(run_while, store):
     def redefine(connection, run, plan):
         record_edit(connection, run.evaluation_id)
-        update_column(connection, plan.columns[0].stored.id, fingerprint="another")
+        update_column(connection, plan.stored[plan.columns[0]].id, fingerprint="another")
 
     _, column_id = await run_while(redefine)
     counted = await store.reading(tally, column_id)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats as scipy
 
+from evalign.stats.comparisons import PassTest
 from evalign.stats.distributions import beta_quantile, sign_p_value, t_critical, t_p_value
-from evalign.stats.paired import PassTest
 
 
 @pytest.mark.parametrize("a", [0.02, 0.5, 1, 3.3, 70, 150_000])

@@ -12,7 +12,7 @@ from scipy import stats as scipy
 
 from benchmarks.statistics import KINDS, mean_coverage, share
 from evalign import InputError, stats
-from evalign.reports import wording
+from evalign.reports import page
 from evalign.stats import words
 
 
@@ -86,7 +86,7 @@ def test_unscored_rows_give_a_worst_and_best_case():
     assert (found.scored, found.mean, found.pass_rate) == (8, 4.25, 0.75)
     assert found.mean_range == pytest.approx((3.6, 4.4))
     assert found.pass_range == pytest.approx((0.6, 0.8))
-    assert wording.unscored_text(found) == (
+    assert page.unscored_text(found) == (
         "Depending on the 2 unscored rows, the pass rate could be 60% to 80% "
         "and the mean could be 3.60 to 4.40."
     )

@@ -8,12 +8,12 @@ import pytest
 
 import evalign
 from evalign import stats
-from evalign.analysis.grading import GRADING_SUFFIXES, grading_cells
+from evalign.analysis.grading import grading_cells
 from evalign.analysis.scores import summarize_scores
 from evalign.evaluators import registry
 from evalign.evaluators.base import NamedEvaluator
 from evalign.evaluators.scales import Scale
-from evalign.evaluators.score import scored
+from evalign.evaluators.score import GRADING_SUFFIXES, scored
 
 INTENT = Scale("label", labels=("refund", "exchange", "other"), passing=("refund", "exchange"))
 COUNTS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from evalign.runs.service import work_on
-from evalign.runs.stops import stop_asked
+from evalign.runs.supervisor import stop_asked
 from evalign.store.runs import end_run
 from evalign.store.schema import whole_schema
 from tests.support.team import (

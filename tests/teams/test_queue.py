@@ -16,8 +16,7 @@ from sqlalchemy import text
 import evalign
 from evalign.core.errors import InputError
 from evalign.runs.queue.dispatch import split_rows
-from evalign.runs.queue.heartbeat import Heartbeat, send_heartbeat
-from evalign.runs.queue.limits import DistributedLimiter, QuotaLease
+from evalign.runs.queue.heartbeat import DistributedLimiter, Heartbeat, QuotaLease, send_heartbeat
 from evalign.runs.queue.session import WorkerContext, WorkerSession
 from evalign.store import queue_jobs, queue_setup
 from evalign.store.database import open_store
@@ -145,7 +144,7 @@ async def test_cancelling_with_no_worker_leaves_nothing_queued(shared, waiting):
 
 
 async def test_a_worker_that_waits_its_turn_still_counts_as_a_sharer(monkeypatch):
-    monkeypatch.setattr("evalign.runs.queue.limits._LINGER_SECONDS", -1)
+    monkeypatch.setattr("evalign.runs.queue.heartbeat._LINGER_SECONDS", -1)
     gate = DistributedLimiter(asyncio.Semaphore(1), None)
     await gate.enter("slow judge", None)
     gate.leave("slow judge")

@@ -6,8 +6,7 @@ import pytest
 
 import evalign
 from evalign.analysis.stored_tests import load_case_detail, load_overviews, summary_of
-from evalign.reports.testing.html import macros
-from evalign.reports.testing.panels import case_view
+from evalign.reports.testing.html import case_view, macros
 from evalign.store.projects import default_project
 from evalign.store.test_runs import delete_run, find_run, list_runs
 

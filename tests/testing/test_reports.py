@@ -6,8 +6,7 @@ import pytest
 import evalign
 from evalign.cases.results import CaseResult, Match
 from evalign.reports.testing import html
-from evalign.reports.testing.drawing import draw
-from evalign.reports.testing.panels import mark_differences
+from evalign.reports.testing.html import draw, mark_differences
 from evalign.traces.steps import Step, Trace
 
 HOSTILE = "=1+1 <script>alert(1)</script> [bold]|`x` ![](http://h/) \x1b[2J\x00\ud800"

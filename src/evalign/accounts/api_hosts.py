@@ -1,18 +1,24 @@
 """The hosts that a team's API columns may call, and the secrets that their headers may name."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, SecretStr
+from sqlalchemy import Connection
 from yarl import URL
 
-from evalign.accounts.keys import seal
+from evalign.accounts.keys import seal, unseal
 from evalign.core.errors import InputError, NotFoundError, found
 from evalign.core.inputs import Input
+from evalign.evaluators.base import ColumnSpec
 from evalign.providers.endpoints import SHORTEST_SECRET
 from evalign.store import api_hosts as queries
+from evalign.store.api_hosts import allowed_origins, stored_secrets
 from evalign.store.database import Store, unique_name
+from evalign.targets.http import ApiPolicy
 
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 
@@ -91,3 +97,33 @@ def _origin(address: str) -> str:
         "Write one host, such as api.example.com or http://app.internal:8000, with no path or "
         "wildcard. Allowing a host allows every path on it."
     )
+
+
+def team_policy(connection: Connection, home: Path, specs: Iterable[ColumnSpec]) -> ApiPolicy:
+    """Check each column, and return a policy that allows what they need."""
+    origins = allowed_origins(connection)
+    stored = {(origins.get(s.host_id), s.name): s.sealed_value for s in stored_secrets(connection)}
+    hosts, secrets = [], {}
+    for spec in specs:
+        if (origin := spec.origin) is None:
+            continue
+        if origin not in origins.values():
+            raise InputError(
+                f"{spec.name}: API columns may not call {origin}. An instance admin can allow it "
+                "on the API hosts page."
+            )
+        hosts.append(URL(origin).host or "")
+        for name in spec.secret_names:
+            if (origin, name) not in stored:
+                raise InputError(
+                    f"{spec.name}: there is no secret {name} for {origin}. An instance admin can "
+                    "add it on the API hosts page."
+                )
+            value = unseal(home, stored[origin, name], origin)
+            if value is None:
+                raise InputError(
+                    f"{spec.name}: the secret {name} was saved under another EVALIGN_SECRET_KEY. "
+                    "Set that key, or enter the secret again on the API hosts page."
+                )
+            secrets[name] = value
+    return ApiPolicy(hosts=hosts, secrets=secrets)

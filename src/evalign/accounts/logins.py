@@ -1,22 +1,24 @@
-"""Logging in and out, and finding whose session or token a secret is."""
+"""Login sessions and API tokens. The secret of each is shown once and kept only as a hash."""
 
 import ipaddress
 import math
 import secrets
 import time
 from dataclasses import dataclass
+from typing import Annotated
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 from sqlalchemy import Connection
 
 from evalign.accounts.passwords import folded_name, hash_new_password, hash_secret, is_right
 from evalign.accounts.users import UserName
-from evalign.core.errors import InputError
-from evalign.core.inputs import Input
+from evalign.core.errors import InputError, NotFoundError
+from evalign.core.inputs import Id, Input, Named
 from evalign.core.text import counted
 from evalign.store import accounts, credentials
+from evalign.store import credentials as queries
 from evalign.store.accounts import RoleName, User
-from evalign.store.credentials import Attempt, Token
+from evalign.store.credentials import LoginAttempt, Token
 from evalign.store.database import Store
 
 SESSION_SECONDS = 14 * 86400
@@ -112,7 +114,7 @@ def _identity(connection: Connection, user_id: int, token: Token | None = None) 
 
 def _verified_hash(store: Store, name: str, password: SecretStr, client: str) -> str:
     """Unknown names are counted and answered like known ones."""
-    attempt = Attempt(hash_secret(name), _network_of(client), time.time())
+    attempt = LoginAttempt(hash_secret(name), _network_of(client), time.time())
     # Counted before it is checked, so that guesses sent at once cannot outrun the count.
     with store.write() as connection:
         accounts.lock_accounts(connection)
@@ -126,7 +128,7 @@ def _verified_hash(store: Store, name: str, password: SecretStr, client: str) ->
     return hashed
 
 
-def _check_allowed(attempt: Attempt, earlier: list[Attempt]) -> None:
+def _check_allowed(attempt: LoginAttempt, earlier: list[LoginAttempt]) -> None:
     on_name = [each for each in earlier if each.name_hash == attempt.name_hash]
     counts = (
         ([each for each in on_name if each.client == attempt.client], MOST_PER_NAME_AND_CLIENT),
@@ -163,3 +165,41 @@ def _start_session(connection: Connection, user: User) -> str:
     secret = secrets.token_urlsafe(32)
     credentials.insert_session(connection, hash_secret(secret), user.id, SESSION_SECONDS)
     return secret
+
+
+class NewToken(Named):
+    project_id: Id | None = None
+    """With a project, the token can do nothing but send traces to it."""
+    days: Annotated[int, Field(ge=1, le=3650)] | None = None
+    """By default it lasts until it is revoked."""
+
+
+@dataclass(frozen=True)
+class IssuedToken:
+    id: int
+    secret: str
+
+
+def list_tokens(store: Store, user_id: int) -> list[Token]:
+    with store.read() as connection:
+        return queries.find_tokens(connection, user_id=user_id)
+
+
+def issue_token(store: Store, user_id: int, wanted: NewToken) -> IssuedToken:
+    secret = f"evalign_{secrets.token_hex(24)}"
+    with store.write() as connection:
+        token = queries.insert_token(
+            connection,
+            user_id=user_id,
+            name=wanted.name,
+            project_id=wanted.project_id,
+            expires_at=None if wanted.days is None else time.time() + wanted.days * 86400,
+            secret_hash=hash_secret(secret),
+        )
+    return IssuedToken(token.id, secret)
+
+
+def revoke_token(store: Store, user_id: int, token_id: int) -> None:
+    with store.write() as connection:
+        if not queries.delete_token(connection, user_id, token_id):
+            raise NotFoundError("token")

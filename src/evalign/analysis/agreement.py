@@ -29,7 +29,7 @@ from evalign.core.text import counted, shorten
 from evalign.evaluators.scales import Threshold
 from evalign.stats.association import Floats
 from evalign.stats.judges import verdicts_of
-from evalign.stats.labels import label_reviewer_agreement
+from evalign.stats.reviewers import label_reviewer_agreement
 from evalign.stats.summaries import positions
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evalign.analysis.grading import direction_text, scale_text
-from evalign.analysis.measures import PASSED, Measure, check_within, evaluator_columns, locate
+from evalign.analysis.measures import Measure, check_within, evaluator_columns, locate
 from evalign.analysis.pairing import shared_columns
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
+from evalign.evaluators.score import PASSED
 from evalign.tables.columns import fold, quoted
 from evalign.tables.reading import Table
 

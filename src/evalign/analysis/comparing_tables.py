@@ -9,7 +9,6 @@ from evalign.analysis.compared_columns import Choice, read_choice
 from evalign.analysis.comparing import ComparisonReport, Version, compare_versions
 from evalign.analysis.copies import ID_COLUMNS, Copies, Kind
 from evalign.analysis.measures import (
-    PASSED,
     Cells,
     Contents,
     Measure,
@@ -21,6 +20,7 @@ from evalign.analysis.pairing import Key
 from evalign.columns.earlier_results import CARRIED_OVER
 from evalign.core.errors import InputError
 from evalign.core.remedies import option
+from evalign.evaluators.score import PASSED, STATUS
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table
 
@@ -166,7 +166,7 @@ def _choose(
 
 
 def _is_idle(column: str, sources: Sequence[_Source]) -> bool:
-    statuses = (own.cells.get(f"{own.columns[column]}.status", [None]) for own in sources)
+    statuses = (own.cells.get(own.columns[column] + STATUS, [None]) for own in sources)
     return any(all(status == "not_applicable" for status in each) for each in statuses)
 
 
@@ -179,9 +179,7 @@ def _check_carried_over(
     """The tables' data differs, so scores that were carried over and never differ may be copies."""
     names = {own.name: own.columns[column].removesuffix(PASSED) for own in sources}
     carried = [
-        own.name
-        for own in sources
-        if CARRIED_OVER in own.cells.get(f"{names[own.name]}.status", ())
+        own.name for own in sources if CARRIED_OVER in own.cells.get(names[own.name] + STATUS, ())
     ]
     if not carried:
         return []
@@ -259,7 +257,7 @@ def _keys(
 
 def _are_samples(sources: Sequence[_Source], measures: Mapping[str, Mapping[str, Measure]]) -> bool:
     return any(
-        f"{name}.status" in source.table.columns or len(set(own.hashes)) > 1
+        name + STATUS in source.table.columns or len(set(own.hashes)) > 1
         for source in sources
         for name, own in source.contents.items()
         if own.kind is not Kind.ID

@@ -9,6 +9,7 @@ from typing import Any
 
 from evalign.core.remedies import option
 from evalign.core.text import counted
+from evalign.evaluators.score import PASSED, STATUS
 from evalign.evaluators.variables import is_question, role_of
 from evalign.tables.cell_values import read_keys, read_numbers
 from evalign.tables.columns import fold, quoted
@@ -68,8 +69,8 @@ class Content:
 def data_columns(columns: Sequence[str], measured: Collection[str]) -> list[str]:
     """Leave out the measured columns, all evaluators, and details such as NAME.status."""
     present = set(columns)
-    scores = {*measured, *(name for name in columns if f"{name}.passed" in present)}
-    owners = {*scores, *(name for name in columns if f"{name}.status" in present)}
+    scores = {*measured, *(name for name in columns if name + PASSED in present)}
+    owners = {*scores, *(name for name in columns if name + STATUS in present)}
     details = tuple(f"{name}." for name in owners)
     return [name for name in columns if name not in scores and not name.startswith(details)]
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from evalign.analysis.grading import grading_cells
 from evalign.analysis.summaries import NOT_RUN
-from evalign.columns.binding import RESULT_SUFFIXES
 from evalign.columns.config import parse_spec
+from evalign.evaluators.score import GENERATED_SUFFIXES, RESULT_SUFFIXES
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
@@ -63,7 +63,7 @@ def _generated_part(column: StoredColumn, run_id: int | None) -> Part:
             for r in _current(connection, column, rows, run_id)
         ]
 
-    return Part([column.name + end for end in ("", ".status", ".reason", ".error")], read)
+    return Part([column.name + end for end in GENERATED_SUFFIXES], read)
 
 
 def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:

@@ -14,11 +14,11 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import from_json, to_json
 from evalign.core.text import shorten
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.score import DIRECTION, SCALE, THRESHOLD
 from evalign.tables.cell_values import read_keys
 
 T = TypeVar("T")
 
-GRADING_SUFFIXES = (".scale", ".direction", ".threshold")
 
 _BOOLEAN = "true or false"
 _LABELS = "one of "
@@ -84,9 +84,9 @@ def read_grading(table_name: str, cells: Mapping[str, Sequence[Any]], column: st
         return next(iter(found), None)
 
     return replace(
-        read(".scale", _scale) or Grading(),
-        lower_is_better=read(".direction", _direction),
-        threshold=read(".threshold", _threshold),
+        read(SCALE, _scale) or Grading(),
+        lower_is_better=read(DIRECTION, _direction),
+        threshold=read(THRESHOLD, _threshold),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from evalign.analysis.measures import Cells, Measure, read_measure
 from evalign.core.errors import InputError
 from evalign.core.text import shorten
+from evalign.evaluators.score import STATUS
 from evalign.providers.replies import label_key
 from evalign.tables.cell_values import read_keys, read_numbers, read_values
 from evalign.tables.reading import Table
@@ -43,7 +44,7 @@ def _as_numbers(table: Table, cells: Cells, name: str) -> Measure:
 
 
 def _errors(cells: Cells, name: str) -> list[int]:
-    return [row for row, status in enumerate(cells.get(f"{name}.status", ())) if status == "error"]
+    return [row for row, status in enumerate(cells.get(name + STATUS, ())) if status == "error"]
 
 
 def _meaning(text: str) -> float | str | None:

@@ -9,16 +9,15 @@ from operator import itemgetter
 from typing import Any
 
 from evalign.analysis.copies import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
-from evalign.analysis.grading import GRADING_SUFFIXES, Grading, read_grading, scale_text
+from evalign.analysis.grading import Grading, read_grading, scale_text
 from evalign.core.errors import InputError, MeasurementError
 from evalign.core.remedies import option
 from evalign.evaluators.scales import Threshold
+from evalign.evaluators.score import DIRECTION, GRADING_SUFFIXES, PASSED, STATUS
 from evalign.stats.summaries import positions
 from evalign.tables.cell_values import read_keys, read_values
 from evalign.tables.columns import find_column
 from evalign.tables.reading import Table
-
-PASSED = ".passed"
 
 Cells = dict[str, list[Any]]
 Contents = dict[str, Content]
@@ -54,7 +53,7 @@ def evaluator_columns(table: Table) -> list[str]:
     return [
         name
         for name in table.columns
-        if {name + PASSED, f"{name}.status"} <= present or f"{name}.direction" in present
+        if {name + PASSED, name + STATUS} <= present or name + DIRECTION in present
     ]
 
 
@@ -67,7 +66,7 @@ def read_table(
     contents of the data columns.
     """
     scores = [locate(table, name) for name in measured]
-    ends = ("", PASSED, ".status", *GRADING_SUFFIXES)
+    ends = ("", PASSED, STATUS, *GRADING_SUFFIXES)
     beside = (name.removesuffix(PASSED) + end for name in scores for end in ends)
     wanted = [*scores, *(locate(table, name) for name in others if name is not None), *beside]
     cells: Cells = {name: [] for name in wanted if name in table.columns}
@@ -80,7 +79,7 @@ def read_table(
         for name in hashed:
             taken = list(map(getters[name], batch))
             if name not in contents:
-                kind = kind_of(name, taken, is_generated=f"{name}.status" in getters)
+                kind = kind_of(name, taken, is_generated=name + STATUS in getters)
                 contents[name] = Content(kind, array("q"))
             contents[name].hashes.extend(hash_cells(taken))
     return cells, contents
@@ -92,7 +91,7 @@ def read_measure(table: Table, cells: Cells, column: str) -> Measure:
     labels = read_keys(cells[name]) if grading.holds_labels else None
     values = [] if labels else read_values(cells[name], f"{table.name}, column '{name}'")
     present = set(labels or values) - {None}
-    statuses = cells.get(f"{name.removesuffix(PASSED)}.status", ())
+    statuses = cells.get(name.removesuffix(PASSED) + STATUS, ())
     errors = [row for row, status in enumerate(statuses) if status == "error"]
     if errors and not present:
         raise MeasurementError(

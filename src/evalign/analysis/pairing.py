@@ -31,7 +31,7 @@ Rows = dict[str, int]
 
 
 @dataclass
-class Match:
+class ColumnMatch:
     """How one data column of the base compares with that of another table, key by key."""
 
     name: str
@@ -199,11 +199,11 @@ def match_columns(
     keys: tuple[Sequence[Key], Sequence[Key]],
     base: Mapping[str, Content],
     other: Mapping[str, Content],
-) -> list[Match]:
+) -> list[ColumnMatch]:
     """Match columns by name. An input that is named differently in each is matched too."""
     twins = {fold(name): own for name, own in other.items()}
     matches = [
-        Match(name, keys, (own, twins[fold(name)]))
+        ColumnMatch(name, keys, (own, twins[fold(name)]))
         for name, own in base.items()
         if fold(name) in twins
     ]
@@ -212,12 +212,12 @@ def match_columns(
         for each in (base, other)
     )
     if ours and theirs and not any(match.kind in INPUTS for match in matches):
-        matches.append(Match(ours[0], keys, (base[ours[0]], other[theirs[0]])))
+        matches.append(ColumnMatch(ours[0], keys, (base[ours[0]], other[theirs[0]])))
     return matches
 
 
 def check_pairs(
-    matches: Sequence[Match], names: tuple[str, str], paired_by: str, *, key_was_given: bool
+    matches: Sequence[ColumnMatch], names: tuple[str, str], paired_by: str, *, key_was_given: bool
 ) -> list[str]:
     """Refuse a default key if the data shows that it pairs different cases. Return notes."""
     questions = [match for match in matches if match.kind is Kind.QUESTION]
@@ -268,7 +268,7 @@ def check_pairs(
 
 
 def copies_in_base(
-    base: Mapping[str, Content], matches: Sequence[Match], *, are_samples: Callable[[], bool]
+    base: Mapping[str, Content], matches: Sequence[ColumnMatch], *, are_samples: Callable[[], bool]
 ) -> Copies:
     """Find the copies among the base's rows. Only what every version shares is part of a case."""
     questions = (own.hashes for own in base.values() if own.kind is Kind.QUESTION)
@@ -295,7 +295,7 @@ def copies_in_base(
 
 def check_copies(
     copies: Copies,
-    matches: Sequence[Match],
+    matches: Sequence[ColumnMatch],
     scores: Sequence[tuple[Sequence[Key], Sequence[float | None]]],
     verdicts: Sequence[tuple[str, str]],
 ) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.stats import Summary
-from evalign.stats.clusters import Grouping
 from evalign.stats.inputs import scored_rows
+from evalign.stats.intervals import Grouping
 from evalign.stats.summaries import summarize_labels, summarize_numbers
 
 

@@ -15,8 +15,7 @@ from evalign.analysis.testing import RunSummary, summarize_run
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
 from evalign.core.files import write_text
-from evalign.runs.testing.documents import document, trace_from
-from evalign.runs.testing.records import Attempt, Attempts, CaseRecord
+from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, document, trace_from
 from evalign.runs.testing.suite import SuiteOutcome
 from evalign.store import test_runs as queries
 from evalign.store.database import Store

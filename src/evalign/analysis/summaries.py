@@ -20,6 +20,7 @@ from evalign.analysis.copies import (
 from evalign.analysis.scores import summarize_counted, summarize_scores
 from evalign.columns.config import parse_spec
 from evalign.evaluators.scales import Scale, Threshold
+from evalign.evaluators.score import STATUS
 from evalign.evaluators.variables import role_of
 from evalign.stats.summaries import positions
 from evalign.store.entries import read_entries
@@ -203,7 +204,7 @@ def stored_copies(
         return hash_entries(connection, ids[name], range(row_count))
 
     kinds = {
-        name: kind_of(name, sample(name), is_generated=f"{name}.status" in ids)
+        name: kind_of(name, sample(name), is_generated=name + STATUS in ids)
         for name in data_columns(list(ids), ())
     }
     for column in columns:

@@ -1,31 +1,226 @@
-"""`score` and `estimate`."""
+"""`score` and `estimate`, and what they return."""
 
 import logging
-from collections.abc import Callable, Hashable, Iterable
-from typing import Unpack
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 
-from evalign.analysis.summaries import stored_copies, summarize_column
-from evalign.api.score_result import ScoreEstimate, ScoreResult
-from evalign.core.errors import InputError, found
+from evalign.analysis.exporting import flat_table, part_of
+from evalign.analysis.summaries import ColumnSummary, stored_copies, summarize_column
+from evalign.api.statistics_result import StatisticsResult, frame
+from evalign.core.errors import InputError, did_you_mean, found
 from evalign.core.sync import sync_twin
-from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.estimates import estimate_table
-from evalign.runs.scoring.job import Evaluator, ScoreJob, ScoreOptions, open_job
+from evalign.evaluators.score import Score
+from evalign.reports.page import Page, mean_text, shares_text
+from evalign.reports.scores import (
+    estimate_page,
+    estimate_text,
+    reused_lines,
+    score_page,
+    usage_text,
+)
+from evalign.runs.scoring.estimates import RunEstimate, estimate_table
+from evalign.runs.scoring.job import EvaluatorChoice, ScoreJob, ScoreOptions, open_job
+from evalign.runs.scoring.plan import Plan
 from evalign.runs.supervisor import Progress
+from evalign.store.database import Store, open_store
 from evalign.store.entries import read_entries
-from evalign.store.evaluations import columns_of, get_evaluation
-from evalign.store.results import earlier_origins
-from evalign.store.runs import get_run, latest_run
+from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
+from evalign.store.results import Origin, earlier_origins, read_outcome
+from evalign.store.runs import Run, get_run, latest_run
 from evalign.tables.cell_values import read_keys
+from evalign.tables.writing import write_table
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUMMARY_FIELDS = (
+    *("evaluator", "total", "scored", "not_applicable", "errors"),
+    *("mean", "interval", "pass_rate", "pass_interval"),
+)
 _log = logging.getLogger("evalign")
+
+
+@dataclass(repr=False, kw_only=True)
+class ScoreResult(StatisticsResult):
+    """The summary of a run. Its rows stay in the store until they are asked for."""
+
+    name: str
+    row_count: int
+    evaluators: dict[str, ColumnSummary]
+    generated: dict[str, ColumnSummary]
+    notes: list[str]
+    by: str | None
+    _run: Run
+    _as_of: int
+    """The newest run whose results it shows. Two runs that overlap share their cells."""
+    _origins: dict[str, list[Origin]]
+    _columns: list[StoredColumn]
+    _store_url: URL
+
+    @property
+    def usage(self) -> dict[str, Any]:
+        """What this run spent: calls, cached_calls, input_tokens, output_tokens and cost."""
+        return self._run.usage
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the run ended early, if it did."""
+        return self._run.message
+
+    @property
+    def reused(self) -> int:
+        """How many cells an earlier run had already finished."""
+        return sum(origin.cells for origins in self._origins.values() for origin in origins)
+
+    @property
+    def reused_from(self) -> list[dict[str, Any]]:
+        """The reused cells by column and run: `column`, `cells` and the run's `started_at`."""
+        return [
+            {"column": name, "cells": cells, "started_at": _timestamp(started_at)}
+            for name, origins in self._origins.items()
+            for cells, started_at in origins
+        ]
+
+    @property
+    def errors(self) -> int:
+        return sum(column.errors for column in self._summaries)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether the run stopped early, or a column failed on every row that it applies to."""
+        return bool(self.stopped) or any(c.errors and not c.scored for c in self._summaries)
+
+    @property
+    def sentence(self) -> str:
+        findings = [
+            f"{name} {shares_text(column.statistics) or mean_text(column.statistics)}, "
+            f"scored {column.scored:,} of {column.total:,}"
+            for name, column in self.evaluators.items()
+        ]
+        if self.stopped:
+            findings.append(f"stopped early: {self.stopped}")
+        return "; ".join(findings)
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """Every row, with the columns that `save` writes."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row per evaluator."""
+        records = [{"evaluator": n, **column.to_dict()} for n, column in self.evaluators.items()]
+        return frame(records, _SUMMARY_FIELDS)
+
+    @cached_property
+    def breakdown(self) -> "pd.DataFrame":
+        """A row per evaluator and value of the `by` column."""
+        records = [
+            {"evaluator": name, "value": label, **part.to_dict()}
+            for name, column in self.evaluators.items()
+            for label, part in column.breakdown.items()
+        ]
+        return frame(records, ("evaluator", "value", "total", "scored", *_SUMMARY_FIELDS[-4:]))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        with self._open() as store:
+            parts = [part_of(column, self._as_of, as_imported=False) for column in self._columns]
+            names, rows = flat_table(store, parts, self._row_numbers(store))
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Makes a result a table, which `compare` and `agreement` take as it is."""
+        return self.rows()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rows and their results, in the format that the suffix names."""
+        with self._open() as store:
+            parts = [part_of(column, self._as_of) for column in self._columns]
+            write_table(Path(path), *flat_table(store, parts, self._row_numbers(store)))
+
+    def cell(self, row: int, name: str) -> Score | None:
+        """One result with its exact prompts, replies, tokens and cost. Rows count from 0."""
+        ids = {column.name: column.id for column in self._columns}
+        computed = {n: ids[column.name] for n, column in (self.generated | self.evaluators).items()}
+        if name not in computed:
+            raise InputError(f"This run has no column '{name}'.{did_you_mean(name, computed)}")
+        with self._open() as store, store.read() as connection:
+            return read_outcome(connection, computed[name], row, self._as_of)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "dataset": self.name,
+            "rows": self.row_count,
+            "evaluators": {name: column.to_dict() for name, column in self.evaluators.items()},
+            "generated": {name: column.to_dict() for name, column in self.generated.items()},
+            "usage": self.usage,
+            "reused": self.reused,
+            "reused_from": self.reused_from,
+            "stopped": self.stopped and {"kind": self._run.stop_kind, "message": self.stopped},
+            "git": self._run.options.git and asdict(self._run.options.git),
+            "notes": self.notes,
+        }
+
+    def page(self, listed: int) -> Page:
+        notes = [*self.notes, *reused_lines(self._origins), usage_text(self.usage, self.reused)]
+        return score_page(self.name, self._summaries, by=self.by, stopped=self.stopped, notes=notes)
+
+    @property
+    def _summaries(self) -> list[ColumnSummary]:
+        return [*self.generated.values(), *self.evaluators.values()]
+
+    def _row_numbers(self, store: Store) -> range:
+        """Rows that were forgotten since the run are left out."""
+        with store.read() as connection:
+            evaluation = get_evaluation(connection, self._run.evaluation_id)
+        return range(min(self.row_count, evaluation.row_count if evaluation else 0))
+
+    def _open(self) -> Store:
+        store = open_store(self._store_url)
+        with store.read() as connection:
+            if get_evaluation(connection, self._run.evaluation_id):
+                return store
+        store.close()
+        raise InputError(f"The rows of this run are no longer in {store.location}. Score again.")
+
+
+@dataclass(repr=False)
+class ScoreEstimate(StatisticsResult):
+    """What a run would send and cost."""
+
+    name: str
+    estimate: RunEstimate
+    notes: list[str]
+
+    @property
+    def sentence(self) -> str:
+        return estimate_text(self.estimate)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"dataset": self.name, **self.estimate.to_dict(), "notes": self.notes}
+
+    def page(self, listed: int) -> Page:
+        return estimate_page(self.name, self.estimate, self.notes)
+
+
+def _timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 async def score(
     data: object,
-    evaluators: Evaluator | Iterable[Evaluator] = (),
+    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice] = (),
     *,
     progress: Progress | None = None,
     **options: Unpack[ScoreOptions],
@@ -48,7 +243,9 @@ async def score(
 
 
 async def estimate(
-    data: object, evaluators: Evaluator | Iterable[Evaluator] = (), **options: Unpack[ScoreOptions]
+    data: object,
+    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice] = (),
+    **options: Unpack[ScoreOptions],
 ) -> ScoreEstimate:
     """Show the prompts that `score` would send and what it would cost, making no call."""
     async with open_job(data, evaluators, options, dry_run=True) as job:
@@ -86,19 +283,19 @@ def _result(connection: Connection, job: ScoreJob, run_id: int, plan: Plan) -> S
     notes = [*job.notes, *job.models.notes, *run.notes]
     if groups is None:
         used = [stored[name] for name in job.rows.table.columns]
-        used += [column.stored for column in plan.columns]
+        used += plan.stored.values()
         copies = stored_copies(connection, used, row_count)
         groups = copies.cases
         notes += [copies.note] if copies.note else []
     summaries = [
-        summarize_column(connection, c.stored, row_count, model=c.bound.model, groups=groups, by=by)
+        summarize_column(connection, plan.stored[c], row_count, model=c.model, groups=groups, by=by)
         for c in plan.columns
     ]
     given = {column.name: column.given_name for column in job.columns}
     kept = run.failures.kept if run.failures else 0
     has_reused = run.total - kept < row_count * len(plan.columns)
     origins = {
-        given[c.stored.name]: earlier_origins(connection, c.stored.id, run.id)
+        given[c.name]: earlier_origins(connection, plan.stored[c].id, run.id)
         for c in (plan.columns if has_reused else ())
     }
     return ScoreResult(

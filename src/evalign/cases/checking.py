@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from evalign.alignment.problem import Costs, Order, order_of
 from evalign.alignment.solving import align, align_most, usable_steps, within_order
-from evalign.cases.candidates import Candidates, StepIndex
-from evalign.cases.conditions import BoundCondition, exceeds
+from evalign.cases.conditions import BoundCondition, Candidates, StepIndex, exceeds
 from evalign.cases.distances.base import Distance, Price
 from evalign.cases.explaining import explain, partial_costs, step_title, title, unmeasured
 from evalign.cases.functions import Functions
 from evalign.cases.keys import parse_key
-from evalign.cases.results import CaseResult, Problem
+from evalign.cases.results import CaseProblem, CaseResult
 from evalign.cases.schema import TestCase, TestNode
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import digest
@@ -80,12 +79,12 @@ class Checker:
             for row in _candidates(case.forbidden, plan.forbidden, index):
                 result.problems += await _forbidden_steps(row)
         except MeasurementError as error:
-            result.problems.append(Problem(kind="error", message=str(error)))
+            result.problems.append(CaseProblem(kind="error", message=str(error)))
         if case.max_steps is not None and len(trace.steps) > case.max_steps:
             message = (
                 f"The run took {counted(len(trace.steps), 'step')}; max_steps is {case.max_steps}."
             )
-            result.problems.append(Problem(kind="max_steps", message=message))
+            result.problems.append(CaseProblem(kind="max_steps", message=message))
         # What could not be measured does not matter once the case has failed for another reason.
         if result.status == "failed" or any(problem.kind != "error" for problem in result.problems):
             result.status = "failed"
@@ -167,12 +166,12 @@ async def _align(plan: _Plan, rows: list[Candidates], index: StepIndex) -> CaseR
     pairs = list(zip(rows, steps, strict=True))
     total, limit = math.fsum([row.costs[step] for row, step in pairs]), plan.case.max_distance
     doubts = [unmeasured(row, step) for row, step in pairs if step in row.unknown]
-    problems = [Problem(kind="error", message=doubt) for doubt in doubts[:1]]
+    problems = [CaseProblem(kind="error", message=doubt) for doubt in doubts[:1]]
     if exceeds(total, limit):
         message = (
             f"The distance is {'at least ' * bool(doubts)}{total:.6g}; max_distance is {limit:g}."
         )
-        problems.append(Problem(kind="max_distance", message=message))
+        problems.append(CaseProblem(kind="max_distance", message=message))
     if doubts:
         return CaseResult(status="error", problems=problems)
 
@@ -229,7 +228,7 @@ async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) 
         placed = await _search(align_most, partial_costs(rows), order)
     except MeasurementError:
         message = "No alignment exists. The search for the largest partial one ran out of time."
-        result.problems.append(Problem(kind="error", message=message))
+        result.problems.append(CaseProblem(kind="error", message=message))
         return result
     result.partial = [rows[node].match(step) for node, step in placed.items()]
     for row in rows:
@@ -240,11 +239,11 @@ async def _explain_miss(rows: list[Candidates], order: Order, index: StepIndex) 
     return result
 
 
-async def _forbidden_steps(row: Candidates) -> list[Problem]:
+async def _forbidden_steps(row: Candidates) -> list[CaseProblem]:
     for bound in sorted(row.conditions, key=lambda bound: bound.distance.price):
         await row.measure(bound)
     problems = [
-        Problem(
+        CaseProblem(
             kind="forbidden",
             message=f"The forbidden node {title(row)} matches {step_title(row, step)}.",
             trace_idx=step,
@@ -258,4 +257,4 @@ async def _forbidden_steps(row: Candidates) -> list[Problem]:
             f"Forbidden: {title(row)} may match the step '{name}', whose name was partly hidden "
             "when the trace was recorded. Test the agent itself."
         )
-    return problems or [Problem(kind="error", message=doubt) for doubt in doubts[:1]]
+    return problems or [CaseProblem(kind="error", message=doubt) for doubt in doubts[:1]]

@@ -1,20 +1,33 @@
-"""A condition that is ready to measure: its key, function, aggregation and limit."""
+"""Measuring a node's conditions on the steps that the node could match."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from evalign.alignment.problem import tolerance
-from evalign.cases.distances.base import NOT_TEXT, Distance, at_distance, mismatch
-from evalign.cases.keys import MISSING, KeyPath, look_up
-from evalign.cases.results import ConditionResult
-from evalign.cases.schema import Aggregation, Condition
+from evalign.cases.distances.base import (
+    NOT_TEXT,
+    Distance,
+    Price,
+    at_distance,
+    mismatch,
+    not_measured,
+)
+from evalign.cases.hiding import HIDDEN_KEY, depends_on_hidden, may_hide_key
+from evalign.cases.keys import MISSING, KeyPath, look_up, name_test
+from evalign.cases.results import ConditionResult, Match
+from evalign.cases.schema import Aggregation, Condition, TestNode
 from evalign.evaluators.score import Score
+from evalign.traces.secrets import HIDDEN
 from evalign.traces.steps import Step
 
 _NO_ITEMS = mismatch("An aggregation needs a list with items in it.")
+_HIDDEN_VALUE = (
+    "It holds a credential that was hidden when the trace was recorded. "
+    "Test the agent itself, or check another key."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -127,3 +140,144 @@ def _aggregate(distances: list[float], aggregation: Aggregation) -> float:
     if aggregation == "max" or math.inf in distances:
         return max(distances)
     return math.fsum(distances) / (len(distances) if aggregation == "avg" else 1)
+
+
+class StepIndex:
+    """Looks up each name and key once, however many nodes use it."""
+
+    def __init__(self, steps: Sequence[Step], shown: Sequence[Step], *, has_gaps: bool) -> None:
+        self.steps, self.shown, self.has_gaps = steps, shown, has_gaps
+        self.by_name: dict[str, list[int]] = {}
+        for index, step in enumerate(steps):
+            self.by_name.setdefault(step.name, []).append(index)
+        self._named: dict[str, list[int]] = {}
+        self._values: dict[tuple[str, object], dict[int, Any]] = {}
+
+    def named(self, pattern: str) -> list[int]:
+        if pattern not in self._named:
+            names = filter(name_test(pattern), self.by_name)
+            self._named[pattern] = sorted([index for name in names for index in self.by_name[name]])
+        return self._named[pattern]
+
+    def values(self, pattern: str, bound: BoundCondition) -> dict[int, Any]:
+        key = pattern, bound.source
+        if key not in self._values:
+            values = self._values[key] = bound.read(self.steps, self.named(pattern))
+            for step in self.named(pattern) if self.has_gaps else ():
+                whole = getattr(self.steps[step], bound.condition.of)
+                if step not in values and may_hide_key(whole, bound.path):
+                    values[step] = HIDDEN_KEY
+        return self._values[key]
+
+
+class Candidates:
+    def __init__(
+        self, node: TestNode, position: int, conditions: list[BoundCondition], index: StepIndex
+    ) -> None:
+        self.node, self.position, self.conditions, self.steps = (
+            node,
+            position,
+            conditions,
+            index.shown,
+        )
+        self._index = index
+        self.named = index.named(node.name)
+        self.values = {bound: index.values(node.name, bound) for bound in conditions}
+        self.measured: dict[BoundCondition, dict[int, Score]] = {bound: {} for bound in conditions}
+        self.complete = self.named
+        """The steps of that name that have every key."""
+        for values in self.values.values():
+            if len(values) < len(self.named):
+                self.complete = [step for step in self.complete if step in values]
+        self.costs = dict.fromkeys(self.complete, 0.0)
+        """The steps that no condition has ruled out, each with its least possible cost so far."""
+        self.open = self.complete
+        """Those of them that the order has not ruled out either."""
+        self.unknown: dict[int, tuple[BoundCondition, Score]] = {}
+        for bound in conditions:
+            if bound.condition.aggregation or bound.distance.text_only:
+                values = self.values[bound]
+                readable = (step for step in self.complete if values[step] is not HIDDEN_KEY)
+                found = ((step, bound.plain_mismatch(values[step])) for step in readable)
+                self._record(bound, {step: score for step, score in found if score is not None})
+
+    def priced(self, price: Price) -> list[BoundCondition]:
+        return [bound for bound in self.conditions if bound.distance.price == price]
+
+    async def measure(self, bound: BoundCondition, steps: Iterable[int] | None = None) -> None:
+        """Measure a condition on the open steps, or on the given ones."""
+        known, values = self.measured[bound], self.values[bound]
+        wanted = [step for step in (self.open if steps is None else steps) if step not in known]
+        if self._index.has_gaps:
+            expected, gap = bound.condition.value, not_measured(_HIDDEN_VALUE)
+            # A judge never sees credentials, so it loses nothing where only a value was hidden.
+            unsure = [
+                s for s in wanted if not bound.distance.asks_a_judge or values[s] is HIDDEN_KEY
+            ]
+            gaps = {s: gap for s in unsure if depends_on_hidden(bound.func, values[s], expected)}
+            self._record(bound, dict(gaps))
+            wanted = [step for step in wanted if step not in gaps]
+        if bound.distance.asks_a_judge:  # its prompts leave the machine, and are stored
+            values = {step: self.shown(bound, step) for step in wanted}
+        if wanted:
+            results = await bound.measure([values[step] for step in wanted])
+            self._record(bound, dict(zip(wanted, results, strict=True)))
+
+    def shown(self, bound: BoundCondition, step: int) -> Any:
+        """Return the step's value as it may be quoted, or None if it has no such key."""
+        values = self.values[bound]
+        if step not in values or self.steps is self._index.steps:
+            return values.get(step)
+        return bound.read(self.steps, [step]).get(step, HIDDEN)
+
+    def _record(self, bound: BoundCondition, results: dict[int, Score]) -> None:
+        self.measured[bound].update(results)
+        costs, limited = self.costs, bound.condition.max_distance is not None
+        for step, measured in results.items():
+            if step not in costs:
+                continue
+            cost = measured.value
+            if cost is None:
+                self.unknown.setdefault(step, (bound, measured))
+            if cost is None or limited:
+                cost = bound.least_cost(measured)
+            if cost == math.inf:
+                del costs[step]
+            else:
+                costs[step] += cost
+        self.open = [step for step in self.open if step in costs]
+
+    def hidden_name(self) -> str | None:
+        """Return a step's name that the node may have matched before a part of it was hidden."""
+        names = self._index.by_name if self._index.has_gaps else ()
+        return next((n for n in names if HIDDEN in n and not name_test(self.node.name)(n)), None)
+
+    def is_settled(self, step: int) -> bool:
+        """Tell whether every condition has a distance on this step."""
+        return step not in self.unknown and all(step in known for known in self.measured.values())
+
+    def failed(self, step: int) -> list[BoundCondition]:
+        return [
+            bound
+            for bound, known in self.measured.items()
+            if step in known and bound.least_cost(known[step]) == math.inf
+        ]
+
+    def match(self, step: int) -> Match:
+        distance = None
+        if step not in self.costs:
+            distance = math.inf
+        elif self.is_settled(step):
+            distance = self.costs[step]
+        return Match(
+            node_label=str(self.node.label),
+            node_idx=self.position,
+            node_name=self.node.name,
+            trace_idx=step,
+            trace_name=self.steps[step].name,
+            distance=distance,
+            conditions=[
+                bound.result(self.shown(bound, step), self.measured[bound].get(step))
+                for bound in self.conditions
+            ],
+        )

@@ -7,8 +7,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from evalign.alignment.problem import Costs, Order
-from evalign.cases.candidates import Candidates, StepIndex
-from evalign.cases.conditions import BoundCondition
+from evalign.cases.conditions import BoundCondition, Candidates, StepIndex
 from evalign.cases.distances.base import is_number
 from evalign.cases.hiding import hide_expected
 from evalign.cases.keys import MISSING, look_up, why_missing, write_key

@@ -65,7 +65,7 @@ class Miss:
 
 
 @dataclass(kw_only=True)
-class Problem:
+class CaseProblem:
     kind: ProblemKind
     message: str
     trace_idx: int | None = None
@@ -86,11 +86,11 @@ class CaseResult:
     partial: list[Match] = field(default_factory=list)
     """With no full alignment, the largest partial one."""
     misses: list[Miss] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[CaseProblem] = field(default_factory=list)
 
     @classmethod
     def of_error(cls, message: str) -> Self:
-        return cls(status="error", problems=[Problem(kind="error", message=message)])
+        return cls(status="error", problems=[CaseProblem(kind="error", message=message)])
 
     @property
     def explanation(self) -> str:
@@ -117,10 +117,10 @@ class CaseResult:
         for name in ("matches", "partial"):
             data[name] = [Match.from_dict(match) for match in data[name]]
         data["misses"] = [Miss.from_dict(miss) for miss in data["misses"]]
-        data["problems"] = [Problem(**problem) for problem in data["problems"]]
+        data["problems"] = [CaseProblem(**problem) for problem in data["problems"]]
         return cls(**data)
 
 
 def _plain(value: object) -> object:
-    is_ours = isinstance(value, CaseResult | Match | Miss | Problem | ConditionResult)
+    is_ours = isinstance(value, CaseResult | Match | Miss | CaseProblem | ConditionResult)
     return vars(value) if is_ours else str(value)

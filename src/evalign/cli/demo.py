@@ -5,9 +5,8 @@ import tempfile
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from evalign.api.eval_result import EvalResult
-from evalign.api.score_result import ScoreResult
-from evalign.api.scoring import score
+from evalign.api.scoring import ScoreResult, score
+from evalign.api.testing import EvalResult
 from evalign.api.testing import eval as evaluate
 from evalign.columns.config import load_config
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError

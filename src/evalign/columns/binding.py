@@ -11,13 +11,11 @@ from evalign.columns.config import parse_spec
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
 from evalign.evaluators.base import ColumnSpec
+from evalign.evaluators.score import RESULT_SUFFIXES
 from evalign.evaluators.variables import SOURCE, ColumnFinder, is_question, role_of
 from evalign.providers.models import Models
 from evalign.tables.columns import fold
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
-
-GENERATED_SUFFIXES = ("", ".status", ".reason", ".error")
-RESULT_SUFFIXES = ("", ".passed", *GENERATED_SUFFIXES[1:], ".scale", ".direction", ".threshold")
 
 _USUAL = ("input", "query", "output", "contexts", "ground_truth", "superior_output", SOURCE)
 

@@ -1,6 +1,5 @@
 """An evaluator or target fitted to a table, and the one place where failures become scores."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -21,9 +20,6 @@ from evalign.targets.http import ApiPolicy
 if TYPE_CHECKING:
     from evalign.providers.chat import ChatModel
     from evalign.providers.embeddings import Embedder
-
-SAMPLES_PER_COLUMN = 1 << 40
-"""The size of the range from which one column takes its sample numbers."""
 
 _NOT_YET_GENERATED = " ".join(
     f"Sentence {number} stands in for text that another column has yet to generate."
@@ -202,22 +198,3 @@ def _check_value(score: Score, scale: Scale) -> None:
         allowed = ", ".join(scale.labels) or scale
         message = f"The evaluator gave {given!r}, which is not on its scale ({allowed})."
         raise MeasurementError("out_of_range", message)
-
-
-class Copies:
-    """Numbers the rows for which a sampled column makes the same request, as a first run would."""
-
-    def __init__(self) -> None:
-        self._seen = Counter[tuple[str, str]]()
-        self._alike = Counter[str | None]()
-        self._first: dict[str, int] = {}
-
-    def number(self, column: Column, row: Inputs) -> int:
-        if not column.is_sampled:
-            return 0
-        if column.name not in self._first:
-            self._first[column.name] = self._alike[column.spec.sample_key] * SAMPLES_PER_COLUMN
-            self._alike[column.spec.sample_key] += 1
-        key = (column.name, column.request(row))
-        self._seen[key] += 1
-        return self._first[column.name] + self._seen[key] - 1

@@ -7,10 +7,9 @@ from itertools import chain, count, takewhile
 from operator import itemgetter
 from typing import Any, get_args
 
-from evalign.columns.binding import GENERATED_SUFFIXES, RESULT_SUFFIXES
 from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.cells import is_blank
-from evalign.evaluators.score import Status
+from evalign.evaluators.score import GENERATED_SUFFIXES, PASSED, RESULT_SUFFIXES, STATUS, Status
 from evalign.tables.columns import fold
 from evalign.tables.table import Table
 
@@ -31,14 +30,14 @@ def without_earlier_results(table: Table, specs: Sequence[ColumnSpec]) -> Table:
         name
         for name in table.columns
         if name not in earlier
-        and f"{name}.passed" in table.columns
+        and name + PASSED in table.columns
         and holds_results(name, table.columns, partial(_cells, table), generated=False)
     ]
     if not earlier and not carried:
         return table
     dropped = {name + end for name in earlier for end in RESULT_SUFFIXES}
     kept = [index for index, column in enumerate(table.columns) if column not in dropped]
-    statuses = {table.columns.index(f"{name}.status") for name in carried}
+    statuses = {table.columns.index(name + STATUS) for name in carried}
 
     def rows() -> Iterator[list[Any]]:
         for row in table.rows():
@@ -67,9 +66,9 @@ def holds_results(
     suffixes = _suffixes(name, columns)
     # Scores never take the place of generated text, nor the reverse.
     fits = suffixes <= _GENERATED_SUFFIXES if generated else suffixes != _GENERATED_SUFFIXES
-    if ".status" not in suffixes or not fits:
+    if STATUS not in suffixes or not fits:
         return False
-    words = {str(cell) for cell in cells(f"{name}.status") if not is_blank(cell)}
+    words = {str(cell) for cell in cells(name + STATUS) if not is_blank(cell)}
     # A column of the user's may well say "error".
     is_telling = bool(words - {"error"}) or suffixes >= _GENERATED_SUFFIXES
     return is_telling and words <= {*get_args(Status), CARRIED_OVER}

@@ -19,7 +19,7 @@ from evalign.targets.http import ApiPolicy
 from evalign.targets.prompt import PromptTarget
 
 if TYPE_CHECKING:
-    from evalign.targets.requests import RequestTemplate
+    from evalign.targets.api import RequestTemplate
 
 
 class GeneratedColumn(ColumnSpec):
@@ -112,7 +112,7 @@ class ApiColumn(GeneratedColumn):
         return self
 
     def _request(self) -> "RequestTemplate":
-        from evalign.targets.requests import RequestTemplate  # its URL library is slow to load
+        from evalign.targets.api import RequestTemplate  # its URL library is slow to load
 
         return RequestTemplate(self.method, self.url, self.headers, self.body)
 

@@ -7,6 +7,12 @@ from typing import Any, Literal
 from evalign.evaluators.scales import Scale
 from evalign.providers.calls import Call
 
+# An export writes a result to several columns, whose names end like this.
+PASSED, STATUS = ".passed", ".status"
+SCALE, DIRECTION, THRESHOLD = GRADING_SUFFIXES = (".scale", ".direction", ".threshold")
+GENERATED_SUFFIXES = ("", STATUS, ".reason", ".error")
+RESULT_SUFFIXES = ("", PASSED, *GENERATED_SUFFIXES[1:], *GRADING_SUFFIXES)
+
 Status = Literal["scored", "not_applicable", "error"]
 
 NOT_APPLICABLE = object()

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from evalign.analysis.agreement import AgreementReport
 from evalign.core.text import counted, shorten
-from evalign.reports.page import Cell, Page, Plotted, Quoted, Section
-from evalign.reports.wording import INTERVAL_NOTE
+from evalign.reports.page import INTERVAL_NOTE, Cell, Page, Plotted, Quoted, Section
 from evalign.stats import Agreement, Interval, ReviewerAgreement
 from evalign.stats.words import number, percent, with_interval
 

@@ -10,9 +10,11 @@ from evalign.analysis.comparing import (
 )
 from evalign.core.text import counted, shorten
 from evalign.reports.page import (
+    INTERVAL_NOTE,
+    VERDICT_WORDS,
     Cell,
-    Check,
     CheckSuite,
+    CiCheck,
     Page,
     Plotted,
     Quoted,
@@ -20,7 +22,6 @@ from evalign.reports.page import (
     StyledText,
     verdict_check,
 )
-from evalign.reports.wording import INTERVAL_NOTE, VERDICT_WORDS
 from evalign.stats import Comparison, Summary
 from evalign.stats.words import number, percent, points, signed, span, with_interval
 
@@ -65,11 +66,11 @@ def comparison_page(report: ComparisonReport, *, listed: int) -> Page:
     )
 
 
-def _check(entry: ColumnComparison) -> Check:
+def _check(entry: ColumnComparison) -> CiCheck:
     found, name = entry.comparison, f"{entry.column} in {entry.other}"
     check = verdict_check(entry.base, name, found.verdict, found.sentence)
     if entry.errors:
-        return Check(check.name, "error", f"Paired cells that are errors: {entry.errors:,}.")
+        return CiCheck(check.name, "error", f"Paired cells that are errors: {entry.errors:,}.")
     return check
 
 

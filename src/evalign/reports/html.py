@@ -5,8 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evalign.reports.page import Page
-from evalign.reports.wording import moment
+from evalign.reports.page import Page, moment
 
 TEMPLATES = Path(__file__).with_name("templates")
 STYLES = (TEMPLATES / "testing.css", TEMPLATES / "page.css")

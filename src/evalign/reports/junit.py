@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalign.core.text import printable
-from evalign.reports.page import Check, Page
+from evalign.reports.page import CiCheck, Page
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -22,7 +22,7 @@ def page_junit(page: Page) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _test_case(suite: str, check: Check) -> Element:
+def _test_case(suite: str, check: CiCheck) -> Element:
     element = Element("testcase", classname=_clean(suite), name=_clean(check.name))
     if check.file:
         element.set("file", _clean(check.file))

@@ -4,13 +4,20 @@ Every report builds a `Page`. The modules `terminal`, `html`, `markdown` and `ju
 page. All text in a page is plain text, which each of them escapes for its own format.
 """
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from evalign.stats import Interval, Verdict
+from evalign.core.text import counted
+from evalign.stats import Interval, Summary, Verdict
+from evalign.stats.words import number, percent, span, with_interval
 
 Tone = Verdict | Literal["passed", "aligned", "failed", "error", "strong", "muted"]
+INTERVAL_NOTE = (
+    "Brackets hold the 95% interval: where the figure would likely land with many more such cases."
+)
+VERDICT_WORDS = {"better": "better", "worse": "worse", "cannot_tell": "cannot tell"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +103,7 @@ class Block:
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CiCheck:
     """One thing that CI shows as a test. It has passed if it has no `problem`."""
 
     name: str
@@ -109,7 +116,7 @@ class Check:
 @dataclass(frozen=True, slots=True)
 class CheckSuite:
     name: str
-    checks: Iterable[Check]
+    checks: Iterable[CiCheck]
     output: str = ""
 
 
@@ -129,6 +136,39 @@ class Page:
     """Return the checks. There may be one for each case, so they are made only when needed."""
 
 
-def verdict_check(base: str, other: str, verdict: Verdict, reason: str) -> Check:
+def verdict_check(base: str, other: str, verdict: Verdict, reason: str) -> CiCheck:
     name = f"{other} is not shown to be worse than {base}"
-    return Check(name, "failure" if verdict == "worse" else None, reason)
+    return CiCheck(name, "failure" if verdict == "worse" else None, reason)
+
+
+def mean_text(summary: Summary) -> str:
+    """Write "4.20 (3.91 to 4.43)"."""
+    return with_interval(summary.mean, summary.interval)
+
+
+def rate_text(summary: Summary) -> str:
+    """Write "85% (76.7% to 90.7%)"."""
+    return with_interval(summary.pass_rate, summary.pass_interval, percent)
+
+
+def shares_text(summary: Summary) -> str:
+    """Write "refund 60%, other 40%", or nothing for a column that holds no labels."""
+    shares = (summary.shares or {}).items()
+    return ", ".join(f"{label} {percent(share)}" for label, share in shares if share)
+
+
+def unscored_text(summary: Summary, noun: str = "row") -> str:
+    """Give the worst and best case of the unscored rows, or nothing where there is none."""
+    ranges = []
+    if summary.pass_range:
+        ranges.append(f"the pass rate could be {span(summary.pass_range, percent)}")
+    if summary.mean_range and summary.mean_range != summary.pass_range:
+        ranges.append(f"the mean could be {span(summary.mean_range, number)}")
+    if not ranges:
+        return ""
+    unscored = counted(summary.total - summary.scored, f"unscored {noun}")
+    return f"Depending on the {unscored}, {' and '.join(ranges)}."
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

@@ -7,8 +7,19 @@ from typing import Any
 
 from evalign.analysis.summaries import NOT_RUN, ColumnSummary
 from evalign.core.text import counted, shorten
-from evalign.reports.page import Cell, Check, CheckSuite, Page, Plotted, Section, StyledText
-from evalign.reports.wording import INTERVAL_NOTE, mean_text, rate_text, unscored_text
+from evalign.reports.page import (
+    INTERVAL_NOTE,
+    Cell,
+    CheckSuite,
+    CiCheck,
+    Page,
+    Plotted,
+    Section,
+    StyledText,
+    mean_text,
+    rate_text,
+    unscored_text,
+)
 from evalign.runs.scoring.estimates import RunEstimate
 from evalign.stats import Summary
 from evalign.stats.words import percent, with_interval
@@ -142,9 +153,9 @@ def _headline(columns: Sequence[ColumnSummary], stopped: str | None) -> str | St
     return f"{rows}, no errors."
 
 
-def _check(column: ColumnSummary) -> Check:
+def _check(column: ColumnSummary) -> CiCheck:
     reason = "\n".join(_error_lines(column))
-    return Check(column.name, "error" if column.errors else None, reason)
+    return CiCheck(column.name, "error" if column.errors else None, reason)
 
 
 def _count(column: ColumnSummary) -> str:

@@ -16,16 +16,15 @@ from evalign.providers.budget import Budget, CostCap
 from evalign.providers.connections import Connection
 from evalign.providers.limiter import SharedLimiter
 from evalign.runs.setup import open_models, run_setup, selected_specs
-from evalign.runs.stops import deleted, interrupted, stop_asked
+from evalign.runs.supervisor import deleted, interrupted, stop_asked
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of, get_evaluation
 from evalign.store.runs import AnyRun, Run, end_run, get_run, release_run
 
 if TYPE_CHECKING:
-    from evalign.runs.scoring.definitions import Plan
-    from evalign.runs.scoring.engine import Engine
-    from evalign.runs.scoring.recording import Fence
+    from evalign.runs.scoring.engine import Fence, ScoringEngine
+    from evalign.runs.scoring.plan import Plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +40,15 @@ class WorkerShare:
 @asynccontextmanager
 async def open_run(
     store: Store, run: Run, share: WorkerShare | None = None
-) -> AsyncIterator["Engine"]:
+) -> AsyncIterator["ScoringEngine"]:
     """Open a stored run's models and columns, and yield the engine that computes its rows.
 
     Raises InputError if this process lacks a model, key or host that the run needs, and
     RunStoppedError if the run cannot be continued anywhere. It does not end the run.
     """
     # A test run should not wait for these to load.
-    from evalign.runs.scoring.engine import Engine
-    from evalign.runs.scoring.selecting import rows_of
+    from evalign.runs.scoring.engine import ScoringEngine
+    from evalign.runs.scoring.plan import rows_of
 
     evaluation = await store.reading(get_evaluation, run.evaluation_id)
     columns = await store.reading(columns_of, run.evaluation_id)
@@ -79,7 +78,7 @@ async def open_run(
         plan = replace(setup, api_policy=policy).plan(columns, run.selection)
         _check_unchanged(plan, on_worker=share is not None)
         rows = rows_of(evaluation, run.selection)
-        yield Engine(store, run, plan, rows, setup, share.fence if share else None)
+        yield ScoringEngine(store, run, plan, rows, setup, share.fence if share else None)
 
 
 async def work_on(store: Store, run_id: int) -> None:
@@ -129,10 +128,7 @@ def _fault(error: Exception) -> RunStoppedError:
 
 
 def _check_unchanged(plan: "Plan", *, on_worker: bool) -> None:
-    for column in plan.columns:
-        if column.stored.fingerprint == column.bound.fingerprint:
-            continue
-        name = column.stored.name
+    for name in (column.name for column in plan.outdated):
         if on_worker:
             raise InputError(
                 f"'{name}' would be computed differently there. Give it the same Evalign release "

@@ -22,13 +22,13 @@ from evalign.store.accounts import has_accounts
 from evalign.store.cache import StoredCalls
 from evalign.store.connections import StoredConnection, stored_connections
 from evalign.store.database import Store
-from evalign.store.evaluations import StoredColumn
+from evalign.store.evaluations import DATA, StoredColumn
 from evalign.store.runs import Selection
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
 if TYPE_CHECKING:
     from evalign.evaluators.base import ColumnSpec
-    from evalign.runs.scoring.definitions import Plan
+    from evalign.runs.scoring.plan import Plan
 
 _NO_OPTIONS = ModelOptions()
 
@@ -40,10 +40,14 @@ class RunSetup:
     cache: StoredCalls
 
     def plan(self, columns: Sequence[StoredColumn], selection: Selection) -> "Plan":
-        from evalign.runs.scoring.definitions import bind_stored, make_plan
+        """Make the selected columns ready to compute, from their stored definitions."""
+        from evalign.columns.binding import bind_columns
+        from evalign.runs.scoring.plan import Plan
 
-        bound = bind_stored(columns, selection, self.models, self.api_policy)
-        return make_plan(columns, selection, bound)
+        specs = [column.spec for column in columns if column.id in selection.cells]
+        data = [column.name for column in columns if column.kind == DATA]
+        bound = bind_columns(specs, data, self.models, api_policy=self.api_policy)
+        return Plan(columns, selection, bound)
 
 
 class NotConnectedError(InputError):
@@ -100,7 +104,7 @@ async def run_setup(
 
     A lone user's columns may use that user's environment. A team's never do.
     """
-    from evalign.accounts.api_policy import team_policy
+    from evalign.accounts.api_hosts import team_policy
 
     is_team = await store.reading(has_accounts)
     policy = await store.reading(team_policy, store.home, specs) if is_team else OPEN_POLICY

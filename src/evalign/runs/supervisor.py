@@ -13,7 +13,6 @@ from evalign.core.errors import RunStoppedError
 from evalign.providers.budget import CostCap
 from evalign.providers.calls import known_total
 from evalign.providers.models import Models
-from evalign.runs.stops import deleted, interrupted, is_urgent, stop_asked
 from evalign.store.evaluations import held_revision
 from evalign.store.runs import (
     USAGE_FIELDS,
@@ -31,6 +30,31 @@ Progress = Callable[[int, int], None]
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 3.0
 _SILENT_SECONDS = 15
+
+
+def interrupted() -> RunStoppedError:
+    return RunStoppedError("interrupted", "The run was interrupted.")
+
+
+def stop_asked() -> RunStoppedError:
+    return RunStoppedError("asked", "The run was stopped on request.")
+
+
+def deleted() -> RunStoppedError:
+    return RunStoppedError("deleted", "The evaluation was deleted while it was being scored.")
+
+
+def is_urgent(cause: RunStoppedError) -> bool:
+    """Whether the run should end within seconds, even if answers are still on their way."""
+    return cause.kind in (
+        "interrupted",
+        "asked",
+        "deleted",
+        "forgotten",
+        "replaced",
+        "timeout",
+        "unreachable",
+    )
 
 
 def total_usage(parts: Sequence[Mapping[str, float | None]]) -> dict[str, float | None]:

@@ -4,23 +4,27 @@ from typing import TYPE_CHECKING
 
 from evalign.core.lazy import lazy_exports
 from evalign.stats.intervals import Interval, mean_interval, wilson
-from evalign.stats.repeats import pass_at_k, pass_hat_k
-from evalign.stats.summaries import Summary, breakdown, summarize, summarize_counts
+from evalign.stats.summaries import (
+    Summary,
+    breakdown,
+    pass_at_k,
+    pass_hat_k,
+    summarize,
+    summarize_counts,
+)
 from evalign.stats.words import Verdict
 
 if TYPE_CHECKING:
     from evalign.stats.comparisons import Comparison, adjust, compare
     from evalign.stats.corrected import CorrectedRate, corrected_from_counts, corrected_rate
-    from evalign.stats.judges import Agreement, agreement
-    from evalign.stats.labels import label_agreement
+    from evalign.stats.judges import Agreement, agreement, label_agreement
     from evalign.stats.reviewers import ReviewerAgreement, reviewer_agreement
 
 # These need NumPy, which a plain score should not wait for.
 _HOMES = {
     "comparisons": ("Comparison", "adjust", "compare"),
     "corrected": ("CorrectedRate", "corrected_from_counts", "corrected_rate"),
-    "judges": ("Agreement", "agreement"),
-    "labels": ("label_agreement",),
+    "judges": ("Agreement", "agreement", "label_agreement"),
     "reviewers": ("ReviewerAgreement", "reviewer_agreement"),
 }
 

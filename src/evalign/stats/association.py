@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalign.stats.clusters import Grouping, Weight, effective_rows
 from evalign.stats.distributions import TAIL, Z
-from evalign.stats.intervals import Interval
+from evalign.stats.intervals import Grouping, Interval, Weight, effective_rows
 
 Floats = NDArray[np.float64]
 Names = Sequence[Hashable] | None

@@ -12,10 +12,9 @@ from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.stats import words
 from evalign.stats.association import Floats, array_grouping
-from evalign.stats.clusters import effective_counted
 from evalign.stats.distributions import Z
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, verdicts
-from evalign.stats.intervals import Interval, mean_interval, rate_interval
+from evalign.stats.intervals import Interval, effective_counted, mean_interval, rate_interval
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

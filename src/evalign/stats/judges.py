@@ -1,6 +1,7 @@
-"""A judge held against human labels."""
+"""How well a judge's scores or labels agree with people's, and which pass mark fits best."""
 
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from typing import Any
@@ -10,16 +11,86 @@ from numpy.typing import NDArray
 
 from evalign.core.text import counted
 from evalign.stats import association, words
-from evalign.stats.association import Floats, Ratings, is_binary, is_constant, ranks
-from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers, verdicts
+from evalign.stats.association import Floats, Names, Ratings, is_binary, is_constant, ranks
+from evalign.stats.inputs import (
+    Groups,
+    Values,
+    check_lengths,
+    group_list,
+    is_missing,
+    numbers,
+    verdicts,
+)
 from evalign.stats.intervals import Interval, mean_interval
-from evalign.stats.thresholds import BestThreshold, best_threshold
 
+_FOLDS = 10
+_FEWEST_OF_A_KIND = 5
 Passes = Callable[[float], bool] | Values | None
 
 _FAR_APART = 0.5
 """With no verdicts, a row is a disagreement if its two ranks are this share of all rows apart."""
 _STRENGTHS = ((0.8, "very closely"), (0.6, "well"), (0.4, "moderately"), (0.2, "weakly"))
+Labels = Iterable[str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class BestThreshold:
+    rule: str
+    """As it is written in a config file or option, such as "> 0.62"."""
+    value: float
+    lower_passes: bool
+    balanced_accuracy: float
+    """The mean of the true-positive and true-negative rates, on rows held out of the fitting."""
+
+
+def best_threshold(
+    scores: Floats, good: Floats, groups: Names
+) -> tuple[BestThreshold, Floats] | None:
+    """Fit a threshold, and give each row the verdict of one that was fitted without that row.
+
+    A group's rows are held out together. None means too few good or bad rows to learn from.
+    """
+    if min(good.sum(), len(good) - good.sum()) < _FEWEST_OF_A_KIND or is_constant(scores):
+        return None
+    folds = _folds(good, groups)
+    held_out = np.zeros(len(scores))
+    for fold in np.unique(folds):
+        out = folds == fold
+        if is_constant(good[~out]):
+            return None
+        value, lower_passes = _fit(scores[~out], good[~out])
+        held_out[out] = scores[out] < value if lower_passes else scores[out] > value
+    value, lower_passes = _fit(scores, good)
+    accuracy = float(held_out[good == 1].mean() + 1 - held_out[good == 0].mean()) / 2
+    rule = f"{'<' if lower_passes else '>'} {np.format_float_positional(value, trim='-')}"
+    return BestThreshold(rule, value, lower_passes, accuracy), held_out
+
+
+def _folds(good: Floats, groups: Names) -> Floats:
+    """Deal rows out at random but the same each time, so that each fold has its share of good."""
+    generator = np.random.default_rng(0)
+    if groups is None:
+        order = np.lexsort((generator.random(len(good)), good))
+        return (order.argsort() % _FOLDS).astype(float)
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(groups))}
+    dealt = generator.permutation(len(numbers)) % _FOLDS
+    return dealt[[numbers[name] for name in groups]].astype(float)
+
+
+def _fit(scores: Floats, good: Floats) -> tuple[float, bool]:
+    levels, level = np.unique(scores, return_inverse=True)
+    if len(levels) == 1:
+        return float(levels[0]), False
+    lower_passes = bool(ranks(scores)[good == 1].mean() < 0.5)
+    weights = np.where(good == 1, -1 / good.sum(), 1 / (len(good) - good.sum()))
+    gains = np.bincount(level, weights).cumsum()[:-1]
+    cut = int(gains.argmin() if lower_passes else gains.argmax())
+    return _plainest_between(float(levels[cut]), float(levels[cut + 1])), lower_passes
+
+
+def _plainest_between(below: float, above: float) -> float:
+    middle = (below + above) / 2
+    return next((near for d in range(17) if below < (near := round(middle, d)) < above), middle)
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,3 +292,64 @@ def _notes(
 def _strength(value: float) -> str:
     """Name a coefficient, on the steps of Landis and Koch (1977)."""
     return next((name for least, name in _STRENGTHS if value > least), "barely")
+
+
+def label_agreement(judge: Labels, human: Labels, *, groups: Groups | None = None) -> Agreement:
+    """Measure how often a judge gives the label that people give.
+
+    Args:
+        judge: The judge's label for each row, or None where it has none.
+        human: The label that people gave each row, or None.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        found = label_agreement(["refund", "other", "other"], ["refund", "refund", "other"])
+        found.accuracy, found.kappa, found.recall["refund"], found.label_counts["refund"]["other"]
+    """
+    given, true = ([None if is_missing(cell) else cell for cell in own] for own in (judge, human))
+    check_lengths(judge=given, human=true)
+    all_names = group_list(groups, given)
+    pairs = {
+        row: (label, said)
+        for row, (label, said) in enumerate(zip(true, given, strict=True))
+        if label is not None and said is not None
+    }
+    total, n, unlabelled = len(true), len(pairs), true.count(None)
+    unscored = total - unlabelled - n
+    if not pairs:
+        return Agreement(total=total, n=0, unlabelled=unlabelled, unscored=unscored)
+    names = None if all_names is None else [all_names[row] for row in pairs]
+    cells = Counter(pairs.values())
+    labels = sorted({label for pair in cells for label in pair}, key=str)
+    codes = {label: float(code) for code, label in enumerate(labels)}
+    first, second = (np.array([codes[pair[side]] for pair in pairs.values()]) for side in (0, 1))
+    right = (first == second).astype(float)
+    among = {label: rows for label in labels if (rows := first == codes[label]).any()}
+    kappa, kappa_interval = association.kappa(first, second, names, ordered=False)
+    return Agreement(
+        total=total,
+        n=n,
+        unlabelled=unlabelled,
+        unscored=unscored,
+        accuracy=float(right.mean()),
+        accuracy_interval=_interval(right, names),
+        kappa=kappa,
+        kappa_interval=kappa_interval,
+        label_counts={label: {said: cells[label, said] for said in labels} for label in labels},
+        recall={label: float(right[rows].mean()) for label, rows in among.items()},
+        recall_intervals={
+            label: _interval(right[rows], names and list(compress(names, rows)))
+            for label, rows in among.items()
+        },
+        disagreements=tuple(compress(pairs, right == 0)),
+        notes=tuple(
+            f"{who} gave every labelled row the same label. A constant column cannot show "
+            "agreement: label rows of several kinds."
+            for who, own in (("The judge", second), ("People", first))
+            if association.is_constant(own)
+        ),
+    )
+
+
+def _interval(right: Floats, groups: Names) -> Interval | None:
+    return mean_interval(right.tolist(), low=0, high=1, groups=groups)

@@ -1,6 +1,7 @@
 """How well people agree with each other, which is about the most that a judge can reach."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations, compress
 from typing import Any
@@ -13,6 +14,7 @@ from evalign.stats import association, words
 from evalign.stats.association import Floats, Names, is_binary, is_constant
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers
 from evalign.stats.intervals import Interval, mean_interval
+from evalign.stats.judges import label_agreement
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,3 +105,39 @@ def _pair(
         kappa=kappa[0],
         kappa_interval=kappa[1],
     )
+
+
+def label_reviewer_agreement(
+    reviewers: Mapping[str, Sequence[str | None]], *, groups: Names = None
+) -> ReviewerAgreement:
+    """Compare the labels of reviewers with each other, as `reviewer_agreement` does for numbers."""
+    pairs = tuple(
+        ReviewerPair(
+            first=first,
+            second=second,
+            n=found.n,
+            exact=found.accuracy,
+            exact_interval=found.accuracy_interval,
+            spearman=None,
+            spearman_interval=None,
+            kappa=found.kappa,
+            kappa_interval=found.kappa_interval,
+        )
+        for first, second in combinations(reviewers, 2)
+        for found in [label_agreement(reviewers[first], reviewers[second], groups=groups)]
+        if found.accuracy is not None
+    )
+    rows = (
+        [cell for cell in row if cell is not None] for row in zip(*reviewers.values(), strict=True)
+    )
+    shared = [row for row in rows if len(row) > 1]
+    by_chance = _unlike([label for row in shared for label in row]) if shared else 0
+    # Krippendorff's alpha for nominal data.
+    alpha = 1 - sum(map(_unlike, shared)) / by_chance if by_chance else None
+    return ReviewerAgreement(n=len(shared), alpha=alpha, pairs=pairs)
+
+
+def _unlike(labels: Sequence[str]) -> float:
+    """Sum, over the labels, the share of the others that differ from each."""
+    alike = sum(count**2 for count in Counter(labels).values())
+    return (len(labels) ** 2 - alike) / (len(labels) - 1)

@@ -27,7 +27,7 @@ class Token:
         return self.expires_at is not None and self.expires_at <= time.time()
 
 
-class Attempt(NamedTuple):
+class LoginAttempt(NamedTuple):
     name_hash: str
     client: str
     made_at: float
@@ -71,16 +71,18 @@ def delete_token(connection: Connection, user_id: int, token_id: int) -> bool:
     )
 
 
-def attempts_like(connection: Connection, attempt: Attempt, seconds: int) -> list[Attempt]:
+def attempts_like(
+    connection: Connection, attempt: LoginAttempt, seconds: int
+) -> list[LoginAttempt]:
     """The recent ones on the same name or from the same client, newest first. Older ones go."""
     columns = login_attempts.c
     connection.execute(login_attempts.delete().where(columns.made_at <= attempt.made_at - seconds))
-    query = select(*columns[Attempt._fields]).order_by(columns.made_at.desc())
+    query = select(*columns[LoginAttempt._fields]).order_by(columns.made_at.desc())
     alike = or_(columns.name_hash == attempt.name_hash, columns.client == attempt.client)
-    return [Attempt(*row) for row in connection.execute(query.where(alike))]
+    return [LoginAttempt(*row) for row in connection.execute(query.where(alike))]
 
 
-def insert_attempt(connection: Connection, attempt: Attempt) -> None:
+def insert_attempt(connection: Connection, attempt: LoginAttempt) -> None:
     connection.execute(login_attempts.insert().values(attempt._asdict()))
 
 

@@ -19,7 +19,7 @@ from evalign.studio.access import ForbiddenError
 from evalign.studio.actors import has_local_token
 from evalign.studio.otlp_http import TRACES_PATH, refusal
 from evalign.studio.rendering import render
-from evalign.studio.routing import Json, Problem
+from evalign.studio.routing import JsonResponse, Problem
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409}
 
@@ -46,7 +46,7 @@ def _answer(request: Request, error: Exception) -> Response:
             return RedirectResponse(_login_page(request), 303)
         return render(request, "failure.html", status, code=status, message=message)
     current = error.current if isinstance(error, ConflictError) else None
-    return Json(Problem(message, current), status, headers)
+    return JsonResponse(Problem(message, current), status, headers)
 
 
 def _described(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str] | None]:

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from evalign.core.remedies import worded_by
 from evalign.studio.address import ServerAddress
 from evalign.studio.otlp_http import EXPORT, TRACES_PATH, refusal
-from evalign.studio.routing import Json
+from evalign.studio.routing import JsonResponse
 from evalign.studio.wording import FormFields
 from evalign.tables.limits import Limit
 
@@ -83,7 +83,7 @@ class Guards:
             if scope["path"] == TRACES_PATH:
                 app = refusal(headers, status, message)
             else:
-                app = Json({"detail": message}, status)
+                app = JsonResponse({"detail": message}, status)
         with worded_by(FormFields()):
             await app(scope, receive_within_limit, send_with_headers)
 

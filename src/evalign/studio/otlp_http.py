@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from fastapi import HTTPException, Response
 
-from evalign.studio.routing import Json
+from evalign.studio.routing import JsonResponse
 from evalign.tables.limits import Limit
 from evalign.traces.otlp import JSON_TYPE, PROTOBUF_TYPES, media_type
 
@@ -36,7 +36,7 @@ def uncompressed(body: bytes, headers: Mapping[str, str]) -> bytes:
 def acknowledgement(headers: Mapping[str, str], rejections: list[str]) -> Response:
     partial = {"rejectedSpans": str(len(rejections)), "errorMessage": "".join(rejections[:1])}
     if _wants_json(headers):
-        return Json({"partialSuccess": partial} if rejections else {})
+        return JsonResponse({"partialSuccess": partial} if rejections else {})
     if not rejections:
         return Response(media_type=PROTOBUF_TYPES[0])
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -55,7 +55,7 @@ def refusal(
 ) -> Response:
     """A `google.rpc.Status`."""
     if _wants_json(request_headers):
-        return Json({"message": message}, status, headers)
+        return JsonResponse({"message": message}, status, headers)
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTracePartialSuccess
 
     # Its message is field 2, as in a Status, whose own class would take one more package.

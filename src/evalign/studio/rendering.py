@@ -19,7 +19,7 @@ from evalign.core.text import counted, shorten
 from evalign.evaluators.judges.starters import starter_judges
 from evalign.providers.settings import EFFORTS
 from evalign.reports.html import TEMPLATES, html_environment
-from evalign.reports.wording import unscored_text
+from evalign.reports.page import unscored_text
 from evalign.stats import words
 from evalign.studio.services.drafts import local_evaluators
 from evalign.studio.services.labels import choices_of

@@ -29,7 +29,7 @@ class Problem:
     """After a conflict, what is stored now."""
 
 
-class Json(Response):
+class JsonResponse(Response):
     """Unlike the usual encoders, it takes any text that a cell can hold."""
 
     media_type = "application/json"
@@ -65,7 +65,7 @@ class JsonRouter(APIRouter):
         def respond(value: object) -> Response:
             if isinstance(value, Response):
                 return value
-            return Response(status_code=status) if status == 204 else Json(value, status)
+            return Response(status_code=status) if status == 204 else JsonResponse(value, status)
 
         def blocking(**arguments: object) -> Response:
             return respond(endpoint(**arguments))

@@ -14,9 +14,14 @@ from typing import Any
 from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text
 from evalign.core.text import NO_ANSWER
-from evalign.traces.conversations import trace_from_messages
 from evalign.traces.logs import FOOTER, HEADER
-from evalign.traces.messages import ends_with_empty_reply, is_message, is_message_list, messages_in
+from evalign.traces.messages import (
+    ends_with_empty_reply,
+    is_message,
+    is_message_list,
+    messages_in,
+    trace_from_messages,
+)
 from evalign.traces.otlp import EXPORT_KEYS, spans_in_export
 from evalign.traces.spans.assembly import traces_from, traces_from_spans
 from evalign.traces.spans.dialects import KINDS, decoded

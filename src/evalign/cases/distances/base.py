@@ -12,7 +12,6 @@ from copy import copy
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Self
 
-from evalign.cases.memoize import memoize
 from evalign.core.errors import InputError, MeasurementError, did_you_mean
 from evalign.evaluators.scales import Scale
 from evalign.evaluators.score import Score
@@ -20,10 +19,51 @@ from evalign.evaluators.score import Score
 if TYPE_CHECKING:
     from evalign.providers.models import Models
 
+EvaluateMany = Callable[[Sequence[Any]], Awaitable[list[Score]]]
 MOST_TIMEOUTS = 3
 """After this many in one trace, a condition is not tried on its other steps."""
 
 DISTANCE = Scale("score", -math.inf, math.inf, higher_is_better=False)
+
+
+def memoize(measure: EvaluateMany) -> EvaluateMany:
+    known: dict[object, Score] = {}
+    under_way: dict[object, asyncio.Event] = {}
+
+    async def measure_new(values: dict[object, Any]) -> None:
+        done = asyncio.Event()
+        under_way.update(dict.fromkeys(values, done))
+        try:
+            known.update(zip(values, await measure(list(values.values())), strict=True))
+        finally:
+            for key in values:
+                del under_way[key]
+            done.set()
+
+    async def measure_once(values: Sequence[Any]) -> list[Score]:
+        keys = list(map(_identity, values))
+        wanted = dict(zip(keys, values, strict=True))
+        while wanted := {key: value for key, value in wanted.items() if key not in known}:
+            if new := {key: value for key, value in wanted.items() if key not in under_way}:
+                await measure_new(new)
+            else:
+                await under_way[next(iter(wanted))].wait()
+        return [known[key] for key in keys]
+
+    return measure_once
+
+
+def _identity(value: Any) -> object:
+    """Tell true from 1 and "1", but not one order of keys from another."""
+    if type(value) is float or isinstance(value, str):  # other numbers are keyed with their type
+        return value
+    if isinstance(value, int | float):
+        return type(value), value
+    if isinstance(value, dict):
+        return frozenset([(key, _identity(item)) for key, item in value.items()])
+    if isinstance(value, list):
+        return (list, *map(_identity, value))
+    return type(value), repr(value)
 
 
 def at_distance(distance: float, reason: str = "") -> Score:

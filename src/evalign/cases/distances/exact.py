@@ -43,7 +43,7 @@ class Equals(Distance):
         )
 
 
-class Contains(Distance):
+class ContainsValue(Distance):
     def __init__(self, expected: Any, options: Mapping[str, Any]) -> None:
         check_options("contains", options, {"ignore_case": bool})
         self.ignore_case, expected = options.get("ignore_case"), _as_recorded(expected)
@@ -54,7 +54,7 @@ class Contains(Distance):
         return MATCH if found else MISMATCH
 
 
-class Regex(Distance):
+class MatchesRegex(Distance):
     def __init__(self, expected: Any, options: Mapping[str, Any]) -> None:
         check_options("regex", options, {"ignore_case": bool})
         if type(expected) not in (str, int):

@@ -23,7 +23,7 @@ from evalign.cli.statistics_options import By, Group, Html, check_destination, r
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evalign.api.score_result import ScoreResult
+    from evalign.api.scoring import ScoreResult
     from evalign.runs.scoring.job import ScoreOptions
 
 

@@ -94,15 +94,14 @@ def run_tests(
     as_json: AsJson = False,
 ) -> None:
     """Test versions of an agent against YAML cases, and compare them."""
-    from evalign.api.eval_result import EvalResult
-    from evalign.api.testing import run_suite
+    from evalign.api.testing import EvalResult, run_suite
     from evalign.api.validation import known_functions, load_functions
     from evalign.cases.loading import find_cases
     from evalign.core.files import write_text
     from evalign.providers.settings import ModelOptions
     from evalign.reports.terminal import progress_bar
-    from evalign.reports.testing.terminal import format_value
-    from evalign.runs.testing.schedule import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+    from evalign.reports.testing.page import format_value
+    from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
     from evalign.runs.testing.suite import Suite
     from evalign.targets.agents.hooks import prints_routed
 

@@ -69,7 +69,7 @@ def reset(name: Name, from_stdin: FromStdin = False, variable: FromVariable = No
 
 def token(name: Name) -> None:
     """Print a new API token that acts as the user. "My account" in the studio revokes it."""
-    from evalign.accounts.tokens import NewToken, issue_token
+    from evalign.accounts.logins import NewToken, issue_token
     from evalign.accounts.users import user_named
     from evalign.store.database import open_store
 

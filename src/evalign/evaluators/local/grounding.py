@@ -12,7 +12,7 @@ from evalign.evaluators.local.claims import find_claims
 from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english, require_mostly_english
 from evalign.evaluators.local.sentences import plain, split_sentences, words
-from evalign.evaluators.local.support import Reading, Signs, log_odds, read_claim, read_claims
+from evalign.evaluators.local.support import ClaimReading, Signs, log_odds, read_claim, read_claims
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metrics import examples
 from evalign.evaluators.score import Score, not_applicable, scored
@@ -70,7 +70,7 @@ def _measure(
     return scored(round(to_scale(together), 4), reason, details)
 
 
-def read_answer(claims: Sequence[str], question: str, source: Source) -> list[Reading]:
+def read_answer(claims: Sequence[str], question: str, source: Source) -> list[ClaimReading]:
     """An opening "Yes" or a lone "30 days" says something only together with its question."""
     first, rest = claims[0], claims[1:]
     yes_or_no = words(first) in (["yes"], ["no"])
@@ -85,7 +85,7 @@ def read_answer(claims: Sequence[str], question: str, source: Source) -> list[Re
     return [opening, *read_claims(rest, source)]
 
 
-def _verdict(reading: Reading, odds: float, source: Source) -> dict[str, Any]:
+def _verdict(reading: ClaimReading, odds: float, source: Source) -> dict[str, Any]:
     supported = odds > 0
     ranks = {source.passage_of[place] + 1 for place in reading.evidence}
     alone = list(ranks) if supported and len(ranks) == 1 else []

@@ -23,7 +23,7 @@ _SCORE_OF_A_COPY = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class SentenceMatch:
     sentence: str
     evidence: str
     entailment: float
@@ -59,9 +59,9 @@ def measure_paraphrasing(inputs: Inputs, params: Mapping[str, Any]) -> Score:
     return scored(one_to_five(_CALIBRATION.apply(weakest)), reason, details)
 
 
-def match(text: Source, other: Source) -> list[Match]:
+def match(text: Source, other: Source) -> list[SentenceMatch]:
     matches = []
     for sentence in text.sentences:
         evidence = other.text(other.nearest(sentence))
-        matches.append(Match(sentence, evidence, entailment(evidence, sentence)))
+        matches.append(SentenceMatch(sentence, evidence, entailment(evidence, sentence)))
     return matches

@@ -23,7 +23,7 @@ _REJECTED = -5.0
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ClaimReading:
     claim: str
     entailment: float
     evidence: list[int]
@@ -40,13 +40,13 @@ class Signs(NamedTuple):
     constant: float = 1.0
 
 
-def read_claims(claims: Sequence[str], source: Source) -> list[Reading]:
+def read_claims(claims: Sequence[str], source: Source) -> list[ClaimReading]:
     # A short output sums up many sentences, and leaves the time to read more of them.
     widely = len(claims) <= _MOST_CLAIMS_READ_WIDELY
     return [read_claim(claim, claim, source, widely=widely) for claim in claims]
 
 
-def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> Reading:
+def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> ClaimReading:
     """`statement` is the claim as it is put to the model."""
     meaningful, nearest = stems(claim), source.nearest(claim)
     in_best = set(stems(source.text(nearest[:1])))
@@ -65,10 +65,12 @@ def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> R
         odds = (odds + entailment(wide, statement)) / 2
     pairs = list(pairwise(words(claim)))
     copied = sum(pair in source.word_pairs for pair in pairs) / max(len(pairs), 1)
-    return Reading(claim, odds, evidence, copied, frozenset(meaningful).difference(source.places))
+    return ClaimReading(
+        claim, odds, evidence, copied, frozenset(meaningful).difference(source.places)
+    )
 
 
-def signs_of(readings: Sequence[Reading]) -> Signs:
+def signs_of(readings: Sequence[ClaimReading]) -> Signs:
     doubt = fmean(math.exp(-reading.entailment / _SOFTNESS) for reading in readings)
     new_words = sum(len(reading.new_words) for reading in readings)
     return Signs(
@@ -80,7 +82,7 @@ def signs_of(readings: Sequence[Reading]) -> Signs:
     )
 
 
-def log_odds(readings: Sequence[Reading], weights: Signs) -> float:
+def log_odds(readings: Sequence[ClaimReading], weights: Signs) -> float:
     """That all these claims are supported."""
     weighed = sum(weight * sign for weight, sign in zip(weights, signs_of(readings), strict=True))
     weakest = min(reading.entailment for reading in readings)

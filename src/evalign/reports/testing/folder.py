@@ -1,28 +1,278 @@
-"""Writes a run's output folder.
+"""A test run's result tables and logs, and the output folder that holds them.
 
-A manifest lists what we wrote. It lets the next run skip unchanged logs and remove our files that
-no longer apply, and keeps it away from everything else in the folder.
+The tables are plain rows, which become data frames or CSV files. A manifest in the folder lists the
+files that Evalign wrote. It lets the next run skip unchanged logs and remove outdated files without
+touching anything else.
 """
 
 import contextlib
 import json
 import math
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from evalign.analysis.changes import Change
 from evalign.analysis.stored_tests import TestRun
+from evalign.analysis.testing import RunSummary
+from evalign.cases.results import CaseResult
+from evalign.core.errors import InputError
 from evalign.core.files import write_text
 from evalign.core.jsontext import digest, to_json
-from evalign.reports.testing import frames
-from evalign.reports.testing.frames import Frame
-from evalign.reports.testing.layout import Layout
+from evalign.reports.testing import wording
 from evalign.tables.writing import BYTE_ORDER_MARK, csv_text
 from evalign.traces.logs import dump_log
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MANIFEST = ".evalign-files.json"
+TABLES = ("run_summaries", "run_details", "comp_summaries", "comp_details")
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
+_MAX_NAME_BYTES = 100
+Row = tuple[Any, ...]
+
+SUMMARY_COLUMNS = (
+    *("agent", "datapoint", "distance", "avg_distance", "coverage", "alignment"),
+    *("serialized_test_case", "test_case_path", "trace_log_path", "status"),
+    *("repeat", "flaky", "reused", "explanation"),
+)
+CONDITION_COLUMNS = (
+    *("datapoint", "node_label", "trace_idx", "func", "key", "actual", "expected", "distance"),
+    *("node_idx", "trace_name", "node_name", "kwargs", "aggregation", "agg_meta"),
+    *("per_node_comp_id", "comp_id", "of", "max_distance", "reason"),
+)
+DETAIL_COLUMNS = ("agent", *CONDITION_COLUMNS, "repeat")
+_PAIR = ("from_agent", "to_agent", "datapoint")
+CHANGE_COLUMNS = (*_PAIR, "alignment_change", "score_change_type", "total_score_change")
+CHANGE_DETAIL_COLUMNS = (
+    *_PAIR,
+    *("change_type", "value", "comp_id", "node_label", "expected", "before", "after"),
+)
+_USERS_VALUES = ("actual", "expected", "before", "after")
+_MAY_BE_NONE = ("aggregation", "score_change_type", "comp_id", "node_label", "verdict")
+_DISTANCES = ("distance", "avg_distance", "coverage", "value", "total_score_change")
 # An empty cell would read as "not measured", and a spreadsheet would take -inf for a formula.
 _INFINITIES = {math.inf: "inf", -math.inf: "-1e999"}
+
+
+class Layout:
+    def __init__(self, root: Path, versions: Iterable[str]) -> None:
+        self.root = root
+        self._folders = {name: _folder_name(name) for name in versions}
+        taken: dict[str, str] = {}
+        for name, folder in self._folders.items():
+            if (first := taken.setdefault(folder.casefold(), name)) != name:
+                raise InputError(
+                    f"The versions '{first}' and '{name}' would share one folder. Rename one."
+                )
+
+    @property
+    def manifest(self) -> Path:
+        return self.root / MANIFEST
+
+    @property
+    def own_paths(self) -> list[Path]:
+        tables = [f"{table}.csv" for table in TABLES]
+        return [self.root / name for name in (*tables, MANIFEST, "runs", "comparisons")]
+
+    def version(self, name: str) -> str:
+        """Like the next two, a path below the root."""
+        return f"runs/{self._folders[name]}"
+
+    def comparison(self, base: str, other: str) -> str:
+        return f"comparisons/{self._folders[base]}_{self._folders[other]}"
+
+    def relative_log(self, name: str, datapoint: str, repeat: int) -> str:
+        folder = f"logs-{repeat + 1}" if repeat else "logs"
+        return f"{self.version(name)}/{folder}/{datapoint}.log.yaml"
+
+    def log(self, name: str, datapoint: str, repeat: int) -> str:
+        return f"{self.root}{os.sep}{self.relative_log(name, datapoint, repeat)}"
+
+
+def _folder_name(name: str) -> str:
+    if not name.strip() or len(name.encode(errors="replace")) > _MAX_NAME_BYTES:
+        raise InputError(f"'{name}' cannot name a version. Use 1 to {_MAX_NAME_BYTES} characters.")
+    return _UNSAFE.sub("-", name)
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: tuple[str, ...]
+    rows: list[Row]
+
+    def where(self, column: str, value: str) -> "Frame":
+        place = self.columns.index(column)
+        return Frame(self.columns, [row for row in self.rows if row[place] == value])
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        def column(name: str, cells: list[Any]) -> Any:
+            # Left to guess, pandas would turn an output of 7 into 7.0 and one of None into NaN.
+            if name in _DISTANCES:
+                return pd.Series(cells, dtype=float)
+            as_they_are = name in _USERS_VALUES or (name in _MAY_BE_NONE and None in cells)
+            return pd.Series(cells, dtype=object) if as_they_are else cells
+
+        return pd.DataFrame(
+            {
+                name: column(name, [row[place] for row in self.rows])
+                for place, name in enumerate(self.columns)
+            }
+        )
+
+
+def run_summaries(run: TestRun, layout: Layout) -> Frame:
+    rows = [
+        (
+            name,
+            case.datapoint,
+            attempt.result.distance,
+            attempt.result.avg_distance,
+            attempt.result.coverage,
+            attempt.result.alignment,
+            case.case_json,
+            str(case.path),
+            layout.log(name, case.datapoint, attempt.repeat),
+            attempt.result.status,
+            attempt.repeat + 1,
+            case.versions[name].flaky,
+            attempt.reused_from is not None,
+            attempt.result.explanation,
+        )
+        for name in run.summary.versions
+        for case in run.cases
+        for attempt in case.versions[name].each
+    ]
+    return Frame(SUMMARY_COLUMNS, rows)
+
+
+def run_details(run: TestRun) -> Frame:
+    rows = [
+        (name, *row, attempt.repeat + 1)
+        for name in run.summary.versions
+        for case in run.cases
+        for attempt in case.versions[name].each
+        for row in condition_rows(case.datapoint, attempt.result)
+    ]
+    return Frame(DETAIL_COLUMNS, rows)
+
+
+def condition_rows(datapoint: str, result: CaseResult) -> Iterator[Row]:
+    for match in result.matches:
+        for condition in match.conditions:
+            yield (
+                datapoint,
+                match.node_label,
+                match.trace_idx,
+                condition.func,
+                condition.key,
+                condition.actual,
+                condition.expected,
+                condition.distance,
+                match.node_idx,
+                match.trace_name,
+                match.node_name,
+                condition.kwargs,
+                condition.aggregation,
+                condition.agg_meta,
+                condition.per_node_comp_id,
+                condition.comp_id,
+                condition.of,
+                condition.max_distance,
+                condition.reason,
+            )
+
+
+def comp_summaries(run: TestRun) -> Frame:
+    rows = [
+        (*pair, change.alignment_change, change.score_change_type, change.total_score_change)
+        for pair, change in _changes(run)
+    ]
+    return Frame(CHANGE_COLUMNS, rows)
+
+
+def comp_details(run: TestRun) -> Frame:
+    rows = [
+        (*pair, d.change_type, d.value, d.comp_id, d.node_label, d.expected, d.before, d.after)
+        for pair, change in _changes(run)
+        for d in change.details
+    ]
+    return Frame(CHANGE_DETAIL_COLUMNS, rows)
+
+
+def statistics(summary: RunSummary) -> Frame:
+    verdicts = {comparison.other: comparison.verdict for comparison in summary.comparisons}
+    counts = ("passed", "aligned", "failed", "errors", "flaky")
+    means: tuple[str, ...] = ("pass_rate", "not_failed", "distance", "avg_distance", "coverage")
+    if summary.repeats > 1:
+        means += ("pass_at_k", "pass_hat_k")
+    rows = []
+    for name, version in summary.versions.items():
+        row = [name, verdicts.get(name), *(getattr(version, count) for count in counts)]
+        for mean in means:
+            row += [getattr(version, mean).mean, *(getattr(version, mean).interval or (None, None))]
+        rows.append(tuple(row))
+    figures = (f"{mean}{end}" for mean in means for end in ("", "_low", "_high"))
+    return Frame(("agent", "verdict", *counts, *figures), rows)
+
+
+def _changes(run: TestRun) -> Iterator[tuple[Row, Change]]:
+    for pair in run.summary.comparisons:
+        for datapoint, changes in run.changes.items():
+            if pair.other in changes:
+                yield (pair.base, pair.other, datapoint), changes[pair.other]
+
+
+# A rate is kept as a mean of shares, which leaves these fields of a summary empty.
+_UNUSED = (
+    "passed",
+    "pass_rate",
+    "pass_interval",
+    "pass_range",
+    "groups",
+    "shares",
+    "share_intervals",
+)
+
+
+def as_document(run: TestRun, layout: Layout, *, verbose: bool = True) -> dict[str, Any]:
+    summary = run.summary
+    document: dict[str, Any] = {
+        "generator": "evalign test",
+        "exit_code": summary.exit_code,
+        **asdict(summary),
+    }
+    for entry, comparison in zip(document["comparisons"], summary.comparisons, strict=True):
+        entry["sentence"] = f"{wording.headline(comparison)}."
+    for version in document["versions"].values():
+        for figures in (*version.values(), *version["folders"].values()):
+            if isinstance(figures, dict) and figures is not version["folders"]:
+                for unused in _UNUSED:
+                    del figures[unused]
+    document["out_dir"] = str(layout.root)
+    if verbose:
+        document["results"] = _records(run_summaries(run, layout))
+        document["changes"] = _records(comp_summaries(run))
+    return document
+
+
+def _records(frame: Frame) -> list[dict[str, Any]]:
+    return [
+        {
+            column: cell
+            for column, cell in zip(frame.columns, row, strict=True)
+            if column != "serialized_test_case"
+        }
+        for row in frame.rows
+    ]
 
 
 def write_folder(run: TestRun, layout: Layout, keep: Sequence[Path]) -> None:
@@ -95,16 +345,16 @@ def _write_tables(run: TestRun, layout: Layout, folder: _Folder) -> None:
         for case in run.cases
     ]
     # The bulk of the output follows from this alone, so an unchanged run need not build it.
-    source = digest(str(layout.root), frames.DETAIL_COLUMNS, results)
+    source = digest(str(layout.root), DETAIL_COLUMNS, results)
 
-    summaries = frames.run_summaries(run, layout)
+    summaries = run_summaries(run, layout)
     folder.write_split(summaries, "run_summaries.csv", "agent", _files(versions, "summary.csv"))
     details = _files(versions, "details.csv")
     if not all(folder.holds(file, source) for file in ("run_details.csv", *details.values())):
-        folder.write_split(frames.run_details(run), "run_details.csv", "agent", details, source)
+        folder.write_split(run_details(run), "run_details.csv", "agent", details, source)
     for frame, whole, part in (
-        (frames.comp_summaries(run), "comp_summaries.csv", "summary.csv"),
-        (frames.comp_details(run), "comp_details.csv", "details.csv"),
+        (comp_summaries(run), "comp_summaries.csv", "summary.csv"),
+        (comp_details(run), "comp_details.csv", "details.csv"),
     ):
         folder.write_split(frame, whole, "to_agent", _files(pairs, part))
     for version, place in versions.items():

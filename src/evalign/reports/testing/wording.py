@@ -7,7 +7,7 @@ from evalign.analysis.testing import RunSummary, VersionComparison, VersionSumma
 from evalign.cases.results import CaseResult, ConditionResult, Match
 from evalign.core.remedies import option
 from evalign.core.text import counted
-from evalign.reports.wording import INTERVAL_NOTE, moment
+from evalign.reports.page import INTERVAL_NOTE, moment
 from evalign.runs.testing.records import Attempts
 from evalign.stats import Summary
 from evalign.stats.words import number, percent, span, with_interval

@@ -6,9 +6,8 @@ from uuid import uuid4
 from sqlalchemy import Connection
 
 from evalign.core.errors import RunStoppedError
-from evalign.runs.scoring.selecting import rows_of
-from evalign.runs.stops import stop_asked
-from evalign.runs.supervisor import total_usage
+from evalign.runs.scoring.plan import rows_of
+from evalign.runs.supervisor import stop_asked, total_usage
 from evalign.store.evaluations import get_evaluation
 from evalign.store.queue import (
     Share,

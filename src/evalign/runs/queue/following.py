@@ -1,18 +1,29 @@
-"""Submitting a table to the workers, and waiting for them."""
+"""Sending a command's run to the workers, with the options that they need, and following it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from threading import Event
 from time import monotonic
+from urllib.parse import parse_qsl
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection as DatabaseConnection
 
 from evalign.columns.column import Column
-from evalign.core.errors import RunStoppedError
+from evalign.core.errors import InputError, RunStoppedError
+from evalign.core.remedies import option
+from evalign.evaluators.base import ColumnSpec
+from evalign.providers.connections import Connection, load_connections, possible_secrets
+from evalign.providers.models import LOCAL
+from evalign.providers.settings import ModelOptions
 from evalign.runs.queue.dispatch import hand_over, stop_run
 from evalign.runs.scoring.datasets import Rows, prepare_run
-from evalign.runs.scoring.definitions import Plan
-from evalign.runs.stops import interrupted
+from evalign.runs.scoring.plan import Plan
+from evalign.runs.supervisor import interrupted
+from evalign.store.accounts import has_accounts
+from evalign.store.connections import stored_connections
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import take_submission_turn
 from evalign.store.queue_jobs import live_workers
@@ -23,6 +34,8 @@ _POLL_SECONDS = 0.1
 _REMINDER_SECONDS = 30.0
 _RECONNECT_SECONDS = 5.0
 """After an outage of the database, workers need a moment to show that they are alive."""
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
+_HARMLESS_PARAMETERS = {"api-version"}
 
 
 class Follower:
@@ -73,7 +86,7 @@ class Follower:
     def _prepare(
         self, rows: Rows, bound: Sequence[Column], options: RunOptions, reuse: bool
     ) -> tuple[Run, Plan]:
-        def started(connection: Connection, run: Run) -> None:
+        def started(connection: DatabaseConnection, run: Run) -> None:
             hand_over(connection, run)
             self._own, self._is_new = run, True
 
@@ -126,5 +139,62 @@ class Follower:
             self._progress(run.done, run.total)
 
 
-def _look(connection: Connection, run_id: int) -> tuple[Run | None, int]:
+def _look(connection: DatabaseConnection, run_id: int) -> tuple[Run | None, int]:
     return get_run(connection, run_id), live_workers(connection)
+
+
+def options_for_workers(
+    options: RunOptions, columns: Sequence[Column], more_named: Mapping[str, Connection]
+) -> RunOptions:
+    """Spell out all that a model's name means here, so that a worker's own settings add nothing."""
+    default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip() or LOCAL
+    used = {default, *(c.spec.chosen_model for c in columns)}
+    known = {**load_connections(), **more_named}
+    named = {name: each for name, each in known.items() if name in used}
+    _refuse_keys(option("base_url"), options.base_url, options.api_key_env)
+    for name, connection in named.items():
+        _refuse_keys(f"the base_url of '{name}'", connection.base_url, connection.api_key_env)
+        for header in possible_secrets(connection.headers or {}):
+            raise InputError(
+                f"A queued run stores the headers of '{name}' in the database, so {header} "
+                "cannot hold its value. Put the value in an environment variable that the workers "
+                "have, and write ${NAME} in its place, where NAME is that variable."
+            )
+    settings = {name: each.model_dump(exclude_none=True) for name, each in named.items()}
+    return replace(options, model=default, named=settings)
+
+
+def team_connections(
+    store: Store, specs: Iterable[ColumnSpec], options: ModelOptions
+) -> dict[str, Connection] | None:
+    """The studio's connections, without their keys. None where there are no accounts."""
+    with store.read() as connection:
+        if not has_accounts(connection):
+            return None
+        stored = stored_connections(connection)
+    named = {each.name: Connection.model_validate(each.settings) for each in stored}
+    default = (options.model or os.environ.get("EVALIGN_MODEL", "")).strip()
+    used = {spec.chosen_model or (default if spec.model_kind == "chat" else "") for spec in specs}
+    if used - {"", LOCAL, *named} or options.base_url or options.api_key_env:
+        raise InputError(
+            "This store has accounts, so its workers use only the models of the studio's Models "
+            f"page ({', '.join([*named, LOCAL])}). Name one with {option('model')}, and leave "
+            f"out {option('base_url')} "
+            f"and {option('api_key_env')}."
+        )
+    return named
+
+
+def _refuse_keys(place: str, base_url: str | None, variable: str | None) -> None:
+    address, _, query = (base_url or "").partition("?")
+    parameters = {name for name, _ in parse_qsl(query, keep_blank_values=True)}
+    if parameters - _HARMLESS_PARAMETERS or "@" in address.split("://")[-1].partition("/")[0]:
+        raise InputError(
+            f"A queued run stores {place} in the database, so it cannot hold a password or a "
+            f"query, where a key may be. Name the key's variable with {option('api_key_env')}."
+        )
+    if variable and variable not in os.environ and not _VARIABLE_NAME.fullmatch(variable):
+        raise InputError(
+            f"{option('api_key_env')} takes the name of a variable that the workers have, "
+            "such as JUDGE_KEY, and never the key itself."
+        )

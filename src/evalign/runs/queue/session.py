@@ -19,11 +19,10 @@ from sqlalchemy import Connection
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.core.remedies import Wording, worded_by
 from evalign.core.text import shorten
-from evalign.runs.queue.heartbeat import Heartbeat, send_heartbeat
-from evalign.runs.queue.limits import DistributedLimiter, QuotaLease
-from evalign.runs.scoring.engine import Engine
+from evalign.runs.queue.heartbeat import DistributedLimiter, Heartbeat, QuotaLease, send_heartbeat
+from evalign.runs.scoring.engine import ScoringEngine
 from evalign.runs.service import WorkerShare, open_run
-from evalign.runs.stops import is_urgent
+from evalign.runs.supervisor import is_urgent
 from evalign.store import queue_jobs as jobs
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import hold_queued_run, hold_share, save_share_usage
@@ -63,7 +62,7 @@ class Prefetcher:
         self._rest_until = 0.0
         self._recent: deque[tuple[float, int]] = deque()
 
-    def wants_rows(self, engine: Engine | None, calls_in_flight: int) -> bool:
+    def wants_rows(self, engine: ScoringEngine | None, calls_in_flight: int) -> bool:
         if monotonic() < self._rest_until:
             return False
         if self._wanted <= 0 and engine and not engine.unread:
@@ -77,13 +76,13 @@ class Prefetcher:
             # A job shows in the engine's counts only a moment after it was taken.
             self._rest_until = monotonic() + (_TICK_SECONDS if rows else _HEARTBEAT_SECONDS)
 
-    def _rows_lacking(self, engine: Engine, calls_in_flight: int) -> int:
+    def _rows_lacking(self, engine: ScoringEngine, calls_in_flight: int) -> int:
         now = monotonic()
         self._recent.append((now, engine.done))
         while len(self._recent) > 1 and self._recent[1][0] < now - _RECENT_SECONDS:
             self._recent.popleft()
         just_done = engine.done - self._recent[0][1]
-        specs = [column.bound.spec for column in engine.plan.columns]
+        specs = [column.spec for column in engine.plan.columns]
         api_calls = sum(spec.own_concurrency for spec in specs)
         busy = _ROWS_PER_CALL * (calls_in_flight + api_calls)
         return math.ceil(_FEWEST_ROWS + busy + (just_done - engine.underway) / len(specs))
@@ -100,7 +99,7 @@ class WorkerSession:
         self._budget = None if cap is None else QuotaLease(cap)
         self._limiter = DistributedLimiter(context.slots, run.options.concurrency)
         self._prefetcher = Prefetcher()
-        self._engine: Engine | None = None
+        self._engine: ScoringEngine | None = None
         self._opening, self._closing = asyncio.Lock(), AsyncExitStack()
         self._job_ids: set[int | None] = set()
         """The jobs that were fetched, and whose outcome is not yet stored."""
@@ -202,7 +201,7 @@ class WorkerSession:
         run = hold_queued_run(connection, self._run.id)
         return run is not None and run.stop is None and self._hold_share(connection)
 
-    async def _open_engine(self) -> Engine:
+    async def _open_engine(self) -> ScoringEngine:
         async with self._opening:
             if self._engine is None and self._stop is None:
                 share = WorkerShare(

@@ -12,9 +12,8 @@ from sqlalchemy import Connection
 from evalign.columns.column import Column
 from evalign.core.errors import ConflictError, InputError, did_you_mean, found
 from evalign.core.jsontext import as_text, digest, to_json
-from evalign.runs.scoring.definitions import Plan, define_column, make_plan
-from evalign.runs.scoring.selecting import start_run
-from evalign.runs.stops import interrupted
+from evalign.runs.scoring.plan import Plan, define_column, start_run
+from evalign.runs.supervisor import interrupted
 from evalign.store import datasets, evaluations
 from evalign.store.database import Store, StoreError
 from evalign.store.datasets import Dataset
@@ -180,7 +179,7 @@ def prepare_run(
         column_ids = [define_column(connection, evaluation_id, column) for column in bound]
         evaluations.set_source_key(connection, evaluation_id, source_key)
         selection = Selection(dict.fromkeys(column_ids, "unfinished"))
-        plan = make_plan(columns_of(connection, evaluation_id), selection, bound)
+        plan = Plan(columns_of(connection, evaluation_id), selection, bound)
         if latest and latest.id != evaluation_id:
             evaluations.set_continued(connection, evaluation_id, latest.id)
             while latest:  # A run that reused stands for the runs that it reused, too.
@@ -298,15 +297,15 @@ def _copy_replies(connection: Connection, earlier: Evaluation, new: Evaluation, 
     then, now = ({c.name: c for c in columns_of(connection, each.id)} for each in (earlier, new))
     pairs = _same_rows(connection, earlier, new)
     owner_id = add_owner(connection, Owner(evaluation_id=new.id))
-    for column in plan.columns:
-        source, inputs = then.get(column.stored.name), set(column.bound.mapping.values())
-        if column.bound.scale or source is None or not inputs <= then.keys():
+    for column, stored in plan.stored.items():
+        source, inputs = then.get(column.name), set(column.mapping.values())
+        if column.scale or source is None or not inputs <= then.keys():
             continue
-        if source.fingerprint != column.stored.fingerprint:
+        if source.fingerprint != stored.fingerprint:
             continue
         for start in range(0, len(pairs), _PAGE_ROWS):
             page = dict(pairs[start : start + _PAGE_ROWS])
-            filled = read_results(connection, column.stored.id, list(page.values()))
+            filled = read_results(connection, stored.id, list(page.values()))
             usable = _values(connection, source, list(page))
             page = {old: page[old] for old in usable if page[old] not in filled}
             for name in inputs:
@@ -315,7 +314,7 @@ def _copy_replies(connection: Connection, earlier: Evaluation, new: Evaluation, 
                 page = {
                     old: row for old, row in page.items() if before.get(old, 0) == after.get(row)
                 }
-            calls = copy_results(connection, source.id, column.stored.id, page)
+            calls = copy_results(connection, source.id, stored.id, page)
             claim(connection, owner_id, [(key, "call") for key in calls])
 
 

@@ -8,12 +8,11 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from evalign.columns.column import Column, Copies
+from evalign.columns.column import Column
 from evalign.providers.calls import Estimate, Prompt, known_total
-from evalign.runs.samples import Samples
 from evalign.runs.scoring.datasets import Rows
-from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.pages import work_pages
+from evalign.runs.scoring.plan import Plan, work_pages
+from evalign.runs.scoring.samples import FirstRunSamples, Samples
 from evalign.store.database import Store
 
 _MOST_SAMPLED_ROWS = 2000
@@ -66,22 +65,21 @@ class RunEstimate:
 async def estimate_table(rows: Rows, columns: Sequence[Column]) -> RunEstimate:
     sampled = islice(rows.table.rows(), 0, rows.count, _stride(rows.count))
     records = [dict(zip(rows.table.columns, row, strict=True)) for row in sampled]
-    copies = Copies()
-    cells = [(c, record, copies.number(c, record)) for record in records for c in columns]
+    samples = FirstRunSamples()
+    cells = [(c, record, samples.number(c, record)) for record in records for c in columns]
     return await _estimate(columns, cells, rows.count / len(records))
 
 
 async def estimate_plan(store: Store, plan: Plan, rows: Sequence[int]) -> RunEstimate:
     sampled = list(rows[:: _stride(len(rows))])
-    samples = Samples(store, dry_run=True)
+    samples = Samples(store, plan, dry_run=True)
     cells = [
-        (column.bound, row.values, await samples.number(column, row.number, row.values))
+        (column, row.values, await samples.number(column, row.number, row.values))
         async for page in work_pages(store, plan, sampled, None)
         for row in page
         for column in row.wanted
     ]
-    bound = [column.bound for column in plan.columns]
-    return await _estimate(bound, cells, len(rows) / max(len(sampled), 1))
+    return await _estimate(plan.columns, cells, len(rows) / max(len(sampled), 1))
 
 
 def _stride(row_count: int) -> int:

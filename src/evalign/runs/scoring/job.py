@@ -18,8 +18,8 @@ from evalign.core.remedies import current_interface, option
 from evalign.evaluators.base import ColumnSpec
 from evalign.providers.settings import ModelOptions
 from evalign.runs.scoring.datasets import Rows, api_columns, prepare_run
-from evalign.runs.scoring.definitions import Plan
-from evalign.runs.scoring.engine import Engine
+from evalign.runs.scoring.engine import ScoringEngine
+from evalign.runs.scoring.plan import Plan
 from evalign.runs.service import finishing
 from evalign.runs.setup import RunSetup, open_models, secret_names
 from evalign.runs.supervisor import Progress
@@ -31,7 +31,7 @@ from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
-Evaluator = str | Mapping[str, Any] | ColumnSpec
+EvaluatorChoice = str | Mapping[str, Any] | ColumnSpec
 
 
 class ScoreOptions(TypedDict, total=False):
@@ -92,8 +92,7 @@ class ScoreJob:
             self.options.get("reuse", False),
         )
         if self.options.get("queue"):
-            from evalign.runs.queue.following import Follower
-            from evalign.runs.queue.job_config import options_for_workers
+            from evalign.runs.queue.following import Follower, options_for_workers
 
             options = options_for_workers(options, self.columns, self.models.more_named)
             follower = Follower(self.store, say, progress)
@@ -107,14 +106,14 @@ class ScoreJob:
             run, plan = await asyncio.to_thread(prepare)
         async with finishing(self.store, run):
             rows = range(self.rows.count if run.total else 0)
-            await Engine(self.store, run, plan, rows, self.setup).compute(rows, progress)
+            await ScoringEngine(self.store, run, plan, rows, self.setup).compute(rows, progress)
         return run, plan
 
 
 @asynccontextmanager
 async def open_job(
     data: object,
-    evaluators: Evaluator | Iterable[Evaluator],
+    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice],
     options: ScoreOptions,
     *,
     dry_run: bool = False,
@@ -138,7 +137,7 @@ async def open_job(
             in_studio = named_models(connection)
         chosen, policy, named = ModelOptions.pick(options), OPEN_POLICY, None
         if queue := options.get("queue", False):
-            from evalign.runs.queue.job_config import team_connections
+            from evalign.runs.queue.following import team_connections
 
             policy = _policy_for_queue(store, specs)
             named = team_connections(store, specs, chosen)
@@ -175,7 +174,7 @@ def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
 
 
 def _chosen_specs(
-    store: Store, evaluators: Evaluator | Iterable[Evaluator], config: Config
+    store: Store, evaluators: EvaluatorChoice | Iterable[EvaluatorChoice], config: Config
 ) -> list[ColumnSpec]:
     """A name means the config's entry, else a saved evaluator, else a system one."""
     specs = list(config.specs)

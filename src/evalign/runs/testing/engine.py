@@ -1,6 +1,7 @@
 """Runs every version on every case, and stores each trace and result as it arrives."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,15 +14,21 @@ from sqlalchemy import Connection
 from evalign.cases.checking import Checker
 from evalign.cases.hiding import hide_case, hide_result
 from evalign.cases.results import CaseResult
-from evalign.core.errors import RunStoppedError
+from evalign.core.errors import InputError, RunStoppedError
 from evalign.core.jsontext import digest
 from evalign.core.text import counted
 from evalign.runs.setup import RunSetup
-from evalign.runs.stops import interrupted
-from evalign.runs.supervisor import Progress, Supervisor
-from evalign.runs.testing.documents import document, to_document, trace_document, trace_from
-from evalign.runs.testing.records import UNJUDGED, Attempt, Attempts, CaseRecord
-from evalign.runs.testing.schedule import Schedule
+from evalign.runs.supervisor import Progress, Supervisor, interrupted
+from evalign.runs.testing.records import (
+    UNJUDGED,
+    Attempt,
+    Attempts,
+    CaseRecord,
+    document,
+    to_document,
+    trace_document,
+    trace_from,
+)
 from evalign.store.database import Store, StoreError
 from evalign.store.runs import AnyRun, add_progress
 from evalign.store.test_runs import (
@@ -39,8 +46,30 @@ from evalign.targets.recording.scopes import OUTSIDE, SCOPE
 from evalign.traces.secrets import HIDDEN, Secrets, environment_secrets
 from evalign.traces.steps import Trace
 
+DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 300.0
 # Waiting for a judge or a batch of embeddings should not keep the agents idle.
 _CHECKS_AT_ONCE = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    repeats: int = 1
+    concurrency: int = DEFAULT_CONCURRENCY
+    timeout: float | None = DEFAULT_TIMEOUT
+    reuse: bool = False
+    """Take the traces of each version's latest run, and run only the rest."""
+    force: bool = False
+    """Run even an agent with a declared version again."""
+
+    def __post_init__(self) -> None:
+        if self.reuse and self.force:
+            raise InputError("A run cannot both reuse traces and force new ones. Choose one.")
+        for name, count in (("repeats", self.repeats), ("concurrency", self.concurrency)):
+            if not isinstance(count, int) or count < 1:
+                raise InputError(f"{name} is {count}. Give a whole number, 1 or more.")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise InputError(f"timeout is {self.timeout}. Give a number of seconds above 0.")
 
 
 @dataclass(slots=True)
@@ -69,7 +98,7 @@ class _Job:
         )
 
 
-class Engine(Supervisor):
+class TestingEngine(Supervisor):
     """Runs the agents of one test run, and checks their traces."""
 
     unit = "case"

@@ -1,18 +1,25 @@
-"""What a test run produced: for each case and version, one attempt per repeat."""
+"""What a test run produced: for each case and version, one attempt per repeat.
 
+The store keeps cases, traces and results as documents: JSON under its own hash.
+"""
+
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
 
 from evalign.cases.results import CaseResult, Status
 from evalign.cases.schema import TestCase
-from evalign.runs.testing.documents import to_document
+from evalign.store.test_runs import Document
+from evalign.traces.steps import Step, Trace
 
 UNJUDGED = "The run stopped before this case was judged."
 """The error of an attempt that a stop prevented."""
 
 _WORST_FIRST: tuple[Status, ...] = ("error", "failed", "aligned", "passed")
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=str)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,3 +110,24 @@ class CaseRecord:
 def mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
+
+
+def to_document(value: object) -> str:
+    """Write JSON that reads back equal, infinity and NaN included."""
+    return _ENCODER.encode(value)
+
+
+def document(body: str) -> Document:
+    return Document(blake2b(body.encode(), digest_size=16).hexdigest(), body)
+
+
+def trace_document(trace: Trace) -> Document:
+    """Leave out the trace's id, so that a renamed case can keep its trace."""
+    steps = [(s.name, s.output, s.input, s.kind, s.duration, s.error) for s in trace.steps]
+    turns = [trace.turns] if trace.turns else []
+    return document(to_document((steps, trace.input, trace.output, trace.error, *turns)))
+
+
+def trace_from(body: str, datapoint: str) -> Trace:
+    steps, *rest = json.loads(body)
+    return Trace(datapoint, [Step(*step) for step in steps], *rest)

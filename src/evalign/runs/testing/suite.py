@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection as DatabaseConnection
 
-from evalign import __version__
 from evalign.cases.checking import Checker
 from evalign.cases.functions import Functions
 from evalign.cases.loading import load_case
+from evalign.core import __version__
 from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.core.git import GitState, read_git_state
+from evalign.core.jsontext import digest
 from evalign.core.remedies import current_interface
 from evalign.core.text import counted
 from evalign.providers.settings import ModelOptions
@@ -22,15 +24,14 @@ from evalign.runs.outputs import nearby
 from evalign.runs.service import finishing
 from evalign.runs.setup import open_models
 from evalign.runs.supervisor import Progress
-from evalign.runs.testing.engine import Engine
+from evalign.runs.testing.engine import Schedule, TestingEngine
 from evalign.runs.testing.records import CaseRecord
-from evalign.runs.testing.reuse import choose_series, recorded_series
-from evalign.runs.testing.schedule import Schedule
 from evalign.store.database import Store
 from evalign.store.projects import default_project
 from evalign.store.runs import RunOptions, create_run_of_test
-from evalign.store.test_runs import start_test_run
+from evalign.store.test_runs import Reuse, find_reusable, save_reuse, start_test_run
 from evalign.targets.agents import Agent, Recorded
+from evalign.traces.secrets import SecretNames
 
 if TYPE_CHECKING:
     from evalign.columns.config import ConfigSource
@@ -107,7 +108,7 @@ class Suite:
                 test_run_id = start_test_run(connection, default_project(connection), name)
                 run = create_run_of_test(connection, test_run_id, total, options)
                 series = self._series(connection)
-            engine, unsaved = Engine(store, run, setup, checker, self.schedule), None
+            engine, unsaved = TestingEngine(store, run, setup, checker, self.schedule), None
             async with finishing(store, run):
                 await engine.test(cases, self.agents, series, progress)
                 outcome = SuiteOutcome(
@@ -173,3 +174,53 @@ class Suite:
             return {}
         live = choose_series(connection, self.agents, self.source, self.schedule, self.run_id)
         return live if self.schedule.force else live | recorded_series(self.agents, __version__)
+
+
+def choose_series(
+    connection: DatabaseConnection,
+    agents: Mapping[str, Agent],
+    source: Path,
+    schedule: Schedule,
+    run_id: str,
+) -> dict[str, str]:
+    """Return the series of each version that is run, and note it as that version's latest.
+
+    Nothing can show that the user's code or server is unchanged, so only the user can say so: with
+    `reuse`, or by declaring a version. Traces are stored under a series. A run that reuses
+    continues its version's latest series, and any other run starts a new one.
+    """
+    series, hiding = {}, _hiding()
+    for name, agent in agents.items():
+        if not agent.needs_inputs:
+            continue
+        identity = digest(agent.address, *hiding)
+        run_key = digest("latest run", name, str(source.resolve()))
+        agent_key = digest("agent of the latest run", run_key)
+        version_key = digest("declared version", identity, agent.version)
+        found = find_reusable(connection, (run_key, agent_key, version_key))
+        stored = {key: value for key, (value, _) in found.items()}
+        earlier = None
+        if agent.version is not None:
+            earlier = stored.get(version_key)
+        elif schedule.reuse and stored.get(agent_key) == identity:
+            earlier = stored.get(run_key)
+        series[name] = earlier if earlier and not schedule.force else digest(run_key, run_id)
+        latest = {run_key: series[name], agent_key: identity}
+        if agent.version is not None:
+            latest[version_key] = series[name]
+        save_reuse(connection, [Reuse(key, value, time.time()) for key, value in latest.items()])
+    return series
+
+
+def recorded_series(agents: Mapping[str, Agent], release: str) -> dict[str, str]:
+    """Files of traces need no promise: a release of Evalign reads the same bytes the same way."""
+    return {
+        name: digest(release, checksum, *_hiding())
+        for name, agent in agents.items()
+        if isinstance(agent, Recorded) and (checksum := agent.checksum())
+    }
+
+
+def _hiding() -> list[list[str]]:
+    """Stored traces and results were hidden by the names that were declared at the time."""
+    return [sorted(names) for names in SecretNames.from_environment()]

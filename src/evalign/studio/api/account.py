@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import Request, Response
 
-from evalign.accounts import logins, tokens
+from evalign.accounts import logins
 from evalign.core.inputs import Id
 from evalign.store.credentials import Token
 from evalign.studio.access import InPerson, Public, Role, SignedIn, require
@@ -61,20 +61,20 @@ def change_password(
 
 @router.get("/account/tokens")
 def list_tokens(actor: InPerson, work: Work) -> list[Token]:
-    return tokens.list_tokens(work.store, actor.user_id)
+    return logins.list_tokens(work.store, actor.user_id)
 
 
 @router.post("/account/tokens", status_code=201)
-def issue_token(actor: InPerson, work: Work, body: tokens.NewToken) -> tokens.IssuedToken:
+def issue_token(actor: InPerson, work: Work, body: logins.NewToken) -> logins.IssuedToken:
     """The secret is shown this once. Send it as `Authorization: Bearer SECRET`."""
     if body.project_id is not None:
         require(work, actor, Role.EDITOR, project_id=body.project_id)
-    return tokens.issue_token(work.store, actor.user_id, body)
+    return logins.issue_token(work.store, actor.user_id, body)
 
 
 @router.delete("/account/tokens/{token_id}")
 def revoke_token(actor: InPerson, work: Work, token_id: Id) -> None:
-    tokens.revoke_token(work.store, actor.user_id, token_id)
+    logins.revoke_token(work.store, actor.user_id, token_id)
 
 
 def _client(request: Request) -> str:

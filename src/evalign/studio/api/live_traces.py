@@ -8,7 +8,7 @@ from evalign.core.inputs import Id
 from evalign.core.jsontext import to_json
 from evalign.store.evaluations import Evaluation
 from evalign.studio.access import Editor, ProjectAdmin, Viewer
-from evalign.studio.routing import Json, JsonRouter, Work
+from evalign.studio.routing import JsonResponse, JsonRouter, Work
 from evalign.studio.services import live_traces
 from evalign.studio.services.live_traces import TraceId
 
@@ -46,7 +46,7 @@ def get_trace(actor: Viewer, work: Work, project_id: Id, trace_id: TraceId) -> R
     """Saved as a file, it is read by `evalign trace`, `draft` and `test --traces`."""
     # A tool's result may hold NaN, which `to_json` writes as null.
     body = to_json(live_traces.get_trace(work, project_id, trace_id))
-    return Response(body, headers=_saved_as(f"{trace_id}.json"), media_type=Json.media_type)
+    return Response(body, headers=_saved_as(f"{trace_id}.json"), media_type=JsonResponse.media_type)
 
 
 @router.delete(_TRACES + "/{trace_id}")

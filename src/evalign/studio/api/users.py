@@ -1,6 +1,6 @@
 """Users, and their roles in projects."""
 
-from evalign.accounts import members, users
+from evalign.accounts import users
 from evalign.core.errors import ConflictError
 from evalign.core.inputs import Id
 from evalign.store.accounts import Member, User
@@ -49,26 +49,26 @@ def remove_user(actor: InstanceAdmin, work: Work, user_id: Id) -> None:
 
 @router.get(_MEMBERS)
 def list_members(actor: Viewer, work: Work, project_id: Id) -> list[Member]:
-    return members.list_members(work.store, project_id)
+    return users.list_members(work.store, project_id)
 
 
 @router.post(_MEMBERS, status_code=201)
-def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: members.NewMember) -> Member:
+def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: users.NewMember) -> Member:
     """It needs a login: an API token is refused."""
     require_person(actor, "add a member")
-    return members.add_member(work.store, project_id, body)
+    return users.add_member(work.store, project_id, body)
 
 
 @router.put(_MEMBERS + "/{user_id}")
 def change_role(
-    actor: ProjectAdmin, work: Work, project_id: Id, user_id: Id, body: members.RoleChange
+    actor: ProjectAdmin, work: Work, project_id: Id, user_id: Id, body: users.RoleChange
 ) -> Member:
     """An API token can lower a role, but not raise one."""
-    return members.change_role(
+    return users.change_role(
         work.store, project_id, user_id, body.role, lambda: require_person(actor, "raise a role")
     )
 
 
 @router.delete(_MEMBERS + "/{user_id}")
 def remove_member(actor: ProjectAdmin, work: Work, project_id: Id, user_id: Id) -> None:
-    members.remove_member(work.store, project_id, user_id)
+    users.remove_member(work.store, project_id, user_id)

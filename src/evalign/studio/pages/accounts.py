@@ -5,7 +5,7 @@ import re
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from evalign.accounts import api_hosts, members, tokens, users
+from evalign.accounts import api_hosts, logins, users
 from evalign.core.inputs import Id
 from evalign.studio.access import InPerson, InstanceAdmin, Public, SignedIn, Viewer
 from evalign.studio.actors import needs_login
@@ -32,7 +32,7 @@ def account_page(actor: InPerson, work: Work, request: Request) -> Response:
     visible = {
         each.id: each.name for each in projects.list_projects(work) if actor.can_view(each.id)
     }
-    own = tokens.list_tokens(work.store, actor.user_id)
+    own = logins.list_tokens(work.store, actor.user_id)
     return render(request, "account.html", tokens=own, projects=visible)
 
 
@@ -47,7 +47,7 @@ def member_list(actor: Viewer, work: Work, request: Request, project_id: Id) -> 
         request,
         "members.html",
         project=projects.get_project(work, project_id),
-        members=members.list_members(work.store, project_id),
+        members=users.list_members(work.store, project_id),
     )
 
 

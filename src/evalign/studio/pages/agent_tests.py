@@ -7,9 +7,8 @@ from fastapi import Query, Request, Response
 
 from evalign.core.inputs import Count, Id
 from evalign.reports.testing import wording
-from evalign.reports.testing.html import macros
+from evalign.reports.testing.html import case_view, macros
 from evalign.reports.testing.page import summary_page
-from evalign.reports.testing.panels import case_view
 from evalign.studio.access import Viewer
 from evalign.studio.rendering import LISTED, render
 from evalign.studio.routing import Work, page_router

@@ -5,14 +5,14 @@ from fastapi import Request, Response
 from evalign.reports.html import STYLES
 from evalign.studio.access import Public, SignedIn
 from evalign.studio.rendering import render
-from evalign.studio.routing import Json, page_router
+from evalign.studio.routing import JsonResponse, page_router
 
 router = page_router()
 
 
 @router.get("/api/openapi.json")
 def openapi(actor: SignedIn, request: Request) -> Response:
-    return Json(request.app.openapi())
+    return JsonResponse(request.app.openapi())
 
 
 @router.get("/api/docs")

@@ -11,8 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import Connection
 
 from evalign.analysis.labels import MOST_LABELS
-from evalign.columns.binding import RESULT_SUFFIXES, bind_columns
-from evalign.columns.column import Column, Copies
+from evalign.columns.binding import bind_columns
+from evalign.columns.column import Column
 from evalign.columns.config import dump_spec, parse_spec
 from evalign.core.errors import ConflictError, InputError
 from evalign.core.inputs import Id, Input, Name
@@ -20,9 +20,10 @@ from evalign.core.jsontext import digest
 from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.cells import EMPTY_OUTPUT
 from evalign.evaluators.scales import Scale
-from evalign.evaluators.score import Score
+from evalign.evaluators.score import RESULT_SUFFIXES, Score
 from evalign.providers.replies import label_key
-from evalign.runs.scoring.definitions import define_column
+from evalign.runs.scoring.plan import define_column
+from evalign.runs.scoring.samples import FirstRunSamples
 from evalign.runs.setup import run_setup
 from evalign.store import evaluations as queries
 from evalign.store.evaluations import DATA, EVALUATOR, FEEDBACK, GENERATED, StoredColumn, dependents
@@ -244,7 +245,7 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
         rows = range(min(most, sheet.evaluation.row_count))
         contents = {c.name: read_contents(connection, c, rows) for c in sheet.readable}
 
-    copies = Copies()
+    copies = FirstRunSamples()
 
     async def try_row(column: Column, row: int) -> TriedRow:
         values = {name: contents[name].get(row) for name in column.mapping.values()}

@@ -10,7 +10,7 @@ from typing import Any
 
 from evalign.core.errors import RunStoppedError
 from evalign.runs.setup import secret_names, selected_specs
-from evalign.runs.stops import stop_asked
+from evalign.runs.supervisor import stop_asked
 from evalign.store.accounts import has_accounts
 from evalign.store.database import Store, StoreError
 from evalign.store.evaluations import columns_of

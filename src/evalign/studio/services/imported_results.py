@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from evalign.columns.binding import RESULT_SUFFIXES
 from evalign.columns.earlier_results import holds_results
+from evalign.evaluators.score import RESULT_SUFFIXES, STATUS
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, StoredColumn
 from evalign.studio.services.evaluations import Sheet
@@ -23,7 +23,7 @@ def imported_results(
         return read_entries(connection, data[name].id, range(sheet.evaluation.row_count)).values()
 
     found = {}
-    for name in (each.removesuffix(".status") for each in data if each.endswith(".status")):
+    for name in (each.removesuffix(STATUS) for each in data if each.endswith(STATUS)):
         parts = [name + end for end in RESULT_SUFFIXES if name + end in data]
         if read.isdisjoint(parts) and holds_results(name, data, cells, generated=generated):
             found[name] = [data[part] for part in parts]

@@ -18,7 +18,7 @@ from evalign.evaluators.scales import Scale, Threshold
 from evalign.providers.replies import label_key
 from evalign.stats.association import array_grouping
 from evalign.stats.corrected import corrected_from_arrays
-from evalign.stats.labels import label_agreement
+from evalign.stats.judges import label_agreement
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State

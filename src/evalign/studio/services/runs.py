@@ -10,9 +10,15 @@ from sqlalchemy import Connection
 from evalign.core.errors import ConflictError, InputError, found
 from evalign.core.git import GitState, read_git_state
 from evalign.core.inputs import Count, Id, Input
-from evalign.runs.scoring.definitions import Plan, define_column
 from evalign.runs.scoring.estimates import estimate_plan
-from evalign.runs.scoring.selecting import count_wanted, rows_of, select_cells, start_run
+from evalign.runs.scoring.plan import (
+    Plan,
+    count_wanted,
+    define_column,
+    rows_of,
+    select_cells,
+    start_run,
+)
 from evalign.runs.setup import run_setup, selected_specs
 from evalign.store import runs as queries
 from evalign.store.evaluations import EVALUATOR, GENERATED
@@ -119,8 +125,7 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
     async def estimate() -> Forecast:
         specs = selected_specs(sheet.columns, selection)
         async with run_setup(workspace.store, specs, request.options) as setup:
-            planned = setup.plan(sheet.columns, selection).columns
-            outdated = [c.stored for c in planned if c.stored.fingerprint != c.bound.fingerprint]
+            outdated = setup.plan(sheet.columns, selection).outdated
             cells = dict(selection.cells)
             for column in outdated:
                 if cells[column.id] in ("unfinished", "stale"):
@@ -133,8 +138,8 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             f"The model behind '{column.name}' has changed, so running makes its cells stale."
             for column in outdated
         ]
-        notes += [warning for column in planned for warning in column.bound.warnings]
-        apis = {column.bound.name for column in planned if column.bound.spec.origin}
+        notes += [warning for column in plan.columns for warning in column.warnings]
+        apis = {column.name for column in plan.columns if column.spec.origin}
         columns = [
             {name: value for name, value in column.items() if name != "prompts"}
             | {"api_requests": column["cells"] if column["name"] in apis else 0}
@@ -156,7 +161,7 @@ def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> 
             raise ConflictError("The columns have just been changed. Start the run again.")
         _check_idle(connection, evaluation_id)
         for column in plan.columns:
-            define_column(connection, evaluation_id, column.bound)
+            define_column(connection, evaluation_id, column)
         run = start_run(connection, sheet.evaluation, selection, options)
         if not run.total:
             raise InputError("There is nothing to run: no cell is of that kind.")

@@ -12,9 +12,8 @@ from evalign.core.errors import InputError, MeasurementError
 from evalign.core.jsontext import as_text, digest, to_json
 from evalign.targets.agents.base import Agent, new_trace, timed_out
 from evalign.targets.http import HttpTarget, Reply
-from evalign.traces.conversations import trace_from_messages
 from evalign.traces.formats import TraceFile, recognise
-from evalign.traces.messages import messages_in
+from evalign.traces.messages import messages_in, trace_from_messages
 from evalign.traces.reading import MAX_NESTING
 from evalign.traces.secrets import HIDDEN, Secrets
 from evalign.traces.steps import Step, Trace

@@ -20,8 +20,8 @@ from evalign.targets.agents import folders, live_spans
 from evalign.targets.agents.patches import Patches
 from evalign.targets.recording import owners
 from evalign.targets.recording.child_steps import PARENT_VARIABLE
+from evalign.targets.recording.owners import current_task
 from evalign.targets.recording.scopes import NOBODY, OUTSIDE, SCOPE, Scope, Turn
-from evalign.targets.recording.workers import current_task
 
 _SENDER = "_evalign_sender"
 

@@ -16,9 +16,9 @@ from typing import Any
 
 from evalign.targets.agents.hooks import start_as_daemon
 from evalign.targets.recording import owners
+from evalign.targets.recording.owners import current_task
 from evalign.targets.recording.scopes import NOBODY, SCOPE, Recording
 from evalign.targets.recording.user_code import is_library
-from evalign.targets.recording.workers import current_task
 
 if sys.platform == "win32":
     _PlatformLoop = asyncio.ProactorEventLoop

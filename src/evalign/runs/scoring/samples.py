@@ -14,49 +14,56 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from evalign.columns.column import SAMPLES_PER_COLUMN
+from evalign.columns.column import Column
 from evalign.columns.config import parse_spec
 from evalign.core.jsontext import as_text, digest
-from evalign.runs.scoring.definitions import PlannedColumn
+from evalign.evaluators.cells import Inputs
+from evalign.runs.scoring.plan import Plan
 from evalign.store.database import Store
 from evalign.store.entries import read_entries, rows_edited_since
 from evalign.store.evaluations import DATA, GENERATED, columns_of, get_evaluation
 from evalign.store.results import tally
 from evalign.store.samples import assign_sample, count_samples, find_sample
 
+SAMPLES_PER_COLUMN = 1 << 40
+"""The size of the range from which one column takes its sample numbers."""
 _PAGE_ROWS = 256
 
 
 class Samples:
     """Use one for each run or estimate. With `dry_run` nothing is written."""
 
-    def __init__(self, store: Store, *, dry_run: bool = False) -> None:
-        self._store, self._dry_run = store, dry_run
-        self._copies: dict[PlannedColumn, dict[int, int]] = {}
-        self._first: dict[PlannedColumn, int] = {}
+    def __init__(self, store: Store, plan: Plan, *, dry_run: bool = False) -> None:
+        self._store, self._plan, self._dry_run = store, plan, dry_run
+        self._copies: dict[Column, dict[int, int]] = {}
+        self._first: dict[Column, int] = {}
         self._counting = asyncio.Lock()
         self._unwritten = Counter[str]()
 
-    async def number(self, column: PlannedColumn, row: int, values: Mapping[str, Any]) -> int:
-        bound = column.bound
-        if not bound.is_sampled or bound.lacks(values):
+    async def number(self, column: Column, row: int, values: Mapping[str, Any]) -> int:
+        if not column.is_sampled or column.lacks(values):
             return 0
         if column not in self._copies:
             async with self._counting:
                 if column not in self._copies:
                     self._first[column] = await self._range_of(column) * SAMPLES_PER_COLUMN
-                    self._copies[column] = await self._store.reading(_number_copies, column)
+                    self._copies[column] = await self._store.reading(
+                        _number_copies, self._plan, column
+                    )
         copy = self._first[column] + self._copies[column].get(row, 0)
-        if not bound.upstream:
+        if not column.upstream:
             return copy
-        request, origin = bound.request(values), digest(_identify(column, values), copy)
+        request, origin = (
+            column.request(values),
+            digest(_identify(self._plan, column, values), copy),
+        )
         if self._dry_run:
             return await self._store.reading(self._likely_number, request, origin)
         return await self._store.writing(assign_sample, request, origin)
 
-    async def _range_of(self, column: PlannedColumn) -> int:
+    async def _range_of(self, column: Column) -> int:
         """Number the columns that ask alike. Each keeps its number when the others change."""
-        stored = column.stored
+        stored = self._plan.stored[column]
         key = parse_spec(stored.spec).sample_key
         alike = await self._store.reading(_columns_asking, stored.evaluation_id, key)
         group, own = digest(stored.evaluation_id, key), digest(stored.id)
@@ -80,6 +87,25 @@ class Samples:
         return count_samples(connection, request) + self._unwritten[request] - 1
 
 
+class FirstRunSamples:
+    """Numbers the rows for which a sampled column makes the same request, as a first run would."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[tuple[str, str]]()
+        self._alike = Counter[str | None]()
+        self._first: dict[str, int] = {}
+
+    def number(self, column: Column, row: Inputs) -> int:
+        if not column.is_sampled:
+            return 0
+        if column.name not in self._first:
+            self._first[column.name] = self._alike[column.spec.sample_key] * SAMPLES_PER_COLUMN
+            self._alike[column.spec.sample_key] += 1
+        key = (column.name, column.request(row))
+        self._seen[key] += 1
+        return self._first[column.name] + self._seen[key] - 1
+
+
 def _columns_asking(connection: Connection, evaluation_id: int, key: str | None) -> list[int]:
     """Those that already show replies come first, so that they keep the numbers of those."""
     alike = [
@@ -92,21 +118,21 @@ def _columns_asking(connection: Connection, evaluation_id: int, key: str | None)
     return sorted(alike, key=lambda each: (not tally(connection, each).scored, each))
 
 
-def _identify(column: PlannedColumn, values: Mapping[str, Any]) -> str:
+def _identify(plan: Plan, column: Column, values: Mapping[str, Any]) -> str:
     """Rows are copies if their requests are equal or, where those are not known yet, their data."""
-    if not column.bound.upstream:
-        return column.bound.request(values)
-    return digest(*(as_text(values.get(c.name)) for c in column.lineage if c.kind == DATA))
+    if not column.upstream:
+        return column.request(values)
+    return digest(*(as_text(values.get(c.name)) for c in plan.lineage[column] if c.kind == DATA))
 
 
-def _number_copies(connection: Connection, column: PlannedColumn) -> dict[int, int]:
+def _number_copies(connection: Connection, plan: Plan, column: Column) -> dict[int, int]:
     """Return the number of each row that is not the first of its kind."""
-    evaluation = get_evaluation(connection, column.stored.evaluation_id)
+    evaluation = get_evaluation(connection, plan.evaluation_id)
     row_count = evaluation.row_count if evaluation else 0
-    edited = rows_edited_since(connection, [c.id for c in column.lineage if c.kind == DATA])
+    edited = rows_edited_since(connection, [c.id for c in plan.lineage[column] if c.kind == DATA])
     seen, numbers, later = Counter[int](), {}, []
-    for row, values in _data_rows(connection, column, row_count):
-        kind = hash(_identify(column, values))
+    for row, values in _data_rows(connection, plan, column, row_count):
+        kind = hash(_identify(plan, column, values))
         if row in edited:
             later.append((row, kind))
             continue
@@ -122,9 +148,9 @@ def _number_copies(connection: Connection, column: PlannedColumn) -> dict[int, i
 
 
 def _data_rows(
-    connection: Connection, column: PlannedColumn, row_count: int
+    connection: Connection, plan: Plan, column: Column, row_count: int
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    sources = [source for source in column.lineage if source.kind == DATA]
+    sources = [source for source in plan.lineage[column] if source.kind == DATA]
     for start in range(0, row_count, _PAGE_ROWS):
         rows = range(start, min(start + _PAGE_ROWS, row_count))
         page = {source.name: read_entries(connection, source.id, rows) for source in sources}
