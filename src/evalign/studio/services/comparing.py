@@ -119,7 +119,7 @@ def _shared_evaluators(
             notes += [
                 f"'{column.name}' reads {each}." for each in _differences(base, other, column, twin)
             ]
-            deciding = ("use", "prompt", "model", "params", "settings")
+            deciding = ("use", "prompt", "choices", "model", "params", "settings")
             if apart := [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]:
                 notes.append(
                     f"The two '{column.name}' differ in {' and '.join(apart)}, so a change may "
