@@ -138,7 +138,7 @@ class Cases:
             raise pytest.UsageError(f"evalign_cases: {error}") from None
 
     def _run(self, paths: dict[str, Path]) -> "TestRun":
-        from evalign.analysis.stored_tests import save_outcome
+        from evalign.analysis.stored_tests import summarize_outcome
         from evalign.api.validation import known_functions, load_functions
         from evalign.core.sync import run_sync
         from evalign.providers.settings import ModelOptions
@@ -171,7 +171,7 @@ class Cases:
         if run_id := getattr(self._config, "workerinput", {}).get("testrunuid"):
             suite = dataclasses.replace(suite, run_id=run_id)
         with open_store() as store:
-            run = run_sync(suite.run(store, save_outcome))
+            run = run_sync(suite.run(store, summarize_outcome))
         if run.summary.stopped:
             self._stopped = run.summary.stopped["message"]
         if run.was_interrupted:

@@ -65,7 +65,7 @@ def log_in(store: Store, login: Login, client: str) -> str:
     name = folded_name(login.name)
     hashed = _verified_hash(store, name, login.password, client)
     with store.write() as connection:
-        return _start_session(connection, _still_with(connection, name, hashed))
+        return _start_session(connection, _user_with_password(connection, name, hashed))
 
 
 def log_out(store: Store, secret: str) -> None:
@@ -81,7 +81,7 @@ def change_password(store: Store, name: str, change: PasswordChange, client: str
         raise InputError("The current password is wrong.") from None
     hashed = hash_new_password(change.new.get_secret_value(), name)
     with store.write() as connection:
-        user = _still_with(connection, name, former)
+        user = _user_with_password(connection, name, former)
         accounts.update_user(connection, user.id, password_hash=hashed)
         credentials.delete_sessions(connection, user_id=user.id)
         return _start_session(connection, user)
@@ -113,7 +113,7 @@ def _identity(connection: Connection, user_id: int, token: Token | None = None) 
 
 
 def _verified_hash(store: Store, name: str, password: SecretStr, client: str) -> str:
-    """Unknown names are counted and answered like known ones."""
+    """Check a password and return its hash. Unknown names are treated like known ones."""
     attempt = LoginAttempt(hash_secret(name), _network_of(client), time.time())
     # Counted before it is checked, so that guesses sent at once cannot outrun the count.
     with store.write() as connection:
@@ -148,8 +148,8 @@ def _network_of(client: str) -> str:
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
 
 
-def _still_with(connection: Connection, name: str, hashed: str) -> User:
-    """The password may have been reset while it was being checked."""
+def _user_with_password(connection: Connection, name: str, hashed: str) -> User:
+    """Return the user, unless the password was reset while it was being checked."""
     accounts.lock_accounts(connection)
     user = accounts.find_user(connection, name=name, password_hash=hashed)
     if user is None:

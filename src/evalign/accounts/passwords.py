@@ -1,4 +1,4 @@
-"""Passwords, user names and the random secrets that stand in for both."""
+"""Checking user names, and hashing passwords and the secrets of sessions and tokens."""
 
 import re
 import threading
@@ -47,7 +47,7 @@ def hash_new_password(password: str, name: str) -> str:
 
 
 def is_right(password: str, hashed: str | None) -> bool:
-    """It takes as long where there is no such user, and so no hash."""
+    """Check a password. It takes just as long for an unknown user, whose hash is None."""
     with _hashing:
         if hashed is None:
             _argon2.hash(_as_bytes(password))
@@ -59,7 +59,7 @@ def is_right(password: str, hashed: str | None) -> bool:
 
 
 def hash_secret(secret: str) -> str:
-    """For random secrets, which need no slow hash."""
+    """Hash a random secret. Unlike a password it cannot be guessed, so a fast hash will do."""
     return sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 

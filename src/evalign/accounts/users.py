@@ -153,7 +153,7 @@ def change_role(
 ) -> Member:
     """`check_raise` is called if the new role is higher than the present one, and may refuse."""
     with store.write() as connection:
-        member = _free_to_become(connection, project_id, user_id, role)
+        member = _member_to_change(connection, project_id, user_id, role)
         from_lowest = get_args(RoleName)
         if from_lowest.index(role) > from_lowest.index(member.role):
             check_raise()
@@ -163,13 +163,14 @@ def change_role(
 
 def remove_member(store: Store, project_id: int, user_id: int) -> None:
     with store.write() as connection:
-        _free_to_become(connection, project_id, user_id, None)
+        _member_to_change(connection, project_id, user_id, None)
         queries.delete_member(connection, project_id, user_id)
 
 
-def _free_to_become(
+def _member_to_change(
     connection: Connection, project_id: int, user_id: int, role: RoleName | None
 ) -> Member:
+    """Lock and return the member. Refuse a change that would leave the project no admin."""
     queries.lock_accounts(connection)
     members = queries.members_of(connection, project_id)
     member = found(next((each for each in members if each.user_id == user_id), None), "member")

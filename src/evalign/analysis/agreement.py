@@ -51,7 +51,7 @@ class AgreementReport:
     breakdown: dict[str, stats.Agreement]
     corrected_breakdown: dict[str, stats.CorrectedRate]
     disagreements: list[dict[str, Any]] = field(repr=False)
-    """The row's number from 1, its key, the judge's value and the people's; the starkest first."""
+    """The row's number from 1, its key, the judge's value and people's. Largest gaps first."""
     errors: int
     """The labelled rows on which the judge failed."""
     notes: list[str]
@@ -93,7 +93,7 @@ def check_judge(
     groups: Sequence[str | None] | None = None,
     by: tuple[str, Sequence[str | None]] | None = None,
 ) -> AgreementReport:
-    """Hold a judge against people. Several reviewers give a row their mean and majority verdict.
+    """Compare a judge with people. With several reviewers, a row has their mean and majority.
 
     `picked` lists the rows that were labelled outside the studio's random draw.
     """

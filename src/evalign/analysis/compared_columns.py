@@ -187,7 +187,7 @@ class Directions:
 def lower_columns(
     columns: Mapping[str, Mapping[str, Measure]], named: Mapping[str, bool], flag: bool | None
 ) -> tuple[list[str], list[str]]:
-    """Return the columns that are better low, and notes where the user and the tables disagree.
+    """Return the columns in which lower is better, and notes where user and tables disagree.
 
     `columns` holds each column's versions by table, and `named` the directions given by column.
     """

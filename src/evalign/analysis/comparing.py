@@ -349,7 +349,7 @@ def _reliability(sides: tuple[_Side, _Side]) -> list[Reliability]:
 
 
 def _correct(entries: Sequence[ColumnComparison]) -> None:
-    """Correct the headline verdicts together, and apart from them all those of the breakdown."""
+    """Correct for multiple tests: the main verdicts as one family, the breakdown as another."""
     headlines = [entry.overall for entry in entries]
     for family in (headlines, [part for entry in entries for part in entry.breakdown.values()]):
         for own, adjusted in zip(family, stats.adjust(c.comparison for c in family), strict=True):

@@ -92,7 +92,7 @@ class ColumnMatch:
     def moved(self, *, is_input: bool) -> int:
         """Count the base's cells that the other table holds under other keys.
 
-        That is the trace of ids that are mere row numbers, given after a shuffle or a deletion.
+        That is a sign of ids that are mere row numbers, given after a shuffle or a deletion.
         In a column that may be an output, equal cells can also be chance. There, most cells must
         be found in both tables.
         """

@@ -1,4 +1,4 @@
-"""A finished run: saving it, and reading back as little of it as a page needs."""
+"""A finished test run with its statistics, and reading as much of a stored one as a page needs."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from evalign.analysis.testing import RunSummary, summarize_run
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
 from evalign.core.files import write_text
-from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, document, trace_from
+from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, trace_from
 from evalign.runs.testing.suite import SuiteOutcome
 from evalign.store import test_runs as queries
 from evalign.store.database import Store
@@ -88,8 +88,7 @@ class CaseDetail:
     """For each version, the trace of its worst attempt."""
 
 
-def save_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
-    """Summarize what a suite found, and store it as the results of its run."""
+def summarize_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
     stop = outcome.stopped
     summary = summarize_run(
         outcome.name,
@@ -100,10 +99,7 @@ def save_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
         stopped={"kind": stop.kind, "message": str(stop)} if stop else None,
         git=asdict(outcome.git) if outcome.git else None,
     )
-    run = TestRun(summary, outcome.source, outcome.cases, store)
-    with store.write() as connection:
-        save_results(connection, outcome.test_run_id, run)
-    return run
+    return TestRun(summary, outcome.source, outcome.cases, store)
 
 
 def run_without_cases(
@@ -125,22 +121,6 @@ def run_without_cases(
         was.name, cases, base, usage=was.usage, notes=notes, stopped=was.stopped, git=was.git
     )
     return TestRun(summary, Path(was.name), cases, store)
-
-
-def save_results(connection: Connection, test_run_id: int, run: TestRun) -> None:
-    documents = [document(case.case_json) for case in run.cases]
-    queries.save_documents(connection, documents)
-    cases = [
-        queries.CaseRow(overview.position, case.id, overview)
-        for overview, case in zip(run.overviews, documents, strict=True)
-    ]
-    attempts = [
-        queries.AttemptRow(position, name, a.repeat, a.trace_id, a.result_id, a.reused_from)
-        for position, case in enumerate(run.cases)
-        for name, attempts in case.versions.items()
-        for a in attempts.each
-    ]
-    queries.save_results(connection, test_run_id, asdict(run.summary), cases, attempts)
 
 
 def summary_of(row: queries.RunRow) -> RunSummary:

@@ -22,6 +22,8 @@ _FIGURES = (
 
 
 class AgreementResult(StatisticsResult):
+    """What `agreement` returns. `show` prints its report, and `to_dict` gives every figure."""
+
     def __init__(self, report: AgreementReport) -> None:
         self.report = report
 
@@ -87,7 +89,7 @@ class AgreementResult(StatisticsResult):
 
     @property
     def disagreements(self) -> "pd.DataFrame":
-        """The starkest first. Rows count from 1."""
+        """The rows on which judge and people differ, the largest gap first. Rows count from 1."""
         return frame(self.report.disagreements, ("row", "key", "judge", "human"))
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,12 +114,25 @@ def agreement(
     header_row: int | None = None,
     encoding: str | None = None,
 ) -> AgreementResult:
-    """Measure how well the `judge` column agrees with one or more `human` columns.
+    """Measure how well a judge's column agrees with one or more columns of human labels.
 
-    `data` is a path, a DataFrame or a list of dicts. A threshold such as "> 2.5" turns either
-    side's scores into verdicts. Say `random_sample` only if the labelled rows were drawn at
-    random; it adds the pass rate that people would give all rows. Columns of words, such as
-    "refund" and "exchange", are compared as labels: see `.accuracy`, `.confusion` and `.recall`.
+    Columns of words, such as "refund" and "exchange", are compared as labels: see `.accuracy`,
+    `.confusion` and `.recall` of the result.
+
+    Args:
+        data: A path, a DataFrame, a list of dicts or a `ScoreResult`.
+        judge: The judge's column.
+        human: The column of each reviewer.
+        judge_pass: A threshold such as "> 2.5" that turns the judge's scores into verdicts.
+        human_pass: The same for people's ratings.
+        random_sample: Set it only if the labelled rows were drawn at random. It adds the pass rate
+            that people would give all rows.
+        key: The column that names each row in the list of disagreements.
+        group: Rows that share this column's value count as one piece of evidence.
+        by: Adds a breakdown by this column.
+        sheet: The sheet of a workbook to read.
+        header_row: The row that holds the column names, counted from 1.
+        encoding: The encoding of a text file. By default it is detected.
 
     Example:
         evalign.agreement("labels.csv", judge="intent", human=["ann", "bo"]).kappa

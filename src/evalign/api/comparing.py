@@ -26,6 +26,8 @@ _FIGURES = (
 
 
 class CompareResult(StatisticsResult):
+    """What `compare` returns. `show` prints its report, and `to_dict` gives every figure."""
+
     def __init__(self, report: ComparisonReport) -> None:
         self.report = report
 
@@ -109,12 +111,26 @@ def compare(
 ) -> CompareResult:
     """Tell whether each of `others` is better or worse than `base`, or that one cannot tell.
 
-    Each is a path, a DataFrame or a list of dicts. `column` defaults to every evaluator of a
-    scored file, and `key` to an id column. Write "NAME=OTHER" for a column that has another name
-    after the base. Scored files record their direction, and passes need none. For other columns,
-    set `lower_is_better` or `higher_is_better` to True, or to the columns that point that way,
-    which are then compared too. Rows that share a `group` count as one piece of evidence, `by`
-    adds a breakdown, and `repeats` averages the rows that share a key.
+    Args:
+        base: A path, a DataFrame, a list of dicts or a `ScoreResult`.
+        *others: The versions to judge, in any of the same forms.
+        column: The columns to compare. By default, every evaluator of a scored file. Write
+            "NAME=OTHER" for a column that has another name after the base.
+        key: The columns that pair the rows. By default, an id column.
+        lower_is_better: True, or the columns in which lower is better, which are then compared too.
+            Scored files record their direction, and passes need none.
+        higher_is_better: The same for the other direction.
+        group: Rows that share this column's value count as one piece of evidence.
+        by: Adds a breakdown by this column.
+        repeats: Whether to average the rows that share a key.
+        names: A name for each table in the report. By default, the names of the files.
+        sheet: The sheet of a workbook to read.
+        header_row: The row that holds the column names, counted from 1.
+        encoding: The encoding of a text file. By default it is detected.
+
+    Example:
+        result = evalign.compare("old.csv", "new.csv", column="coherence")
+        result.verdict, result.difference, result.interval
     """
     sources = (base, *others)
     names = _names(sources) if names is None else list(names)

@@ -208,7 +208,8 @@ def _seconds(age: str | timedelta) -> float:
 
 def _erase_cases(connection: Connection, store: Store, run_id: int, positions: set[int]) -> None:
     """Take cases out of a test run, and work out its summary from those that stay."""
-    from evalign.analysis.stored_tests import run_without_cases, save_results
+    from evalign.analysis.stored_tests import run_without_cases
+    from evalign.runs.testing.records import save_results
 
     rest = run_without_cases(connection, store, run_id, positions)
     if rest is None:

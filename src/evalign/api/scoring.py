@@ -49,7 +49,17 @@ _log = logging.getLogger("evalign")
 
 @dataclass(repr=False, kw_only=True)
 class ScoreResult(StatisticsResult):
-    """The summary of a run. Its rows stay in the store until they are asked for."""
+    """What `score` returns. The rows stay in the store until they are asked for.
+
+    Attributes:
+        evaluators: Each evaluator's counts, mean and pass rate, by its name.
+        generated: The counts of each prompt or API column.
+
+    Example:
+        result = evalign.score_sync("answers.csv", "exact_match")
+        result.evaluators["exact_match"].pass_rate
+        result.save("scored.csv")
+    """
 
     name: str
     row_count: int
@@ -225,12 +235,40 @@ async def score(
     progress: Progress | None = None,
     **options: Unpack[ScoreOptions],
 ) -> ScoreResult:
-    """Score a file, a DataFrame or a list of dicts.
+    """Score each row of a table with some evaluators. `score_sync` does so without `await`.
 
-    An evaluator is a name, a `Judge`, or a mapping as in a config file. Bad input raises
-    `InputError` before any call. A run that cannot go on returns what is done, with the cause in
-    `stopped`; scoring again with `reuse=True` continues it. Without `reuse`, API columns call the
-    app again for every row. `progress` is called with the cells done and to do.
+    A run that cannot go on returns what is done, with the cause in `stopped`. Scoring again with
+    `reuse=True` continues it.
+
+    Args:
+        data: A path, a DataFrame or a list of dicts.
+        evaluators: One or several of: a name, a `Judge`, a function, or a mapping as in a config.
+        progress: Is called with the number of cells that are done, and the total.
+        config: Custom judges, thresholds and generated columns, as a path or a mapping.
+        mapping: The column that each variable reads, such as `{"output": "answer"}`.
+        model: The judge, for evaluators that name none. By default, EVALIGN_MODEL.
+        base_url: Where that model is served.
+        api_key_env: The environment variable that holds its key.
+        concurrency: The most calls at once. By default it adapts to the server.
+        max_cost: The most US dollars to spend.
+        limit: Score only this many rows, from the top.
+        force: Ask the model again even where its reply is stored.
+        reuse: Keep what API columns and functions gave in the latest run, and run only the rest.
+            Without it, they are called again for every row.
+        queue: Hand the run to the workers.
+        group: Rows that share this column's value count as one piece of evidence.
+        by: Adds a breakdown by this column.
+        name: The dataset's name in the store. By default, the name of the file.
+        sheet: The sheet of a workbook to read.
+        header_row: The row that holds the column names, counted from 1.
+        encoding: The encoding of a text file. By default it is detected.
+
+    Raises:
+        InputError: The data or an option cannot be used. No call has been made.
+
+    Example:
+        result = await evalign.score("answers.csv", ["exact_match", "coherence"], max_cost=2)
+        result.show()
     """
     async with open_job(data, evaluators, options) as job:
         for note in job.notes:
@@ -247,7 +285,18 @@ async def estimate(
     evaluators: EvaluatorChoice | Iterable[EvaluatorChoice] = (),
     **options: Unpack[ScoreOptions],
 ) -> ScoreEstimate:
-    """Show the prompts that `score` would send and what it would cost, making no call."""
+    """Show the prompts that `score` would send and what they would cost, without making a call.
+
+    `estimate_sync` does so without `await`.
+
+    Args:
+        data: A path, a DataFrame or a list of dicts.
+        evaluators: As for `score`.
+        **options: The options of `score`.
+
+    Example:
+        evalign.estimate_sync("answers.csv", "coherence").show()
+    """
     async with open_job(data, evaluators, options, dry_run=True) as job:
         found = await estimate_table(job.rows, job.columns)
         return ScoreEstimate(job.rows.table.name, found, [*job.notes, *job.models.notes])

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalign.analysis.stored_tests import TestRun, save_outcome
+from evalign.analysis.stored_tests import TestRun, summarize_outcome
 from evalign.analysis.testing import VersionComparison, VersionSummary
 from evalign.api.validation import EvalFuncs, StrPath, known_functions
 from evalign.cases.loading import find_cases
@@ -52,7 +52,12 @@ _STOPPED = "Stopped early: %s Finished traces are kept. To continue, call it aga
 
 
 class EvalResult:
-    """The results of every version on every case, and each version's comparison with the base."""
+    """What `eval` returns: the results of every version on every case, and the verdicts.
+
+    Example:
+        result = evalign.eval_sync("cases", agents={"old": old_agent, "new": new_agent})
+        result.comparisons["old", "new"].verdict, result.runs["new"].failed, result.exit_code
+    """
 
     def __init__(
         self, run: TestRun, layout: Layout, *, verbose: bool, formatter: Formatter
@@ -199,17 +204,41 @@ async def eval(  # noqa: A001
     formatter: Formatter = format_value,
     progress: Progress | None = None,
 ) -> EvalResult:
-    """Test each version in `agents` on the cases below `test_dir`, and compare it with the base.
+    """Test versions of an agent on cases, and compare them. `eval_sync` does so without `await`.
 
-    Agents run again each time. `reuse` takes the traces of each version's latest run, finished or
-    not, and runs the rest. An agent with a declared version is reused unless `force_run` is set.
+    A run that cannot go on returns what is done, with the cause in `stopped`. Its unfinished cases
+    are errors.
 
-    `silent` prints nothing. With `verbose=False`, all that is printed or rendered holds statistics
-    and no cases. Bad input raises `InputError` before any agent runs.
+    Args:
+        test_dir: A folder of YAML cases, or one case.
+        out_dir: Where tables and logs go. By default, a folder in EVALIGN_HOME.
+        agents: Each version by its name: a function or class, "FILE.py:ATTR", a URL, an `Endpoint`
+            or `Recorded` traces.
+        base_agent: The version to compare with. Only the others then decide the exit code.
+        reuse: Take the traces of each version's latest run, finished or not, and run the rest.
+            Without it, agents run again each time.
+        force_run: Run again even an agent that has a declared version.
+        silent: Print nothing.
+        verbose: If False, all that is printed or rendered holds statistics and no cases.
+        repeats: How often to run each case.
+        concurrency: The most agent runs at once.
+        timeout: The seconds that one run may take, or None for no limit.
+        formatter: Turns an expected or actual value into the text to print.
+        progress: Is called with the number of runs that are done and the total, in place of the
+            progress bar.
+        eval_funcs: Your own distance functions, by the names that cases give them.
+        default_func: The function of conditions that name none. By default, `cosine_dist`.
+        config: Custom evaluators that cases may name, as a path or a mapping.
+        model: The judge, for cases that use one. By default, EVALIGN_MODEL.
+        base_url: Where that model is served.
+        api_key_env: The environment variable that holds its key.
+        max_cost: The most US dollars to spend on judges.
 
-    `max_cost` is the most US dollars to spend on judges. A run that cannot go on returns what is
-    done, with the cause in `stopped`; its unfinished cases are errors. `progress` is called with
-    the runs done and to do, in place of the progress bar.
+    Raises:
+        InputError: A case or an option cannot be used. No agent has run.
+
+    Example:
+        result = await evalign.eval("cases", agents={"v1": old, "v2": new}, base_agent="v1")
     """
     schedule = Schedule(
         repeats=repeats, concurrency=concurrency, timeout=timeout, reuse=reuse, force=force_run
@@ -256,10 +285,23 @@ async def eval_single(
     api_key_env: str | None = None,
     max_cost: float | None = None,
 ) -> tuple["pd.DataFrame | None", Path]:
-    """Run the agent afresh on one case; return a row for each condition, and the trace's log.
+    """Run an agent on one case, reusing nothing. `eval_single_sync` does so without `await`.
 
-    The frame is None with no alignment; otherwise `frame.attrs` holds the status and distance.
     Why a case failed or could not be measured is logged as a warning.
+
+    Args:
+        agent: Any agent that `eval` takes.
+        case_path: The case's YAML file.
+        log_dir: Where the trace's log goes. By default, a folder in EVALIGN_HOME.
+        timeout: The seconds that the run may take, or None for no limit.
+        **judging: The options of `eval` from `eval_funcs` to `max_cost`.
+
+    Returns:
+        A frame with a row for each condition, and the path of the log. The frame's `attrs` hold the
+        status and distance. It is None if there is no alignment.
+
+    Example:
+        frame, log = await evalign.eval_single(my_agent, "cases/refund.yaml")
     """
     source = Path(case_path)
     if source.is_dir():
@@ -280,7 +322,7 @@ async def eval_single(
             schedule=Schedule(timeout=timeout),
             reusable=False,
         )
-        run = await suite.run(store, save_outcome)
+        run = await suite.run(store, summarize_outcome)
         if run.was_interrupted:
             raise asyncio.CancelledError
         (case,) = run.cases
@@ -317,7 +359,7 @@ async def run_suite(
         inputs.append(Path(suite.config))
     _check_outputs(layout, reports, inputs)
     with open_store() as store:
-        run = await suite.run(store, save_outcome, progress)
+        run = await suite.run(store, summarize_outcome, progress)
         if run.summary.stopped and layout.manifest.exists():
             layout = Layout(partial_path(root), suite.agents)
         write_folder(run, layout, keep=recordings)

@@ -28,9 +28,19 @@ def validate_test_case(
     *,
     config: "ConfigSource | None" = None,
 ) -> TestCase:
-    """Read a case from a file or from YAML text, with its labels filled in.
+    """Read and check a case, and return it with its labels filled in.
 
-    Raises InputError, naming the line and the nearest valid spelling of each fault.
+    Args:
+        case: A file, or the YAML text itself.
+        eval_funcs: Your own distance functions, by the names that cases give them.
+        default_func: The function of conditions that name none.
+        config: Custom evaluators that the case may name, as a path or a mapping.
+
+    Raises:
+        InputError: It names the line of each fault, and the nearest valid spelling.
+
+    Example:
+        evalign.validate_test_case("test_nodes: [{name: search}]").labels
     """
     functions = known_functions(eval_funcs, default_func, config)
     if isinstance(case, str) and not _is_path(case):

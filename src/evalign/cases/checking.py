@@ -1,4 +1,7 @@
-"""Checks a trace against a case, paying last: free conditions, the order, embeddings, judges."""
+"""Checking a trace against a case.
+
+The cheapest checks go first: free conditions, the order, embeddings, and then judges.
+"""
 
 import asyncio
 import math
@@ -33,7 +36,7 @@ _MOST_NODES_ON_THE_LOOP = 12
 
 
 @dataclass(frozen=True, slots=True)
-class _Plan:
+class _BoundCase:
     case: TestCase
     order: Order
     expected: list[list[BoundCondition]]
@@ -47,15 +50,15 @@ class Checker:
     def __init__(self, functions: Functions, models: "Models") -> None:
         self._functions, self._models = functions, models
         self._distances: dict[int, Distance] = {}
-        self._plans: dict[int, _Plan] = {}
+        self._bound_cases: dict[int, _BoundCase] = {}
 
     def prepare(self, case: TestCase) -> None:
         """Raise InputError now for what would fail later, such as a judge with no model."""
-        self._plan(case)
+        self._bound(case)
 
     def fingerprint(self, case: TestCase) -> str | None:
-        """Identify all but the trace that decides a result; None where that cannot be known."""
-        identities = self._plan(case).identities
+        """Identify all that decides a result, apart from the trace. None if that is unknown."""
+        identities = self._bound(case).identities
         if None in identities:
             return None
         return digest(_RULES_VERSION, self._functions.default, repr(case.model_dump()), identities)
@@ -70,13 +73,18 @@ class Checker:
         shown = shown or trace
         if shown.error is not None:
             return CaseResult.of_error(shown.error)
-        plan, index = self._plan(case), StepIndex(trace.steps, shown.steps, has_gaps=has_gaps)
+        bound_case, index = (
+            self._bound(case),
+            StepIndex(trace.steps, shown.steps, has_gaps=has_gaps),
+        )
         try:
-            result = await _align(plan, _candidates(case.test_nodes, plan.expected, index), index)
+            result = await _align(
+                bound_case, _candidates(case.test_nodes, bound_case.expected, index), index
+            )
         except MeasurementError as error:
             result = CaseResult.of_error(str(error))
         try:
-            for row in _candidates(case.forbidden, plan.forbidden, index):
+            for row in _candidates(case.forbidden, bound_case.forbidden, index):
                 result.problems += await _forbidden_steps(row)
         except MeasurementError as error:
             result.problems.append(CaseProblem(kind="error", message=str(error)))
@@ -92,17 +100,17 @@ class Checker:
             result.status = "error"
         return result
 
-    def _plan(self, case: TestCase) -> _Plan:
-        # The plan keeps its case alive, so that no other can take the id.
-        if id(case) not in self._plans:
+    def _bound(self, case: TestCase) -> _BoundCase:
+        # The entry keeps its case alive, so that no other can take the id.
+        if id(case) not in self._bound_cases:
             numbers = count()
             conditions = [self._bind(node, numbers) for node in (*case.test_nodes, *case.forbidden)]
             identities = [bound.distance.identity for row in conditions for bound in row]
             order, expected = order_of(case.predecessors()), len(case.test_nodes)
-            self._plans[id(case)] = _Plan(
+            self._bound_cases[id(case)] = _BoundCase(
                 case, order, conditions[:expected], conditions[expected:], identities
             )
-        return self._plans[id(case)]
+        return self._bound_cases[id(case)]
 
     def _bind(self, node: TestNode, numbers: "count[int]") -> list[BoundCondition]:
         conditions = []
@@ -159,18 +167,19 @@ async def _measure(rows: list[Candidates], order: Order) -> bool:
     return True
 
 
-async def _align(plan: _Plan, rows: list[Candidates], index: StepIndex) -> CaseResult:
-    steps = await _best_case(rows, plan.order) if await _measure(rows, plan.order) else None
+async def _align(bound_case: _BoundCase, rows: list[Candidates], index: StepIndex) -> CaseResult:
+    steps = (
+        await _best_case(rows, bound_case.order) if await _measure(rows, bound_case.order) else None
+    )
     if steps is None:
-        return await _explain_miss(rows, plan.order, index)
+        return await _explain_miss(rows, bound_case.order, index)
     pairs = list(zip(rows, steps, strict=True))
-    total, limit = math.fsum([row.costs[step] for row, step in pairs]), plan.case.max_distance
+    total, limit = math.fsum([row.costs[step] for row, step in pairs]), bound_case.case.max_distance
     doubts = [unmeasured(row, step) for row, step in pairs if step in row.unknown]
     problems = [CaseProblem(kind="error", message=doubt) for doubt in doubts[:1]]
     if exceeds(total, limit):
-        message = (
-            f"The distance is {'at least ' * bool(doubts)}{total:.6g}; max_distance is {limit:g}."
-        )
+        at_least = "at least " if doubts else ""
+        message = f"The distance is {at_least}{total:.6g}; max_distance is {limit:g}."
         problems.append(CaseProblem(kind="max_distance", message=message))
     if doubts:
         return CaseResult(status="error", problems=problems)

@@ -171,6 +171,8 @@ class StepIndex:
 
 
 class Candidates:
+    """What is known so far about the steps that one node could match."""
+
     def __init__(
         self, node: TestNode, position: int, conditions: list[BoundCondition], index: StepIndex
     ) -> None:

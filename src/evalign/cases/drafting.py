@@ -44,14 +44,14 @@ def draft_case(trace: Trace) -> str:
         )
     if not trace.steps:
         raise InputError(f"The run '{trace.id}' has no steps. Draft from a run that has some.")
-    steps, seen = _telling_steps(trace.steps), Counter[str]()
+    steps, seen = _steps_to_expect(trace.steps), Counter[str]()
     nodes = [_node(step, seen) for step in steps[:MOST_NODES]]
     turns = _turns(trace)
     inputs = {"inputs": turns} if turns else {}
     notes = [
-        "# To run an agent, add `inputs:` with what to ask it.\n" * (not inputs),
+        "" if inputs else "# To run an agent, add `inputs:` with what to ask it.\n",
         f"# Replace {HIDDEN} in `inputs` with a test credential.\n" if holds_hidden(turns) else "",
-        f"# Only the first {MOST_NODES} steps are listed.\n" * (len(steps) > MOST_NODES),
+        f"# Only the first {MOST_NODES} steps are listed.\n" if len(steps) > MOST_NODES else "",
         f"# The run took {counted(len(trace.steps), 'step')}; max_steps sets a limit.\n",
     ]
     return _HEADING + dump_yaml({**inputs, "test_nodes": nodes}) + "".join(notes)
@@ -82,8 +82,8 @@ def _only_argument(given: Any) -> Any:
     return given
 
 
-def _telling_steps(steps: list[Step]) -> list[Step]:
-    """Model calls, wrappers and small talk change from run to run without meaning much."""
+def _steps_to_expect(steps: list[Step]) -> list[Step]:
+    """Leave out model calls, wrappers and earlier messages, which vary from run to run."""
     actions = [at for at, step in enumerate(steps) if step.kind in ("tool", "retriever")]
     messages = [at for at, step in enumerate(steps) if step.kind == "message"]
     if not actions and not messages:

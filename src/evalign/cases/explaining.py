@@ -1,4 +1,4 @@
-"""Says why a node found no step, from what is known already. Nothing is paid for here."""
+"""Explaining why a node matched no step. It uses what was measured, and makes no call."""
 
 import math
 from collections import Counter
@@ -36,7 +36,7 @@ def unmeasured(row: Candidates, step: int) -> str:
 
 
 def partial_costs(rows: list[Candidates]) -> Costs:
-    """A pair that was never measured may match, but one that is known to goes first."""
+    """Return costs for a partial alignment, in which known matches beat unmeasured pairs."""
     return [
         row.costs
         if not row.unknown
@@ -170,7 +170,7 @@ def _failures(row: Candidates, step: int) -> str:
     )
     if len(failed) > _MOST_DESCRIBED:
         described += f" It fails {counted(len(failed) - _MOST_DESCRIBED, 'more condition')}."
-    nearest = f", the nearest of {len(row.named)}," * (len(row.named) > 1)
+    nearest = f", the nearest of {len(row.named)}," if len(row.named) > 1 else ""
     return f"{step_title(row, step)}{nearest} fails {described}"
 
 
@@ -193,7 +193,7 @@ def _failure(row: Candidates, bound: BoundCondition, step: int) -> str:
 def _differences(
     actual: Any, expected: Any, path: tuple[str, ...], *, extra_keys: bool
 ) -> Iterator[str]:
-    """Point into large values, whose difference the shortened text may hide."""
+    """Say where two values differ, since their shortened texts may look the same."""
     if isinstance(actual, list) and isinstance(expected, list):
         if len(actual) != len(expected):
             yield f"'{write_key(path)}' has {counted(len(actual), 'item')}, not {len(expected)}."

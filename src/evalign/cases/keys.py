@@ -108,7 +108,8 @@ def why_missing(value: Any, path: KeyPath, whole: str) -> str:
         return f"{where} has: {shorten(', '.join(names), 160)}.{hint}"
     if isinstance(found, list | tuple):
         return f"{where} is a list of {counted(len(found), 'item')}."
-    return f"{where} is {'the text ' * isinstance(found, str)}{shorten(to_json(found), 60)}."
+    kind = "the text " if isinstance(found, str) else ""
+    return f"{where} is {kind}{shorten(to_json(found), 60)}."
 
 
 _PLAIN = re.compile(r"[\w /:-]*")

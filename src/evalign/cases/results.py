@@ -17,7 +17,7 @@ class ConditionResult:
     actual: Any
     expected: Any
     distance: float | None
-    """Infinity is a mismatch. None, outside a full alignment only, is not measured."""
+    """Infinity is a mismatch. None means not measured, which a full alignment never has."""
     kwargs: dict[str, Any]
     aggregation: str | None
     agg_meta: dict[str, list[Any]] | None
@@ -31,7 +31,7 @@ class ConditionResult:
 
 @dataclass(kw_only=True)
 class Match:
-    """A node beside a step."""
+    """A node and the step that it was compared with."""
 
     node_label: str
     node_idx: int
@@ -49,7 +49,7 @@ class Match:
 
 @dataclass(kw_only=True)
 class Miss:
-    """A node that the largest partial alignment leaves over."""
+    """A node that has no step in the largest partial alignment."""
 
     node_label: str
     node_idx: int

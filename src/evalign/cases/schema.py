@@ -39,13 +39,25 @@ _Limit = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boole
 _Count = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+def _keep_first_paragraph(schema: dict[str, Any]) -> None:
+    """Editors show the description to someone who writes YAML, so leave the Python out."""
+    if "description" in schema:
+        schema["description"] = schema["description"].partition("\n\n")[0]
+
+
+class _CasePart(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_keep_first_paragraph)
     __test__: ClassVar[bool] = False  # pytest would collect a class named Test...
 
 
-class Condition(_Strict):
-    """How far one value of a step is from what was expected."""
+class Condition(_CasePart):
+    """How far one value of a step is from what was expected.
+
+    The arguments are the fields of a condition in a case file, which are described below.
+
+    Example:
+        Condition(of="input", key="order_id", func="eq", value=1182)
+    """
 
     of: Part = Field("output", description="The part of the step to look at.")
     key: _Text = Field(".", description="A path into it: a.b, a.0.b, a[].b, or . for all of it.")
@@ -64,8 +76,14 @@ class Condition(_Strict):
     max_distance: _Limit | None = Field(None, description="A larger distance is a mismatch.")
 
 
-class TestNode(_Strict):
-    """One step that should occur."""
+class TestNode(_CasePart):
+    """One step that should occur.
+
+    The arguments are the fields of a node in a case file, which are described below.
+
+    Example:
+        TestNode(name="refund", conditions=[Condition(key="status", func="eq", value="done")])
+    """
 
     name: _Text = Field(description="A regular expression, searched for in the step's name.")
     label: _Text | None = Field(None, description="Its name in this case. Default: its position.")
@@ -77,8 +95,14 @@ class TestNode(_Strict):
     )
 
 
-class TestCase(_Strict):
-    """What an agent is asked, and which steps it should take in what order."""
+class TestCase(_CasePart):
+    """What an agent is asked, and which steps it should take in what order.
+
+    The arguments are the fields of a case file, which are described below.
+
+    Example:
+        TestCase(inputs=["Refund order 1182"], test_nodes=[TestNode(name="refund")], max_steps=9)
+    """
 
     inputs: Annotated[list[Any], _MAY_BE_BLANK] = Field(
         default_factory=list, description="Fed in turn until the agent finishes or they run out."

@@ -7,11 +7,25 @@ T = TypeVar("T")
 
 
 class EvalignError(Exception):
-    """An expected failure whose message is written for the user."""
+    """An expected failure whose message is written for the user. Evalign's errors all extend it.
+
+    Example:
+        try:
+            evalign.score_sync("answers.csv", "coherence")
+        except evalign.EvalignError as error:
+            print(error)
+    """
 
 
 class InputError(EvalignError, ValueError):
-    """Bad usage or input. The message names the place and the remedy."""
+    """Bad usage or input. The message names the place and the remedy.
+
+    Example:
+        try:
+            evalign.validate_test_case("cases/refund.yaml")
+        except evalign.InputError as error:
+            print(error)
+    """
 
 
 class NotFoundError(InputError):

@@ -1,1 +1,1 @@
-"""Scoring tables and testing agents: scheduling, resuming and comparing."""
+"""Scoring tables and testing agents: starting, stopping and resuming runs."""

@@ -40,11 +40,12 @@ def note_errors(path: Path, errors: int) -> None:
 
 
 def in_home(*names: str) -> Path:
+    """Return a path in a private folder of EVALIGN_HOME. The first name is that folder's."""
     return nearby(private_folder(home_folder(), names[0]).joinpath(*names[1:]))
 
 
 def nearby(path: Path) -> Path:
-    """Shorten a path to one below the current folder, where it is."""
+    """Return the path relative to the current folder if it is inside it, else absolute."""
     whole, here = path.resolve(), Path.cwd().resolve()
     return whole.relative_to(here) if here in whole.parents else whole
 

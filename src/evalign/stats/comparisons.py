@@ -190,6 +190,15 @@ def _weights(logs: Floats) -> Floats:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
+    """The verdict on one version against a base, with the paired test behind it.
+
+    `improved` and `regressed` count the cases that changed, and `sentence` says it all in words.
+
+    Example:
+        comparison = stats.compare([2, 3, 2], [4, 4, 3])
+        comparison.verdict, comparison.difference, comparison.interval
+    """
+
     verdict: Verdict = "cannot_tell"
     difference: float | None = None
     """The other version's mean minus the base's, whichever direction is better."""
@@ -268,9 +277,18 @@ def compare(
 ) -> Comparison:
     """Compare two versions case by case. Values that are all true/false or 1/0 are passes.
 
-    None or NaN marks an unscored case. Cases that share a group count as one piece of evidence.
-    The scale, where it is known, bounds the interval and what the unscored cases could hide.
-    A change that is smaller than `tolerance` counts as none.
+    Args:
+        base: The base version's value for each case. None or NaN marks an unscored case.
+        other: The other version's values for the same cases, in the same order.
+        lower_is_better: Whether a lower value is an improvement.
+        groups: Each case's group. The cases of one group count as one piece of evidence.
+        low: The lowest possible value. With `high`, it bounds the interval and the effect that
+            unscored cases could have.
+        high: The highest possible value.
+        tolerance: A change that is smaller than this counts as none.
+
+    Example:
+        stats.compare([True, False, False], [True, True, True]).sentence
     """
     before, after = np.array(numbers(base, "base"), float), np.array(numbers(other, "other"), float)
     check_lengths(base=before, other=after)
@@ -318,6 +336,12 @@ def adjust(comparisons: Iterable[Comparison]) -> list[Comparison]:
 
     A comparison in which no case changed cannot raise a false alarm, so it is not counted.
     Adding an unchanged version or column therefore alters no other verdict.
+
+    Args:
+        comparisons: Results of `compare`.
+
+    Example:
+        first, second = stats.adjust([stats.compare([2, 3], [4, 4]), stats.compare([2, 3], [1, 2])])
     """
     adjusted = list(comparisons)
     ranked = sorted(

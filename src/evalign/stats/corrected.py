@@ -19,6 +19,15 @@ from evalign.stats.intervals import Interval, effective_counted, mean_interval, 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CorrectedRate:
+    """The pass rate that people would give all rows, estimated from a judge and some labels.
+
+    `labelled` counts the rows with a human label, and `total` all rows.
+
+    Example:
+        rate = stats.corrected_rate([True, True, False, True], [True, None, False, None])
+        rate.estimate, rate.interval
+    """
+
     estimate: float
     interval: Interval | None
     judge_rate: float | None
@@ -46,12 +55,20 @@ class CorrectedRate:
 def corrected_rate(
     judge_passes: Values, human_passes: Values, *, groups: Groups | None = None
 ) -> CorrectedRate:
-    """Correct a judge's pass rate by human labels, which are None on unlabelled rows.
+    """Correct a judge's pass rate with human labels on rows that were drawn at random.
 
-    The labelled rows must have been drawn at random. Among the rows that the judge passed, failed
-    or left unscored, the labels tell how many are good, and all rows tell how common each kind
-    is. For verdicts this is prediction-powered inference with the best weight (Angelopoulos et
-    al., 2023). The kinds' Wilson intervals are combined as in Zou and Donner (2008).
+    The judge passed, failed or did not score each row. The labels tell how many rows of each kind
+    are good, and all rows tell how common each kind is. For verdicts this is prediction-powered
+    inference with the best weight (Angelopoulos et al., 2023). The kinds' Wilson intervals are
+    combined as in Zou and Donner (2008).
+
+    Args:
+        judge_passes: The judge's verdict on each row, or None if it has none.
+        human_passes: People's verdict on each row, or None if it was not labelled.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        stats.corrected_rate([True, True, False, True], [True, None, False, None]).sentence
     """
     labels = verdicts(human_passes, "human_passes")
     judge, human = np.array(verdicts(judge_passes, "judge_passes"), float), np.array(labels, float)
@@ -64,7 +81,18 @@ def corrected_rate(
 def corrected_from_counts(
     judge_passes: Values, human_passes: Values, *, passed: int, failed: int, unscored: int
 ) -> CorrectedRate:
-    """The same from the labelled rows alone, and the judge's verdicts counted over all rows."""
+    """Return `corrected_rate` from the labelled rows and the judge's totals over all rows.
+
+    Args:
+        judge_passes: The judge's verdict on each labelled row, or None if it has none.
+        human_passes: People's verdict on each of those rows.
+        passed: How many of all rows the judge passed.
+        failed: How many it failed.
+        unscored: How many it has no verdict for.
+
+    Example:
+        stats.corrected_from_counts([True, False], [True, True], passed=80, failed=20, unscored=0)
+    """
     own, labels = verdicts(judge_passes, "judge_passes"), verdicts(human_passes, "human_passes")
     check_lengths(judge_passes=own, human_passes=labels)
     others = [passed - own.count(1), failed - own.count(0), unscored - own.count(None)]
@@ -76,7 +104,7 @@ def corrected_from_counts(
 def corrected_from_arrays(
     judge: Floats, human: Floats, groups: NDArray[np.intp] | None
 ) -> CorrectedRate:
-    """The same from arrays of 1, 0 and NaN, with groups that are numbered from 0."""
+    """Return `corrected_rate` for arrays of 1, 0 and NaN, with groups numbered from 0."""
     labelled, judged, total = ~np.isnan(human), ~np.isnan(judge), len(human)
     if not labelled.any():
         raise InputError("No row has a human label. Label some rows that were drawn at random.")

@@ -1,4 +1,4 @@
-"""The beta distribution, and Student's and the binomial by way of it.
+"""The beta distribution, and Student's t and the binomial, which are computed from it.
 
 Importing SciPy for them would double a short run's time.
 """

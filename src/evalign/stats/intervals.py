@@ -49,7 +49,7 @@ class Grouping:
         return cls(list(Counter(groups).values()), totals)
 
     def clusters(self, weight: Weight = float) -> Clusters | None:
-        """Return None where there are not two groups to set side by side."""
+        """Return the groups' totals and variance, or None if there are fewer than two groups."""
         if len(self.sizes) < 2:
             return None
         totals, rows = self.totals(weight), sum(self.sizes)
@@ -98,7 +98,15 @@ def effective_counted(
 
 
 def wilson(passed: float, total: float) -> Interval | None:
-    """Return the Wilson (1927) interval of a rate, or None with nothing to count."""
+    """Return the 95% interval of a rate (Wilson, 1927), or None if `total` is 0.
+
+    Args:
+        passed: How many rows passed.
+        total: How many rows were scored.
+
+    Example:
+        low, high = stats.wilson(85, 100)
+    """
     if not 0 <= passed <= total:
         raise InputError(f"{passed:g} of {total:g} is not a possible count of passes.")
     return rate_interval(passed / total, total) if total else None
@@ -117,9 +125,18 @@ def mean_interval(
     high: float | None = None,
     groups: Groups | None = None,
 ) -> Interval | None:
-    """Return the interval of a mean on the scale from `low` to `high`, as far as that is known.
+    """Return the 95% interval of a mean.
 
-    None means too little data: one row, one group, or equal values on an open scale.
+    It is None if there is too little data: one row, one group, or equal values on an open scale.
+
+    Args:
+        values: Each row's value, or None if it has none.
+        low: The lowest possible value, if the scale has one.
+        high: The highest possible value, if the scale has one.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        low, high = stats.mean_interval([5, 4, 4, 2], low=1, high=5)
     """
     scored, names = scored_rows(numbers(values, "values"), groups)
     return counts_interval(Counter(scored), effective_rows(scored, names), low, high)

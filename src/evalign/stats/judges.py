@@ -67,7 +67,7 @@ def best_threshold(
 
 
 def _folds(good: Floats, groups: Names) -> Floats:
-    """Deal rows out at random but the same each time, so that each fold has its share of good."""
+    """Assign rows to folds with a fixed seed, so that each fold has its share of good rows."""
     generator = np.random.default_rng(0)
     if groups is None:
         order = np.lexsort((generator.random(len(good)), good))
@@ -85,10 +85,10 @@ def _fit(scores: Floats, good: Floats) -> tuple[float, bool]:
     weights = np.where(good == 1, -1 / good.sum(), 1 / (len(good) - good.sum()))
     gains = np.bincount(level, weights).cumsum()[:-1]
     cut = int(gains.argmin() if lower_passes else gains.argmax())
-    return _plainest_between(float(levels[cut]), float(levels[cut + 1])), lower_passes
+    return _roundest_between(float(levels[cut]), float(levels[cut + 1])), lower_passes
 
 
-def _plainest_between(below: float, above: float) -> float:
+def _roundest_between(below: float, above: float) -> float:
     middle = (below + above) / 2
     return next((near for d in range(17) if below < (near := round(middle, d)) < above), middle)
 
@@ -105,6 +105,13 @@ class Confusion:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Agreement:
+    """How well a judge agrees with people. A figure is None if the data cannot give it.
+
+    Example:
+        found = stats.agreement([True, False, True, True], [True, False, False, True])
+        found.accuracy, found.kappa, found.kappa_interval, found.disagreements
+    """
+
     total: int
     n: int
     """The rows with both a score and a label."""
@@ -133,7 +140,7 @@ class Agreement:
     """For each label that people gave, the share of its rows that the judge labelled alike."""
     recall_intervals: dict[str, Interval | None] | None = None
     disagreements: tuple[int, ...] = ()
-    """Positions of rows, the starkest first."""
+    """The positions of the rows on which judge and people differ, the largest gap first."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -169,10 +176,18 @@ def agreement(
     human_passes: Passes = None,
     groups: Groups | None = None,
 ) -> Agreement:
-    """Measure how well a judge's scores match human labels, with None where a row has none.
+    """Measure how well a judge's scores match human labels.
 
-    Each `passes` is a function from a value to its verdict, or the verdicts themselves. Values
-    that are all true/false or 1/0 need none. A judge with none is given a fitted threshold.
+    Args:
+        judge: The judge's score for each row, or None if it has none.
+        human: People's label for each row, or None.
+        judge_passes: A function from a score to its verdict, or the verdicts themselves. Scores
+            that are all true/false or 1/0 need none. Otherwise the default is a fitted threshold.
+        human_passes: The same for the labels. No threshold is fitted for them.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        stats.agreement([0.9, 0.2, 0.7], [True, False, True], judge_passes=lambda s: s > 0.5).kappa
     """
     scores, labels = (
         np.array(numbers(judge, "judge"), float),
@@ -303,7 +318,7 @@ def label_agreement(judge: Labels, human: Labels, *, groups: Groups | None = Non
         groups: Each row's group. The rows of one group count as one piece of evidence.
 
     Example:
-        found = label_agreement(["refund", "other", "other"], ["refund", "refund", "other"])
+        found = stats.label_agreement(["refund", "other", "other"], ["refund", "refund", "other"])
         found.accuracy, found.kappa, found.recall["refund"], found.label_counts["refund"]["other"]
     """
     given, true = ([None if is_missing(cell) else cell for cell in own] for own in (judge, human))

@@ -34,6 +34,13 @@ class ReviewerPair:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReviewerAgreement:
+    """How well reviewers agree, all together (`alpha`) and two at a time (`pairs`).
+
+    Example:
+        found = stats.reviewer_agreement({"ann": [5, 3, 1], "bo": [4, 3, 1]})
+        found.alpha, found.pairs[0].exact
+    """
+
     n: int
     """The rows that two or more reviewers labelled."""
     alpha: float | None
@@ -59,7 +66,15 @@ class ReviewerAgreement:
 def reviewer_agreement(
     labels: Mapping[str, Values], *, groups: Groups | None = None
 ) -> ReviewerAgreement:
-    """Compare reviewers' labels, by name. Each may have skipped any rows, marked by None."""
+    """Measure how well two or more reviewers agree with each other.
+
+    Args:
+        labels: For each reviewer's name, their rating of each row, or None if they skipped it.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        stats.reviewer_agreement({"ann": [5, 3, None, 1], "bo": [4, 3, 2, 1]}).sentence
+    """
     if len(labels) < 2:
         raise InputError("Agreement between reviewers needs the labels of at least two.")
     columns = {name: np.array(numbers(values, name), float) for name, values in labels.items()}

@@ -34,6 +34,15 @@ Passes = Callable[[Any], bool]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
+    """A column's mean, pass rate or shares of labels, each with its 95% interval.
+
+    `total` counts all rows and `scored` those with a value. A figure is None if it is not known.
+
+    Example:
+        summary = stats.summarize([5, 4, None, 2], low=1, high=5)
+        summary.mean, summary.interval, summary.mean_range
+    """
+
     total: int
     scored: int
     mean: float | None = None
@@ -65,7 +74,18 @@ def summarize_counts(
     high: float | None = None,
     passes: Passes | None = None,
 ) -> Summary:
-    """Summarize a histogram of scores. `total` counts the unscored rows too."""
+    """Summarize scores from how often each one occurs.
+
+    Args:
+        counts: The number of rows with each score.
+        total: The number of all rows, including those without a score.
+        low: The lowest possible value, if the scale has one.
+        high: The highest possible value, if the scale has one.
+        passes: Tells whether a value passes. Without it there is no pass rate.
+
+    Example:
+        stats.summarize_counts({5: 40, 4: 35, 1: 20}, 100, low=1, high=5).interval
+    """
     counts = {value: count for value, count in counts.items() if count}
     scored = sum(counts.values())
     if scored > total:
@@ -81,7 +101,18 @@ def summarize(
     passes: Passes | None = None,
     groups: Groups | None = None,
 ) -> Summary:
-    """Summarize scores, with None for an unscored row. Rows of one group are clustered."""
+    """Return the mean and pass rate of some scores, with their intervals.
+
+    Args:
+        values: Each row's score, or None if it has none.
+        low: The lowest possible value, if the scale has one.
+        high: The highest possible value, if the scale has one.
+        passes: Tells whether a value passes. Without it there is no pass rate.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        stats.summarize([5, 4, None, 2], low=1, high=5, passes=lambda score: score > 2.5).pass_rate
+    """
     read = numbers(values, "values")
     scored, names = scored_rows(read, groups)
     grouping = None if names is None else Grouping.of(scored, names)
@@ -97,7 +128,19 @@ def breakdown(
     passes: Passes | None = None,
     groups: Groups | None = None,
 ) -> dict[Hashable, Summary]:
-    """Summarize the rows that share each value of `by`, in order of first appearance."""
+    """Summarize the rows of each category apart, in the order in which they first appear.
+
+    Args:
+        values: Each row's score, or None if it has none.
+        by: Each row's category.
+        low: The lowest possible value, if the scale has one.
+        high: The highest possible value, if the scale has one.
+        passes: Tells whether a value passes. Without it there is no pass rate.
+        groups: Each row's group. The rows of one group count as one piece of evidence.
+
+    Example:
+        stats.breakdown([5, 4, 3, 2], by=["a", "a", "b", "b"], low=1, high=5)["a"].mean
+    """
     read, labels = numbers(values, "values"), list(by)
     check_lengths(values=read, by=labels)
     names = group_list(groups, read)
@@ -191,11 +234,17 @@ def _interval(
 
 
 def pass_at_k(cases: Iterable[Values], k: int, *, groups: Groups | None = None) -> Summary:
-    """Estimate the chance that at least one of k tries passes (Chen et al., 2021).
+    """Estimate pass@k, the chance that at least one of k tries passes (Chen et al., 2021).
 
-    Each case is the passes of its runs, with None for a run that could not be measured. The
-    chance is the summary's mean; a case with fewer than k measured runs is unscored. Cases
-    that share one of `groups` count as one piece of evidence.
+    The chance is the summary's `mean`. A case with fewer than k measured runs is unscored.
+
+    Args:
+        cases: For each case, whether each of its runs passed, or None if it was not measured.
+        k: The number of tries.
+        groups: Each case's group. The cases of one group count as one piece of evidence.
+
+    Example:
+        stats.pass_at_k([[True, False, True], [False, False, True]], 2).mean
     """
     return _over_cases(
         cases, k, lambda runs, passed: 1 - comb(runs - passed, k) / comb(runs, k), groups
@@ -203,7 +252,18 @@ def pass_at_k(cases: Iterable[Values], k: int, *, groups: Groups | None = None) 
 
 
 def pass_hat_k(cases: Iterable[Values], k: int, *, groups: Groups | None = None) -> Summary:
-    """Estimate pass^k, the chance that all of k tries pass (Yao et al., 2024); see `pass_at_k`."""
+    """Estimate pass^k, the chance that all of k tries pass (Yao et al., 2024).
+
+    The chance is the summary's `mean`. A case with fewer than k measured runs is unscored.
+
+    Args:
+        cases: For each case, whether each of its runs passed, or None if it was not measured.
+        k: The number of tries.
+        groups: Each case's group. The cases of one group count as one piece of evidence.
+
+    Example:
+        stats.pass_hat_k([[True, False, True], [False, False, True]], 2).mean
+    """
     return _over_cases(cases, k, lambda runs, passed: comb(passed, k) / comb(runs, k), groups)
 
 

@@ -1,1 +1,1 @@
-"""Agent runs as ordered steps: recording them and reading them from files."""
+"""Agent runs as ordered steps: reading and writing them, and hiding their credentials."""

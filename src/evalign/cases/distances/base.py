@@ -27,6 +27,7 @@ DISTANCE = Scale("score", -math.inf, math.inf, higher_is_better=False)
 
 
 def memoize(measure: EvaluateMany) -> EvaluateMany:
+    """Measure each distinct value once, even if several cases ask for it at the same time."""
     known: dict[object, Score] = {}
     under_way: dict[object, asyncio.Event] = {}
 
@@ -54,7 +55,7 @@ def memoize(measure: EvaluateMany) -> EvaluateMany:
 
 
 def _identity(value: Any) -> object:
-    """Tell true from 1 and "1", but not one order of keys from another."""
+    """Return a key under which true, 1 and "1" differ, and the order of keys is ignored."""
     if type(value) is float or isinstance(value, str):  # other numbers are keyed with their type
         return value
     if isinstance(value, int | float):

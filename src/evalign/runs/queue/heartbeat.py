@@ -49,7 +49,7 @@ class Claim(NamedTuple):
     held: float
     """What may be in use by now, and so cannot be taken away."""
     least: float
-    """Less than this would let nothing new start."""
+    """The least amount with which a new request could start."""
     wanted: float
     stuck_on: float | None
     """The size of the request that waits, if no other is open."""
@@ -91,7 +91,7 @@ class QuotaLease(CostCap):
         self._grant()
 
     def close(self) -> None:
-        """Refuse all that waits, and all that comes."""
+        """Refuse the requests that wait, and all later ones."""
         self._closed = True
         self._grant()
 
@@ -211,7 +211,7 @@ class DistributedLimiter:
                 endpoint.calls.allow(claim, grant.calls)
 
     def close(self) -> None:
-        """The run has stopped: keep nobody waiting."""
+        """Release all that wait, because the run has stopped."""
         self._closed.set()
         for endpoint in self._endpoints.values():
             if endpoint.calls:

@@ -50,7 +50,7 @@ class WorkerContext:
     slots: asyncio.Semaphore
     """One for each model call that the worker may have in flight."""
     wordings: Mapping[str, Wording]
-    """By interface."""
+    """How each interface words its options, by the name of the interface."""
     workers_alive: int = 1
 
 

@@ -67,7 +67,7 @@ async def work(store: Store, concurrency: int | None, wordings: Sequence[Wording
 
 
 class _RetryAlways(BaseRetryStrategy):
-    """It is the session that gives up on a job, by stopping its run."""
+    """Always retry. A session gives up on a job by stopping its run."""
 
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
         if isinstance(exception, RunStoppedError | asyncio.CancelledError):

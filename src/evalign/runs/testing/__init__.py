@@ -1,1 +1,1 @@
-"""Testing agents against cases: running, reusing, summarising and comparing."""
+"""Testing agents against cases: running them, reusing traces and storing the results."""

@@ -176,7 +176,7 @@ class TestingEngine(Supervisor):
         """Give the job an error as its attempt. A trace that it has stored can still be reused."""
         trace = trace_document(Trace(job.case.datapoint, error=UNJUDGED))
         job.trace_key = None
-        self._keep(trace, None, sound=False)
+        self._keep(trace, None, reusable=False)
         self._finish(job, trace.id, CaseResult.of_error(UNJUDGED), None)
 
     async def _run_until_certain(self, jobs: Sequence[_Job], python: Sequence[InProcess]) -> None:
@@ -295,12 +295,12 @@ class TestingEngine(Supervisor):
         if job.secrets.may_be_in(made.body):
             shown = job.secrets.hide_trace(trace)
             made = trace_document(shown) if job.secrets.found else made
-        sound = trace.error is None and not job.doubt and not self._gives_away_case(job)
-        self._keep(made, job.trace_key, sound=sound)
+        reusable = trace.error is None and not job.doubt and not self._reveals_secret_in_case(job)
+        self._keep(made, job.trace_key, reusable=reusable)
         result = await self._checker.check(job.case.case, trace, shown=shown, has_gaps=has_gaps)
         self._finish(job, made.id, result, None)
 
-    def _gives_away_case(self, job: _Job) -> bool:
+    def _reveals_secret_in_case(self, job: _Job) -> bool:
         """Tell whether only this run showed that the case holds a credential.
 
         A later run that reused the trace would not know to hide it.
@@ -314,15 +314,17 @@ class TestingEngine(Supervisor):
         self, job: _Job, trace_id: str, result: CaseResult, reused_from: float | None
     ) -> None:
         hide_result(result, job.secrets)
-        sound = all(problem.kind != "error" for problem in result.problems)
-        result_id = self._keep(document(result.to_json()), job.result_key(trace_id), sound=sound)
+        reusable = all(problem.kind != "error" for problem in result.problems)
+        result_id = self._keep(
+            document(result.to_json()), job.result_key(trace_id), reusable=reusable
+        )
         job.attempt = Attempt(job.repeat, trace_id, result_id, result, reused_from)
 
-    def _keep(self, made: Document, key: str | None, *, sound: bool) -> str:
+    def _keep(self, made: Document, key: str | None, *, reusable: bool) -> str:
         self.writer.queue(save_documents, made)
         self.writer.claim(made.id, "document")
         if key:
-            self.writer.queue(save_reuse, Reuse(key, made.id if sound else None, time.time()))
+            self.writer.queue(save_reuse, Reuse(key, made.id if reusable else None, time.time()))
         return made.id
 
 

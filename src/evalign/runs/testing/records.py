@@ -4,15 +4,18 @@ The store keeps cases, traces and results as documents: JSON under its own hash.
 """
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any, Protocol
+
+from sqlalchemy import Connection
 
 from evalign.cases.results import CaseResult, Status
 from evalign.cases.schema import TestCase
-from evalign.store.test_runs import Document
+from evalign.store import test_runs as queries
 from evalign.traces.steps import Step, Trace
 
 UNJUDGED = "The run stopped before this case was judged."
@@ -107,6 +110,34 @@ class CaseRecord:
         return to_document(self.case.model_dump(exclude_defaults=True))
 
 
+class SummarizedRun(Protocol):
+    """The cases of a run with what the analysis found, which is stored beside them as it is."""
+
+    cases: list[CaseRecord]
+
+    @property
+    def summary(self) -> Any: ...
+
+    @property
+    def overviews(self) -> Sequence[Any]: ...
+
+
+def save_results(connection: Connection, test_run_id: int, run: SummarizedRun) -> None:
+    documents = [document(case.case_json) for case in run.cases]
+    queries.save_documents(connection, documents)
+    cases = [
+        queries.CaseRow(position, case.id, overview)
+        for position, (overview, case) in enumerate(zip(run.overviews, documents, strict=True))
+    ]
+    attempts = [
+        queries.AttemptRow(position, name, a.repeat, a.trace_id, a.result_id, a.reused_from)
+        for position, case in enumerate(run.cases)
+        for name, attempts in case.versions.items()
+        for a in attempts.each
+    ]
+    queries.save_results(connection, test_run_id, asdict(run.summary), cases, attempts)
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
@@ -117,11 +148,11 @@ def to_document(value: object) -> str:
     return _ENCODER.encode(value)
 
 
-def document(body: str) -> Document:
-    return Document(blake2b(body.encode(), digest_size=16).hexdigest(), body)
+def document(body: str) -> queries.Document:
+    return queries.Document(blake2b(body.encode(), digest_size=16).hexdigest(), body)
 
 
-def trace_document(trace: Trace) -> Document:
+def trace_document(trace: Trace) -> queries.Document:
     """Leave out the trace's id, so that a renamed case can keep its trace."""
     steps = [(s.name, s.output, s.input, s.kind, s.duration, s.error) for s in trace.steps]
     turns = [trace.turns] if trace.turns else []

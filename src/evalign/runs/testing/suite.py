@@ -25,7 +25,7 @@ from evalign.runs.service import finishing
 from evalign.runs.setup import open_models
 from evalign.runs.supervisor import Progress
 from evalign.runs.testing.engine import Schedule, TestingEngine
-from evalign.runs.testing.records import CaseRecord
+from evalign.runs.testing.records import CaseRecord, SummarizedRun, save_results
 from evalign.store.database import Store
 from evalign.store.projects import default_project
 from evalign.store.runs import RunOptions, create_run_of_test
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from evalign.columns.config import ConfigSource
     from evalign.providers.connections import Connection
 
-T = TypeVar("T")
+T = TypeVar("T", bound=SummarizedRun)
 
 _FAULTS_SHOWN = 10
 
@@ -46,7 +46,6 @@ _FAULTS_SHOWN = 10
 class SuiteOutcome:
     """What a run found. After a stop, each attempt that it did not finish is an error."""
 
-    test_run_id: int
     name: str
     source: Path
     base: str | None
@@ -84,10 +83,10 @@ class Suite:
     async def run(
         self,
         store: Store,
-        save: Callable[[Store, SuiteOutcome], T],
+        summarize: Callable[[Store, SuiteOutcome], T],
         progress: Progress | None = None,
     ) -> T:
-        """Validate every case, run them all, and return what `save` makes of the outcome.
+        """Validate every case, run them all, and store and return what `summarize` makes of it.
 
         A stopped run has an outcome too. So has a cancelled one, which is stopped as
         "interrupted": the caller reports it and then raises the cancellation again.
@@ -112,7 +111,6 @@ class Suite:
             async with finishing(store, run):
                 await engine.test(cases, self.agents, series, progress)
                 outcome = SuiteOutcome(
-                    test_run_id=test_run_id,
                     name=name,
                     source=self.source,
                     base=self.base,
@@ -122,15 +120,17 @@ class Suite:
                     stopped=engine.stopped,
                     git=git,
                 )
+                summarized = summarize(store, outcome)
                 try:
-                    saved = save(store, outcome)
+                    with store.write() as connection:
+                        save_results(connection, test_run_id, summarized)
                 except RunStoppedError as refusal:  # Its data was erased, so nothing is reported.
                     engine.stopped = unsaved = refusal
                 if engine.stopped:
                     raise engine.stopped
         if unsaved:
             raise unsaved
-        return saved
+        return summarized
 
     def _named_models(self) -> "Mapping[str, Connection]":
         """Return the models that the config file defines."""

@@ -33,13 +33,16 @@ _LoopTest = Callable[[asyncio.AbstractEventLoop], bool]
 
 
 class Conversation:
-    """Runs in a thread of its own; `wait` runs the agent's async parts on an event loop."""
+    """Gives a case's inputs to a Python agent, and records what comes back.
+
+    It runs in a thread of its own. `wait` runs the agent's async parts on an event loop.
+    """
 
     def __init__(self, recording: Recording, wait: Callable[[Awaitable[Any]], Any]) -> None:
         self._recording, self._wait = recording, wait
         self.output: Any = None
 
-    def hold(self, agent: Any, inputs: list[Any]) -> None:
+    def run(self, agent: Any, inputs: list[Any]) -> None:
         if _is_factory(agent, inputs):
             name, agent = name_of(agent), agent()
             if inspect.iscoroutine(agent):
@@ -218,7 +221,7 @@ class InProcess(Agent):
             self.doubts.pop(run, None)
             attempt = _Attempt(Recording(functools.partial(self._note_doubt, run, token)), needs)
             await attempt.run(self.target, inputs, timeout)
-            if not attempt.stranded:
+            if not attempt.must_restart:
                 return attempt
 
 
@@ -228,11 +231,11 @@ class _Attempt:
         self.conversation = Conversation(self.recording, self._wait)
         self.error: str | None = None
         self.loop: SharedLoop | None = None
-        self.stranded = False
+        self.must_restart = False
         """Another case blocked the loop for good, so this one has to start again."""
         self._needs = needs
-        self._home = asyncio.get_running_loop()
-        self._ended: asyncio.Future[str | None] = self._home.create_future()
+        self._callers_loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[str | None] = self._callers_loop.create_future()
         self._delay_before = 0.0
 
     async def run(self, target: object, inputs: list[Any], timeout: float | None) -> None:
@@ -259,7 +262,7 @@ class _Attempt:
             used = self.recording.clock.update()
             if self.loop:
                 if self.loop.is_stuck():
-                    self.stranded = True
+                    self.must_restart = True
                     return
                 used -= self.loop.occupied_by_others(self.recording) - self._delay_before
             if timeout is not None and used >= timeout:
@@ -273,20 +276,22 @@ class _Attempt:
         SCOPE.set(Scope(self.recording))
         failure = None
         try:
-            self.conversation.hold(target, inputs)
+            self.conversation.run(target, inputs)
         except BaseException as error:
             failure = describe_error(error) + _place_of(error)
         with contextlib.suppress(RuntimeError):  # the runner is gone if this came too late
-            self._home.call_soon_threadsafe(
+            self._callers_loop.call_soon_threadsafe(
                 self._ended.set_result, failure, context=contextvars.Context()
             )
 
     def _wait(self, pending: Awaitable[Any]) -> Any:
-        if self.loop is None and not self._needs(self._home):
+        if self.loop is None and not self._needs(self._callers_loop):
             loop = shared_loop()
             self._delay_before = loop.occupied_by_others(self.recording)
             self.loop = loop
-        future = asyncio.run_coroutine_threadsafe(self._guard(pending), self.loop or self._home)
+        future = asyncio.run_coroutine_threadsafe(
+            self._guard(pending), self.loop or self._callers_loop
+        )
         self.recording.on_abandon.add(future.cancel)
         result, error = future.result()
         if error:

@@ -1,4 +1,4 @@
-"""From what the user names or passes to an agent."""
+"""Making an agent from a function, a path, a URL or a reference such as `FILE.py:ATTR`."""
 
 import contextlib
 import copy

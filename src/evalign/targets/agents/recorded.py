@@ -19,10 +19,17 @@ _INNER_ENDINGS = ("log", "trace", "traces", "otlp", "spans", "messages", "openai
 
 
 class Recorded(Agent):
-    """A folder with `CASE.*` for each case, or files of many traces whose ids name the cases.
+    """Traces that were recorded earlier, to test in place of an agent.
 
     Traces that share an id are repeats of one case. No recording is used for two repeats: that
     would make one run look like a reliable agent.
+
+    Args:
+        path: A folder with a file `CASE.*` for each case. It may also be a file, or a folder of
+            files, with many traces whose ids name the cases.
+
+    Example:
+        evalign.eval_sync("cases", agents={"production": evalign.Recorded("traces")})
     """
 
     needs_inputs = False

@@ -31,9 +31,17 @@ def step(
 def step(name: Any = None, *, kind: str = "step", indexed: bool = False) -> Any:
     """Record each call as a step, with its arguments as `input` and its result as `output`.
 
-    A step inside another is named `outer.inner`. `{parameter}` in a name is filled from the call,
-    and `indexed` numbers the calls as they start: `experts[0]`, `experts[1]`. On a class, it
+    It records only while a test runs. A step inside another is named `outer.inner`. On a class, it
     records `__call__`.
+
+    Args:
+        name: The step's name, by default the function's. A `{parameter}` is filled from the call.
+        kind: `tool`, `llm`, `retriever`, `message`, `agent` or `step`.
+        indexed: Number the calls as they start: `experts[0]`, `experts[1]`.
+
+    Example:
+        @evalign.step(kind="tool")
+        def find_order(order_id): ...
     """
     if name is None or isinstance(name, str):
         return lambda function: _decorate(function, name, kind, indexed)

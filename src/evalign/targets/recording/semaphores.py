@@ -18,9 +18,15 @@ T = TypeVar("T", bound=Callable[..., Any])
 
 
 def semaphore_decorator(concurrency: int = 0, method_name: str | None = None) -> Callable[[T], T]:
-    """Let at most `concurrency` calls run at once; 0 is no limit.
+    """Limit how many calls of a function run at once, across threads and event loops.
 
-    On a class it limits `method_name` (by default `__call__`) over all instances together.
+    Args:
+        concurrency: The most calls at once. 0 means no limit.
+        method_name: On a class, the method to limit over all instances. By default, `__call__`.
+
+    Example:
+        @evalign.semaphore_decorator(2)
+        async def search(query): ...
     """
     if not isinstance(concurrency, int) or concurrency < 0:
         raise InputError("semaphore_decorator takes a number of calls: @semaphore_decorator(2).")
