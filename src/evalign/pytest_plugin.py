@@ -4,7 +4,6 @@ pytest loads this module in every project that has Evalign installed, so the res
 imported only once a case is collected.
 """
 
-import dataclasses
 import shlex
 from collections.abc import Iterator
 from functools import cached_property
@@ -139,9 +138,8 @@ class Cases:
 
     def _run(self, paths: dict[str, Path]) -> "TestRun":
         from evalign.analysis.stored_tests import summarize_outcome
-        from evalign.api.validation import known_functions, load_functions
+        from evalign.api.validation import load_functions
         from evalign.core.sync import run_sync
-        from evalign.providers.settings import ModelOptions
         from evalign.runs.testing.engine import Schedule
         from evalign.runs.testing.suite import Suite
         from evalign.store.database import open_store
@@ -150,26 +148,25 @@ class Cases:
         enter(self._config.rootpath)  # pytest may have been started in a folder below it
         config = self._config.rootpath / file if (file := self._setting("config")) else None
         eval_funcs, default_func = load_functions(self._module(self._setting("funcs")) or None)
-        options = ModelOptions(
-            model=self._setting("model") or None, **self._numbers(max_cost=float)
-        )
         schedule = Schedule(
             reuse=self._config.getoption("evalign_reuse"),
             force=self._config.getoption("evalign_force"),
             **self._numbers(repeats=int, concurrency=int, timeout=float),
         )
-        agents = {"agent": self._agent()}
         suite = Suite(
             source=self.folder,
             paths=paths,
-            agents=agents,
-            functions=known_functions(eval_funcs, default_func, config),
-            config=config,
-            options=options,
+            agents={"agent": self._agent()},
+            judging={
+                "eval_funcs": eval_funcs,
+                "default_func": default_func,
+                "config": config,
+                "model": self._setting("model") or None,
+                "max_cost": self._numbers(max_cost=float).get("max_cost"),
+            },
             schedule=schedule,
+            run_id=getattr(self._config, "workerinput", {}).get("testrunuid"),
         )
-        if run_id := getattr(self._config, "workerinput", {}).get("testrunuid"):
-            suite = dataclasses.replace(suite, run_id=run_id)
         with open_store() as store:
             run = run_sync(suite.run(store, summarize_outcome))
         if run.summary.stopped:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from evalign.analysis.stored_tests import TestRun, summarize_outcome
 from evalign.analysis.testing import VersionComparison, VersionSummary
-from evalign.api.validation import EvalFuncs, StrPath, known_functions
+from evalign.api.validation import StrPath
 from evalign.cases.loading import find_cases
 from evalign.cases.results import CaseResult
 from evalign.core.errors import InputError, did_you_mean
@@ -18,7 +18,6 @@ from evalign.core.files import check_writable
 from evalign.core.jsontext import digest
 from evalign.core.sync import sync_twin
 from evalign.core.text import printable
-from evalign.providers.settings import ModelOptions
 from evalign.reports.page import Page
 from evalign.reports.terminal import print_lines, print_page, progress_bar
 from evalign.reports.testing import folder, wording
@@ -34,6 +33,7 @@ from evalign.reports.testing.page import Formatter, case_lines, format_value, ru
 from evalign.runs.outputs import in_home, partial_path
 from evalign.runs.supervisor import Progress
 from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
+from evalign.runs.testing.judging import JudgingOptions
 from evalign.runs.testing.records import CaseRecord
 from evalign.runs.testing.suite import Suite
 from evalign.store.database import open_store
@@ -43,7 +43,6 @@ from evalign.targets.agents.folders import import_path_restored
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalign.columns.config import ConfigSource
 
 _CASES_SHOWN = 10
 _log = logging.getLogger("evalign")
@@ -194,15 +193,9 @@ async def eval(  # noqa: A001
     repeats: int = 1,
     concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float | None = DEFAULT_TIMEOUT,
-    eval_funcs: EvalFuncs | None = None,
-    default_func: str | None = None,
-    config: "ConfigSource | None" = None,
-    model: str | None = None,
-    base_url: str | None = None,
-    api_key_env: str | None = None,
-    max_cost: float | None = None,
     formatter: Formatter = format_value,
     progress: Progress | None = None,
+    **judging: Unpack[JudgingOptions],
 ) -> EvalResult:
     """Test versions of an agent on cases, and compare them. `eval_sync` does so without `await`.
 
@@ -248,11 +241,7 @@ async def eval(  # noqa: A001
             source=Path(test_dir),
             agents=_versions(agents),
             paths=find_cases(Path(test_dir)),
-            functions=known_functions(eval_funcs, default_func, config),
-            config=config,
-            options=ModelOptions(
-                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
-            ),
+            judging=judging,
             schedule=schedule,
             base=base_agent,
         )
@@ -277,13 +266,7 @@ async def eval_single(
     log_dir: StrPath | None = None,
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
-    eval_funcs: EvalFuncs | None = None,
-    default_func: str | None = None,
-    config: "ConfigSource | None" = None,
-    model: str | None = None,
-    base_url: str | None = None,
-    api_key_env: str | None = None,
-    max_cost: float | None = None,
+    **judging: Unpack[JudgingOptions],
 ) -> tuple["pd.DataFrame | None", Path]:
     """Run an agent on one case, reusing nothing. `eval_single_sync` does so without `await`.
 
@@ -314,11 +297,7 @@ async def eval_single(
             source=source,
             paths=paths,
             agents={"agent": as_agent(agent)},
-            functions=known_functions(eval_funcs, default_func, config),
-            config=config,
-            options=ModelOptions(
-                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
-            ),
+            judging=judging,
             schedule=Schedule(timeout=timeout),
             reusable=False,
         )

@@ -3,21 +3,19 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalign.cases.functions import BUILT_IN, Functions
 from evalign.cases.loading import SUFFIXES, find_cases, load_case, parse_case
 from evalign.cases.schema import TestCase
 from evalign.core.errors import InputError
+from evalign.runs.testing.judging import EvalFuncs, known_functions
 
 if TYPE_CHECKING:
     from evalign.columns.config import ConfigSource
-    from evalign.evaluators.base import ColumnSpec
 
-EvalFuncs = Mapping[str, Callable[..., Any]]
 StrPath = str | os.PathLike[str]
 
 
@@ -46,18 +44,6 @@ def validate_test_case(
     if isinstance(case, str) and not _is_path(case):
         return parse_case(case, "The case", functions)
     return load_case(Path(case), functions)
-
-
-def known_functions(
-    eval_funcs: EvalFuncs | None, default_func: str | None, config: "ConfigSource | None"
-) -> Functions:
-    """Gather what a case may name. The store is opened only if a name could be a saved one."""
-    configured: list[ColumnSpec] = []
-    if config:
-        from evalign.columns.config import load_config
-
-        configured = load_config(config)
-    return Functions(eval_funcs, default_func, chain(_saved_specs(), configured))
 
 
 def faults_by_path(paths: Iterable[Path], functions: Functions) -> dict[str, str | None]:
@@ -95,16 +81,6 @@ def load_functions(module: StrPath | None) -> tuple[EvalFuncs | None, str | None
     }
     listed = names.get("EVAL_FUNCS", names.get("eval_funcs", public))
     return listed, names.get("DEFAULT_FUNC", names.get("default_func"))
-
-
-def _saved_specs() -> "Iterator[ColumnSpec]":
-    from evalign.store.database import open_store
-    from evalign.store.engines import home_folder
-    from evalign.store.saved_evaluators import saved_specs
-
-    if os.environ.get("EVALIGN_DATABASE_URL") or home_folder().is_dir():
-        with open_store() as store, store.read() as connection:
-            yield from saved_specs(connection)
 
 
 def _is_path(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Errors: bad input, the failure of one value, and a failure that stops the whole run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -74,3 +74,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), by_folded, n=1)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+
+
+def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse an unknown name in `**options`, as Python would for named parameters."""
+    for name in given:
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")

@@ -95,10 +95,9 @@ def run_tests(
 ) -> None:
     """Test versions of an agent against YAML cases, and compare them."""
     from evalign.api.testing import EvalResult, run_suite
-    from evalign.api.validation import known_functions, load_functions
+    from evalign.api.validation import load_functions
     from evalign.cases.loading import find_cases
     from evalign.core.files import write_text
-    from evalign.providers.settings import ModelOptions
     from evalign.reports.terminal import progress_bar
     from evalign.reports.testing.page import format_value
     from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
@@ -120,11 +119,15 @@ def run_tests(
             source=cases,
             agents=_versions(agent, traces),
             paths=find_cases(cases),
-            functions=known_functions(eval_funcs, default_func, config),
-            config=config,
-            options=ModelOptions(
-                model=model, base_url=base_url, api_key_env=api_key_env, max_cost=max_cost
-            ),
+            judging={
+                "eval_funcs": eval_funcs,
+                "default_func": default_func,
+                "config": config,
+                "model": model,
+                "base_url": base_url,
+                "api_key_env": api_key_env,
+                "max_cost": max_cost,
+            },
             schedule=schedule,
             base=base,
         )

@@ -24,8 +24,9 @@ def validate(
     import sys
     from contextlib import redirect_stdout
 
-    from evalign.api.validation import faults_by_path, known_functions, load_functions
+    from evalign.api.validation import faults_by_path, load_functions
     from evalign.core.text import counted
+    from evalign.runs.testing.judging import known_functions
 
     with redirect_stdout(sys.stderr):  # what the user's module prints is no part of the result
         faults = faults_by_path(cases, known_functions(*load_functions(funcs), config))

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Connection as DatabaseConnection
 
 from evalign.cases.checking import Checker
-from evalign.cases.functions import Functions
 from evalign.cases.loading import load_case
 from evalign.core import __version__
-from evalign.core.errors import InputError, RunStoppedError, did_you_mean
+from evalign.core.errors import InputError, RunStoppedError, check_keywords, did_you_mean
 from evalign.core.git import GitState, read_git_state
 from evalign.core.jsontext import digest
 from evalign.core.remedies import current_interface
@@ -25,6 +24,7 @@ from evalign.runs.service import finishing
 from evalign.runs.setup import open_models
 from evalign.runs.supervisor import Progress
 from evalign.runs.testing.engine import Schedule, TestingEngine
+from evalign.runs.testing.judging import JudgingOptions, known_functions
 from evalign.runs.testing.records import CaseRecord, SummarizedRun, save_results
 from evalign.store.database import Store
 from evalign.store.projects import default_project
@@ -34,7 +34,6 @@ from evalign.targets.agents import Agent, Recorded
 from evalign.traces.secrets import SecretNames
 
 if TYPE_CHECKING:
-    from evalign.columns.config import ConfigSource
     from evalign.providers.connections import Connection
 
 T = TypeVar("T", bound=SummarizedRun)
@@ -56,24 +55,29 @@ class SuiteOutcome:
     git: GitState | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Suite:
+    """Some cases, the versions to run on them, and the options of the run."""
+
     source: Path
     paths: Mapping[str, Path]
     """Each case's datapoint and file."""
     agents: Mapping[str, Agent]
-    functions: Functions
-    """The distance functions and evaluators that cases may name."""
-    config: "ConfigSource | None" = None
-    options: ModelOptions = field(default_factory=ModelOptions)
+    judging: JudgingOptions
     schedule: Schedule = field(default_factory=Schedule)
     base: str | None = None
     reusable: bool = True
     """Whether this counts as each version's latest run, whose traces a later one may reuse."""
-    run_id: str = field(default_factory=lambda: os.urandom(16).hex())
-    """The same for all the parts of a run that is split over processes."""
+    run_id: str | None = None
+    """Give the same one to all the parts of a run that is split over processes."""
 
     def __post_init__(self) -> None:
+        judging = self.judging
+        check_keywords(judging, JudgingOptions.__optional_keys__)
+        self.config, self.options = judging.get("config"), ModelOptions.pick(judging)
+        self.functions = known_functions(
+            judging.get("eval_funcs"), judging.get("default_func"), self.config
+        )
         if self.base is not None and self.base not in self.agents:
             raise InputError(
                 f"The base '{self.base}' is not one of the versions ({', '.join(self.agents)})."
@@ -172,7 +176,8 @@ class Suite:
     def _series(self, connection: DatabaseConnection) -> dict[str, str]:
         if not self.reusable:
             return {}
-        live = choose_series(connection, self.agents, self.source, self.schedule, self.run_id)
+        run_id = self.run_id or os.urandom(16).hex()
+        live = choose_series(connection, self.agents, self.source, self.schedule, run_id)
         return live if self.schedule.force else live | recorded_series(self.agents, __version__)
 
 
