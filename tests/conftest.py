@@ -1,6 +1,8 @@
+import inspect
 import json
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,19 @@ SLOW_FIXTURES = {"browser", "ollama", "postgres", "reference"}
 SLOW_PATHS = ("tests/frameworks/", "tests/evaluators/local/", "tests/test_docs.py")
 
 
+@cache
+def starts_programs(function):
+    """Tell whether a function, or a test helper that it names, uses `subprocess`."""
+    function = inspect.unwrap(function)
+    names = function.__code__.co_names
+    helpers = (function.__globals__.get(name) for name in names if name != function.__name__)
+    return "subprocess" in names or any(
+        starts_programs(helper)
+        for helper in helpers
+        if inspect.isfunction(helper) and helper.__module__.startswith("tests.")
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark tests by what they use. A test that is slow for another reason marks itself."""
@@ -48,6 +63,7 @@ def pytest_collection_modifyitems(items):
             or SLOW_FIXTURES.intersection(item.fixturenames)
             or parameters.get("database") == "postgresql"
             or item.nodeid.startswith(SLOW_PATHS)
+            or starts_programs(item.function)
         ):
             item.add_marker("slow")
 

@@ -12,7 +12,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import yaml
@@ -338,8 +337,7 @@ def _add_events(value: object, events: list[yaml.Event], depth: int) -> None:
 
 def _scalar_event(value: object) -> yaml.Event:
     if isinstance(value, str):
-        text = str.__str__(value)
-        return _short_text_event(text) if len(text) <= 80 else _text_event(text)
+        return _text_event(str.__str__(value))
     if value is None or isinstance(value, int):
         text = json.dumps(value)
     elif isinstance(value, float):
@@ -359,6 +357,3 @@ def _text_event(text: str) -> yaml.Event:
     older_rules = yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[:1], ())
     bare = plain_value(text) is text and not any(rule.match(text) for _, rule in older_rules)
     return yaml.ScalarEvent(None, None, (bare, True), text)
-
-
-_short_text_event = lru_cache(4096)(_text_event)
