@@ -1,22 +1,25 @@
 """Rows are stored once, can grow, and what a run found stays as it was."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import evalign
 from evalign.core.errors import RunStoppedError
 from evalign.evaluators.score import Score
+from evalign.runs.scoring import datasets
 from evalign.runs.service import work_on
 from evalign.store import grid
 from evalign.store.datasets import read_keys
 from evalign.store.evaluations import EVALUATOR, GENERATED, add_column, columns_of, get_evaluation
 from evalign.store.results import read_outcome, read_results, save_results, tally
 from evalign.store.runs import end_run
+from evalign.tables.reading import open_table
 from tests.store.test_released import count
 from tests.support.app import ROWS as QUESTIONS
 from tests.support.app import App
-from tests.support.studio import Api, Evaluation
+from tests.support.studio import POLITE, Api, Evaluation
 from tests.support.team import Team
 
 ROWS = [{"id": f"q{n}", "answer": f"Answer {n}", "reference": "Answer 1"} for n in range(4)]
@@ -57,6 +60,21 @@ def test_a_changed_table_is_never_taken_for_the_stored_one(store, changed):
     again = evalign.score_sync([*ROWS[:3], ROWS[3] | {"answer": changed}], ["exact_match"])
     assert [row["answer"] for row in again.rows()][3] == changed
     assert keys(store, 1) == keys(store, 2) == {"q0": 0, "q1": 1, "q2": 2, "q3": 3}
+
+
+def test_imports_at_once_each_get_their_own_rows(api, store, monkeypatch):
+    monkeypatch.setattr(datasets, "_BATCH_ROWS", 2)
+    api.table(ROWS)
+    tails = ["left", "right", "left", "right"]
+
+    def import_with(tail):
+        rows = open_table([*ROWS, *({**row, "answer": tail} for row in ROWS * 5)])
+        return datasets.import_rows(store, 1, "replies", datasets.Rows(rows))
+
+    with ThreadPoolExecutor(4) as pool:
+        made = list(pool.map(import_with, tails))
+    for evaluation_id, tail in zip(made, tails, strict=True):
+        assert answers(Evaluation(api.client, evaluation_id))[3:] == ["Answer 3", *[tail] * 20]
 
 
 def test_changes_to_one_evaluation_reach_no_other(api, store):
@@ -132,6 +150,17 @@ def test_a_run_keeps_its_data_results_and_evaluator(api):
         assert answers(table, f"/runs/{run}/rows")[1] == answer
         cells = [row["cells"][str(check)] for row in page["rows"]]
         assert [(c["value"], c["stale"]) for c in cells] == [(value, False) for value in values]
+
+
+def test_a_run_keeps_a_value_that_a_new_direction_replaces(api, server):
+    api.connect(server)
+    table = api.table([{"answer": ""}, {"answer": "Hello"}])
+    polite = table.add(POLITE)
+    first = table.run()["id"]
+    table("PUT", f"/columns/{polite}", {"spec": POLITE | {"pass": "<= 2"}})
+    second = table.run(cells="all", rows=[1])["id"]
+    found = [answers(table, f"/runs/{run}/rows", "polite") for run in (first, second)]
+    assert found == [[1, 4], [5, 4]]
 
 
 def test_a_resumed_run_shows_the_edits_that_it_scored(api, store):

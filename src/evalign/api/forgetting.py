@@ -149,7 +149,7 @@ def forget_in(
     in_files = TextSearch(attribute[1], whole=True) if attribute else search
     files = [path for path in _kept_files(store.home, scope) if _is_to_go(path, in_files, moment)]
     # A dry run does the same and takes it back, so its counts cannot differ from the real ones.
-    with store.write() as connection, connection.begin_nested() as changes:
+    with store.write() as connection:
         erasing.keep_writers_out(connection)
         before = erasing.count_stored(connection)
         if search:
@@ -175,7 +175,7 @@ def forget_in(
             left_in=erasing.settings_still_holding(connection, scope, search) if search else [],
         )
         if dry_run:
-            changes.rollback()
+            connection.rollback()
     if not dry_run:
         try:
             for path in files:

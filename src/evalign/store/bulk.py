@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, Dialect, Float, String, Table
 
+from evalign.store.schema.base import AnyText, are_plain
+
 # Statements come in a few sizes, so that each is prepared once. One statement for many rows also
 # hands over the interpreter lock once, where `executemany` does so for every row.
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)
@@ -32,6 +34,8 @@ def upsert_tuples(
     for place, name in enumerate(names):
         kind = table.c[name].type
         convert = kind.dialect_impl(dialect).bind_processor(dialect)
+        if isinstance(kind, AnyText) and are_plain(values[place::width]):
+            continue
         if convert and not isinstance(kind, Boolean):
             values[place::width] = map(convert, values[place::width])
     if dialect.name == "sqlite":

@@ -82,7 +82,7 @@ def has_rows(
     numbers = range(first_row, first_row + len(rows))
     for position, values in enumerate(zip(*rows, strict=True)):
         given = {
-            row: encode(value)
+            row: (False, value) if type(value) is str else encode(value)
             for row, value in zip(numbers, values, strict=True)
             if value is not None
         }

@@ -1,6 +1,7 @@
 """The metadata and column types that all tables share."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Column, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
@@ -30,6 +31,12 @@ def _is_storable(text: str) -> bool:
     except UnicodeEncodeError:
         return False
     return not text.startswith(ESCAPED)
+
+
+def are_plain(texts: Iterable[str | None]) -> bool:
+    """Tell whether `AnyText` stores all of these as they are. This is quicker than asking each."""
+    joined = "".join(filter(None, texts))
+    return _is_storable(joined) and ESCAPED not in joined
 
 
 class AnyText(TypeDecorator[str]):
