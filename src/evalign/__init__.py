@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from evalign.api.validation import validate_test_case
     from evalign.cases.schema import Condition, TestCase, TestNode
     from evalign.core.errors import EvalignError, InputError
+    from evalign.evaluators.base import Context
     from evalign.evaluators.judges.base import Judge
+    from evalign.evaluators.python import Evaluator, evaluator
+    from evalign.evaluators.score import Score
     from evalign.targets.agents import Endpoint, Recorded
     from evalign.targets.recording.recorder import step
     from evalign.targets.recording.semaphores import semaphore_decorator
@@ -31,7 +34,10 @@ _HOMES = {
     "api.validation": ("validate_test_case",),
     "cases.schema": ("Condition", "TestCase", "TestNode"),
     "core.errors": ("EvalignError", "InputError"),
+    "evaluators.base": ("Context",),
     "evaluators.judges.base": ("Judge",),
+    "evaluators.python": ("Evaluator", "evaluator"),
+    "evaluators.score": ("Score",),
     "stats": (),
     "targets.agents": ("Endpoint", "Recorded"),
     "traces.reading": ("read_traces",),
@@ -41,12 +47,15 @@ _HOMES = {
 
 __all__ = [
     "Condition",
+    "Context",
     "Endpoint",
     "EvalResult",
     "EvalignError",
+    "Evaluator",
     "InputError",
     "Judge",
     "Recorded",
+    "Score",
     "ScoreResult",
     "TestCase",
     "TestNode",
@@ -58,6 +67,7 @@ __all__ = [
     "eval_single",
     "eval_single_sync",
     "eval_sync",
+    "evaluator",
     "forget",
     "read_traces",
     "score",

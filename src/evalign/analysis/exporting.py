@@ -81,7 +81,8 @@ def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:
         if value is None:
             return None, None, result.status, result.reason, result.error, *grading
         shown = bool(value) if scale.kind == "boolean" else int(value) if value % 1 == 0 else value
-        return shown, threshold.passes(value), result.status, result.reason, None, *grading
+        passed = threshold.passes(value) if scale.has_pass_rule else None
+        return shown, passed, result.status, result.reason, None, *grading
 
     return Part(
         [column.name + end for end in RESULT_SUFFIXES],

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import isfinite
 from typing import Any, TypeVar
 
 from evalign.core.errors import InputError
@@ -22,7 +23,9 @@ T = TypeVar("T")
 
 _BOOLEAN = "true or false"
 _LABELS = "one of "
-_RANGE = re.compile(r"(-?\d+(?:\.\d+)?) to (-?\d+(?:\.\d+)?)")
+_ANY_LABEL = "any label"
+_END = r"(-?(?:inf|\d+(?:\.\d+)?(?:e[+-]\d+)?))"
+_RANGE = re.compile(f"{_END} to {_END}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,22 +37,22 @@ class Grading:
     threshold: Threshold | None = None
     labels: tuple[str, ...] = ()
     """The labels that the evaluator chooses from, if it gives labels."""
+    is_any_label: bool = False
+    """Whether it gives labels without a fixed choice."""
 
     @property
     def holds_labels(self) -> bool:
-        return bool(self.labels or (self.threshold and self.threshold.labels))
+        return bool(self.labels or self.is_any_label or (self.threshold and self.threshold.labels))
 
 
 def grading_cells(scale: Scale, threshold: Threshold) -> tuple[str | None, ...]:
     """Return the cells of the columns that `GRADING_SUFFIXES` names."""
+    rule, higher = str(threshold) if scale.has_pass_rule else None, scale.higher_is_better
     if scale.kind == "label":
-        return (
-            _LABELS + to_json(scale.labels),
-            None,
-            str(threshold) if scale.has_pass_rule else None,
-        )
+        return _LABELS + to_json(scale.labels) if scale.labels else _ANY_LABEL, None, rule
     ends = _BOOLEAN if scale.kind == "boolean" else scale_text((scale.low, scale.high))
-    return ends, direction_text(not scale.higher_is_better), str(threshold)
+    is_known = isfinite(scale.low) or isfinite(scale.high)
+    return ends if is_known else None, None if higher is None else direction_text(not higher), rule
 
 
 def scale_text(scale: tuple[float, float]) -> str:
@@ -93,6 +96,8 @@ def read_grading(table_name: str, cells: Mapping[str, Sequence[Any]], column: st
 def _scale(text: str) -> Grading:
     if text.casefold() == _BOOLEAN:
         return Grading((0, 1))
+    if text.casefold() == _ANY_LABEL:
+        return Grading(is_any_label=True)
     if (ends := _RANGE.fullmatch(text.casefold())) and float(ends[1]) < float(ends[2]):
         return Grading((float(ends[1]), float(ends[2])))
     if text.startswith(f"{_LABELS}["):

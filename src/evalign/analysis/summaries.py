@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import Any
 
 from sqlalchemy import Connection
@@ -95,10 +96,11 @@ class ColumnSummary:
             return counts | about
         parts = [{"value": label, **part.to_dict()} for label, part in self.breakdown.items()]
         is_label = self.scale.kind == "label"
+        ends = [end if isfinite(end) else None for end in (self.scale.low, self.scale.high)]
         return {
             **self.statistics.to_dict(),
             **counts,
-            "scale": list(self.scale.labels) if is_label else [self.scale.low, self.scale.high],
+            "scale": list(self.scale.labels) if is_label else None if ends == [None] * 2 else ends,
             "higher_is_better": None if is_label else self.scale.higher_is_better,
             "pass": str(self.threshold) if self.scale.has_pass_rule else None,
             **about,

@@ -337,7 +337,7 @@ def _result(connection: Connection, job: ScoreJob, run_id: int, plan: Plan) -> S
         groups = copies.cases
         notes += [copies.note] if copies.note else []
     summaries = [
-        summarize_column(connection, plan.stored[c], row_count, model=c.model, groups=groups, by=by)
+        summarize_column(connection, stored[c.name], row_count, model=c.model, groups=groups, by=by)
         for c in plan.columns
     ]
     given = {column.name: column.given_name for column in job.columns}

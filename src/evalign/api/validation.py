@@ -11,6 +11,7 @@ from evalign.cases.functions import BUILT_IN, Functions
 from evalign.cases.loading import SUFFIXES, find_cases, load_case, parse_case
 from evalign.cases.schema import TestCase
 from evalign.core.errors import InputError
+from evalign.evaluators.score import is_evaluator
 from evalign.runs.testing.judging import EvalFuncs, known_functions
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def load_functions(module: StrPath | None) -> tuple[EvalFuncs | None, str | None
         for name, value in names.items()
         if callable(value)
         and not name.startswith("_")
-        and not inspect.isclass(value)
+        and (is_evaluator(value) or not inspect.isclass(value))
         # `from operator import eq` is no wish to replace ours.
         and (name not in BUILT_IN or getattr(value, "__module__", None) == names["__name__"])
     }

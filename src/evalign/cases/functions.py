@@ -11,6 +11,7 @@ from evalign.cases.distances.expression import Expression
 from evalign.cases.schema import Condition
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
+from evalign.evaluators.score import is_evaluator
 
 if TYPE_CHECKING:
     from evalign.evaluators.base import ColumnSpec, Evaluator
@@ -84,12 +85,17 @@ class Functions:
         return {**system_evaluators(), **own}
 
     def _builder(self, name: str) -> Builder:
-        if name in self._own:
-            return partial(Custom, self._own[name])
-        if name in BUILT_IN:
+        own = self._own.get(name)
+        if own is not None and not is_evaluator(own):
+            return partial(Custom, own)
+        if own is None and name in BUILT_IN:
             return BUILT_IN[name]
         from evalign.cases.distances.evaluated import Evaluated
 
+        if own is not None:
+            from evalign.evaluators.python import as_evaluator
+
+            return partial(Evaluated, as_evaluator(own, name).model_construct(name=name))
         evaluators = self._evaluators
         if name in evaluators:
             return partial(Evaluated, evaluators[name])

@@ -45,7 +45,12 @@ ApiKeyEnv = Annotated[
     typer.Option(metavar="NAME", help="The environment variable with the key for --base-url."),
 ]
 Funcs = Annotated[
-    str | None, typer.Option(metavar="MODULE", help="A module of your own distance functions.")
+    str | None,
+    typer.Option(metavar="MODULE", help="A module of your own evaluators and distance functions."),
+]
+OfferedFuncs = Annotated[
+    list[str] | None,
+    typer.Option("--funcs", metavar="MODULE", help="Offer the evaluators of a module or file."),
 ]
 CaseConfig = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Custom evaluators that cases may name.")
@@ -65,6 +70,13 @@ HeaderRow = Annotated[
 def note(message: str) -> None:
     """Tell the user something that is no part of the result."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def offer_evaluators(modules: Iterable[str] | None) -> None:
+    for module in modules or ():
+        from evalign.columns.python import offer_module
+
+        note(f"Evaluators from {module}: {', '.join(offer_module(module))}")
 
 
 def continuing_command(*, reuse: bool, without: Collection[str] = ()) -> str:

@@ -62,3 +62,17 @@ def _guarded(stream: TextIO | None) -> tuple[TextIO, _Output | None]:
     by_line = stream.line_buffering or stream.write_through
     buffer = io.BufferedWriter(output)
     return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=by_line), output
+
+
+@contextmanager
+def stdout_kept_clean() -> Iterator[None]:
+    """Send to standard error all that users' code prints, even from a child process or from C."""
+    sys.stdout.flush()
+    stream, descriptor = sys.stdout, os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        stream.flush()
+        os.dup2(descriptor, 1)
+        os.close(descriptor)

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from evalign.columns.column import Column
-from evalign.columns.config import parse_spec
+from evalign.columns.config import runnable_spec
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.remedies import option
 from evalign.evaluators.base import ColumnSpec
@@ -29,7 +29,7 @@ def bind_columns(
     api_policy: ApiPolicy | None = None,
 ) -> list[Column]:
     """Return columns that are ready to compute, or raise InputError. No call is made."""
-    columns = bind([parse_spec(spec) for spec in specs], table_columns, mapping or {})
+    columns = bind([runnable_spec(spec) for spec in specs], table_columns, mapping or {})
     generated = {column.name for column in columns if column.spec.is_generated}
     for column in columns:
         column.connect(models, api_policy or OPEN_POLICY, generated)

@@ -59,7 +59,7 @@ class Column:
             self._evaluate = partial(_call_target, spec.target(models, policy))
         else:
             assert isinstance(spec, Evaluator)
-            self._evaluate = spec.evaluate
+            self._evaluate = spec.scorer(models.concurrency)
         chosen, model_identity = self._connect_model(models)
         identity = (spec.identity, *model_identity) if model_identity else spec.identity
         self.fingerprint = digest(identity, self.mapping)
@@ -129,7 +129,7 @@ class Column:
                 context = Context(inputs=inputs, ask=ask, embedder=self._embedder, calls=calls)
                 score = await self._evaluate(context)
             if score.status == "scored" and self.scale:
-                _check_value(score, self.scale)
+                _check_value(score, score.scale or self.scale)
         except RunStoppedError:
             raise
         except MeasurementError as error:
@@ -141,7 +141,7 @@ class Column:
             score = Score(status="error", error="internal", reason=reason)
         if calls:
             score.calls = calls
-        score.scale, score.model = self.scale, score.model or self.model
+        score.scale, score.model = score.scale or self.scale, score.model or self.model
         return score
 
     async def estimate(self, row: Inputs, sample: int = 0) -> list[tuple[Prompt, Estimate]]:

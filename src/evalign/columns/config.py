@@ -1,11 +1,11 @@
 """Reading and writing the specifications of columns, singly or as a config file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeGuard, get_args
 
 from pydantic import (
     BaseModel,
@@ -24,12 +24,16 @@ from evalign.core.remedies import option
 from evalign.core.text import printable
 from evalign.evaluators.base import FIXED_FIELDS, STRICT, ColumnSpec, NamedEvaluator, refusal
 from evalign.evaluators.judges.base import Judge
-from evalign.evaluators.registry import evaluator_class
+from evalign.evaluators.registry import evaluator_class, is_reference
 from evalign.providers.connections import SETTINGS_FILE, Connection
+
+if TYPE_CHECKING:
+    from evalign.evaluators.python import PythonEvaluator
 
 MAX_CONFIG_BYTES = 8 << 20
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+Entry = str | Mapping[str, Any] | ColumnSpec | Callable[..., Any]
 
 _GROUPS = ("map", "params", "settings", "headers")
 _KINDS: tuple[type[ColumnSpec], ...] = (NamedEvaluator, Judge, PromptColumn, ApiColumn)
@@ -47,8 +51,14 @@ def _kind_of_type(data: Mapping[str, Any]) -> type[ColumnSpec] | None:
 def _evaluator_class(data: Mapping[str, Any]) -> type[ColumnSpec]:
     if "use" in data:
         use = data["use"]
+        if isinstance(use, type) and issubclass(use, NamedEvaluator):
+            return use
         if not isinstance(use, str):
-            raise InputError("`use` must be the name of a system evaluator.")
+            raise InputError("`use` must be the name of an evaluator.")
+        if "recorded" in data:
+            from evalign.evaluators.python import StoredEvaluator
+
+            return StoredEvaluator
         return evaluator_class(use)
     if "url" in data:
         raise InputError("an API call is no evaluator. List it under `columns:`.")
@@ -83,13 +93,20 @@ def _near(keys: Iterable[object], fields: Iterable[str]) -> str:
 
 def _as_mapping(entry: object) -> Mapping[str, Any]:
     if isinstance(entry, ColumnSpec):
-        return dump_spec(entry)
+        return dump_spec(entry) | ({"use": type(entry)} if is_python(entry) else {})
     if isinstance(entry, str):
         return {"use": entry}
+    if callable(entry):
+        entry = {"use": entry}
     if not isinstance(entry, Mapping):
         raise InputError(
-            f"expected an evaluator's name, a mapping or a Judge, not {type(entry).__name__}."
+            f"expected an evaluator's name, a mapping, a Judge or a function, "
+            f"not {type(entry).__name__}."
         )
+    if callable(entry.get("use")):
+        from evalign.evaluators.python import as_evaluator
+
+        entry = {**entry, "use": as_evaluator(entry["use"])}
     # `settings:` with nothing under it says nothing.
     return {key: value for key, value in entry.items() if value is not None or key not in _GROUPS}
 
@@ -114,10 +131,12 @@ def _read_generated(entry: object) -> ColumnSpec:
 
 
 def _validate(model: type[ColumnSpec], data: Mapping[str, Any]) -> ColumnSpec:
-    for key in data:
+    for key in () if "recorded" in model.model_fields else data:
+        if key in model.model_fields:
+            continue
         owners = [other.kind for other in _KINDS if key in other.model_fields]
         # A system evaluator has its own words for an attempt to change its prompt.
-        if owners and model.kind not in owners and not ("use" in data and key in FIXED_FIELDS):
+        if owners and not ("use" in data and key in FIXED_FIELDS):
             raise InputError(f"'{key}' is a field of {owners[0]}, not of {model.kind}.")
         if not owners and key not in (fields := fields_of([model])) and not _near([key], fields):
             raise InputError(
@@ -165,8 +184,8 @@ class _Config(BaseModel):
         return {} if data is None else data
 
 
-def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
-    """Read a system evaluator's name, or a mapping as in a config."""
+def parse_spec(entry: Entry) -> ColumnSpec:
+    """Read an evaluator's name, a function, or a mapping as in a config. It imports no code."""
     if isinstance(entry, ColumnSpec):
         return entry
     data = _as_mapping(entry)
@@ -178,10 +197,51 @@ def parse_spec(entry: str | Mapping[str, Any] | ColumnSpec) -> ColumnSpec:
     except ValidationError as error:
         if isinstance(entry, str):
             raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
-        label = data.get("name") or data.get("use") or "A column"
+        use = data.get("use")
+        label = data.get("name") or getattr(use, "__name__", use) or "A column"
         raise refusal(error, model, data, str(label)) from None
     except UnicodeEncodeError as error:  # pydantic cannot carry a message that quotes a surrogate
         raise InputError(printable(error.object)) from None
+
+
+def with_code(entry: Any, folder: Path = Path()) -> Any:
+    """Import the code that an entry names as FILE.py:ATTR or MODULE:ATTR, and put it in its place.
+
+    This is only for what the user gave to the command line or the library.
+    """
+    fields = entry if isinstance(entry, Mapping) else {"use": entry}
+    if not is_reference(fields.get("use")):
+        return entry
+    from evalign.columns.python import load_evaluator
+
+    return {**fields, "use": load_evaluator(fields["use"], folder)}
+
+
+def runnable_spec(entry: Entry) -> ColumnSpec:
+    """Read a spec, and find the code of a stored Python evaluator among those that are offered."""
+    spec = parse_spec(entry)
+    if "recorded" not in type(spec).model_fields:
+        return spec
+    from evalign.columns.python import offered_class
+
+    fields = dump_spec(spec)
+    source = fields.pop("recorded").get("source")
+    return parse_spec(fields | {"use": offered_class(spec.name, fields["use"], source)})
+
+
+def stored_spec(spec: ColumnSpec) -> dict[str, Any]:
+    """Return a spec as the store keeps it, so that its scores can be read without its code."""
+    return dump_spec(spec) | ({"recorded": spec.record()} if is_python(spec) else {})
+
+
+def with_found_kind(spec: Mapping[str, Any], source: Mapping[str, Any]) -> dict[str, Any]:
+    """Add to a stored spec the kind of value that the same code was found to give in `source`."""
+    kind = source.get("recorded", {}).get("kind")
+    return {**spec, "recorded": {**spec["recorded"], "kind": kind}} if kind else dict(spec)
+
+
+def is_python(spec: ColumnSpec) -> "TypeGuard[PythonEvaluator]":
+    return isinstance(spec, NamedEvaluator) and spec.category == "python"
 
 
 def dump_spec(spec: ColumnSpec) -> dict[str, Any]:
@@ -241,6 +301,11 @@ def _checked(document: object, source: str, text: str | None) -> Config:
             name: section if name == "models" else _entries(section)
             for name, section in document.items()
         }
+        if isinstance(entries := document.get("evaluators"), list):
+            try:
+                document["evaluators"] = [with_code(each, Path(source).parent) for each in entries]
+            except InputError as error:
+                raise InputError(f"{source}: {error}") from None
     config = validate_model(_Config, document, source, text=text)
     specs: list[ColumnSpec] = [*(config.columns or ()), *(config.evaluators or ())]
     if not specs:
@@ -280,5 +345,8 @@ def dump_config(specs: Iterable[ColumnSpec], models: Mapping[str, Connection] | 
     named = {name: each.model_dump(exclude_none=True) for name, each in (models or {}).items()}
     sections: dict[str, Any] = {"models": named, "columns": [], "evaluators": []}
     for spec in specs:
-        sections["columns" if spec.is_generated else "evaluators"].append(dump_spec(spec))
+        entry = dump_spec(spec)
+        if recorded := entry.pop("recorded", None):
+            entry |= {"use": recorded["source"], "name": spec.name}
+        sections["columns" if spec.is_generated else "evaluators"].append(entry)
     return dump_yaml({section: entries for section, entries in sections.items() if entries})

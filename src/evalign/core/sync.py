@@ -1,14 +1,19 @@
-"""Blocking versions of async functions."""
+"""Calling async functions from sync code, and sync functions from async code."""
 
 import asyncio
 import contextvars
 import functools
+import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_idle: list[tuple[threading.Thread, SimpleQueue[Callable[[], None]]]] = []
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
@@ -43,6 +48,45 @@ def sync_twin(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
     twin.__name__ = twin.__qualname__ = f"{function.__name__}_sync"
     return twin
+
+
+async def in_daemon_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """Like `asyncio.to_thread`, but a call that never ends holds up neither others nor the exit."""
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+    ended: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+
+    def call() -> None:
+        outcome: tuple[Any, BaseException | None]
+        try:
+            outcome = context.run(function, *arguments), None
+        except BaseException as error:
+            outcome = None, error
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(lambda: None if ended.done() else ended.set_result(outcome))
+
+    _free_thread().put(call)
+    result, error = await ended
+    if error is not None:
+        raise error
+    return result  # type: ignore[no-any-return]
+
+
+def _free_thread() -> SimpleQueue[Callable[[], None]]:
+    """Return the inbox of a thread that has nothing to do."""
+    with suppress(IndexError):
+        while True:
+            thread, waiting = _idle.pop()
+            if thread.is_alive():  # After a fork it is not.
+                return waiting
+    inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def work() -> None:
+        while True:
+            inbox.get()()
+            _idle.append((threading.current_thread(), inbox))
+
+    threading.Thread(target=work, name="evalign-function", daemon=True).start()
+    return inbox
 
 
 def _loop_is_running() -> bool:

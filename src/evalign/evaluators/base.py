@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-Category = Literal["quality", "safety", "rag", "check"]
+Category = Literal["quality", "safety", "rag", "check", "python"]
 ModelKind = Literal["chat", "embedding"]
 
 FIXED_FIELDS = {"prompt", "type", "max_score"}
@@ -76,9 +76,15 @@ class Ask(Protocol):
 
 @dataclass(slots=True, kw_only=True)
 class Context:
-    """What an evaluator or target is given for one row."""
+    """What an evaluator or target is given for one row.
+
+    Example:
+        def evaluate(self, context: evalign.Context):
+            return "sorry" not in context.inputs["output"]
+    """
 
     inputs: Inputs
+    """The row's cells, by variable."""
     ask: Ask
     """Sends a request to the column's chat model, with retries, the cache and the cost cap."""
     embedder: "Embedder | None" = None
@@ -281,6 +287,10 @@ class Evaluator(ModelColumn):
     def row_reader(self) -> Callable[[Inputs], Inputs | Score]:
         return CellRules(self).read
 
+    def scorer(self, concurrency: int) -> Callable[[Context], Awaitable[Score]]:
+        """Return what a run calls for each row."""
+        return self.evaluate
+
 
 class NamedEvaluator(Evaluator):
     """An evaluator that is chosen by its name in the registry, as every system evaluator is.
@@ -323,7 +333,7 @@ class NamedEvaluator(Evaluator):
         use = cls.model_fields["use"].default
         if not isinstance(data, Mapping) or not isinstance(use, str):
             return data
-        if fixed := FIXED_FIELDS & data.keys():
+        if fixed := (FIXED_FIELDS & data.keys()) - cls.model_fields.keys():
             raise InputError(
                 f"the {min(fixed)} of {use} cannot be changed. For a judge of your "
                 "own, leave out `use` and give `name` and `prompt`."

@@ -1,13 +1,25 @@
 """The evaluators that can be chosen by name. Each is imported when it is first asked for."""
 
+import logging
 import re
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import cache
 from pkgutil import resolve_name
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from evalign.core.errors import InputError, did_you_mean
 from evalign.core.text import printable
 from evalign.evaluators.base import Category, NamedEvaluator
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+deferred: list[Callable[[], object]] = []
+"""Functions that register more evaluators. They are called once a name is not found."""
+
+_log = logging.getLogger("evalign")
 _registered: dict[str, str | type[NamedEvaluator]] = {}
 
 
@@ -21,41 +33,104 @@ def register(name: str, evaluator: str | type[NamedEvaluator]) -> None:
     Example:
         register("short", "my_checks:Short")
     """
-    if name != _plain(name):
-        raise InputError(f"An evaluator cannot be named '{name}'. Name it '{_plain(name)}'.")
+    if name != plain_name(name):
+        raise InputError(f"An evaluator cannot be named '{name}'. Name it '{plain_name(name)}'.")
     if _registered.setdefault(name, evaluator) != evaluator:
-        raise InputError(f"There is already an evaluator named '{name}'. Choose another name.")
+        raise InputError(f"There is already an evaluator named '{name}'. Rename this one.")
 
 
 def evaluator_class(name: str) -> type[NamedEvaluator]:
     """Find an evaluator, whatever the case or spacing of its name."""
-    plain = _plain(name)
-    if plain not in _registered:
+    if is_reference(name):
         raise InputError(
-            f"There is no evaluator '{printable(name)}'.{did_you_mean(plain, _registered)} "
-            "`evalign evaluators` lists them."
+            f"'{printable(name)}' names Python code, which is never loaded from here. Start the "
+            "studio and each worker with `--funcs MODULE`, and choose the evaluator by its name."
         )
+    plain = plain_name(name)
+    if not is_offered(name):
+        hint = did_you_mean(plain, [*_registered, *_plugins()])
+        if name.endswith(".py"):
+            hint = f" Name a function in the file, as in {printable(name)}:NAME."
+        raise InputError(
+            f"There is no evaluator '{printable(name)}'.{hint} `evalign evaluators` lists them."
+        )
+    if plain not in _registered:
+        _registered[plain] = _load_plugin(plain)
     entry = _registered[plain]
     found: type[NamedEvaluator] = resolve_name(entry) if isinstance(entry, str) else entry
-    if (use := found.model_fields["use"].default) != plain:
+    if plain_name(use := found.model_fields["use"].default) != plain:
         raise InputError(f"The evaluator '{plain}' has `use` set to '{use}'. Make the two agree.")
     return found
 
 
+def is_offered(name: str) -> bool:
+    plain = plain_name(name)
+    while plain not in _registered and deferred:
+        deferred.pop(0)()
+    return plain in _registered or plain in _plugins()
+
+
+def is_reference(name: object) -> bool:
+    """Whether it has the form FILE.py:ATTR or MODULE:ATTR."""
+    return isinstance(name, str) and bool(re.fullmatch(r"(.+\.py|[\w.]+):[\w.]+", name))
+
+
 def system_evaluator(name: str) -> NamedEvaluator:
     """Return an evaluator to describe it. Not even its required parameters are set."""
-    return evaluator_class(name).model_construct(name=_plain(name))
+    found = evaluator_class(name)
+    return found.model_construct(name=found.model_fields["use"].default)
 
 
 def system_evaluators() -> dict[str, NamedEvaluator]:
-    """Return them all by name, grouped by category."""
-    found = [system_evaluator(name) for name in sorted(_registered)]
+    """Return them all by name, grouped by category. One that cannot be loaded gets a warning."""
+    found = []
+    for name in sorted({*_registered, *_plugins()}):
+        try:
+            found.append(system_evaluator(name))
+        except InputError as error:
+            _log.warning("%s", error)
     found.sort(key=lambda evaluator: get_args(Category).index(evaluator.category))
     return {evaluator.name: evaluator for evaluator in found}
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+@cache
+def _plugins() -> "dict[str, list[EntryPoint]]":
+    """Read the entry points of installed packages, without importing any of them."""
+    from importlib.metadata import distributions
+
+    found: dict[str, dict[str, EntryPoint]] = {}
+    for package in distributions():
+        with suppress(TypeError, ValueError):  # Its list of entry points is damaged.
+            for point in package.entry_points.select(group="evalign.evaluators"):
+                if (name := plain_name(point.name)) in _registered:
+                    _log.warning("%s is left out: the name '%s' is taken.", point.value, name)
+                else:
+                    found.setdefault(name, {})[point.value] = point
+    return {name: list(points.values()) for name, points in found.items()}
+
+
+def _load_plugin(name: str) -> type[NamedEvaluator]:
+    from evalign.evaluators.python import as_evaluator
+
+    point, *rivals = _plugins()[name]
+    if rivals:
+        raise InputError(
+            f"Both {point.value} and {rivals[0].value} are installed as the evaluator '{name}'. "
+            "Name the one that you mean in that form, or uninstall the other."
+        )
+    try:
+        with redirect_stdout(sys.stderr):
+            return as_evaluator(point.load(), name)
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"The evaluator '{name}' cannot be loaded from {point.value} "
+            f"({type(error).__name__}: {error}). Repair or uninstall the package "
+            f"{point.dist and point.dist.name}."
+        ) from None
 
 
 register("coherence", "evalign.evaluators.judges.quality:Coherence")

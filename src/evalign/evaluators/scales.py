@@ -1,5 +1,6 @@
 """The values that a score can take, which of them are better, and which of them pass."""
 
+import math
 import operator
 import re
 from contextlib import suppress
@@ -49,7 +50,7 @@ class Threshold:
             return cls(cast(Operator, bound[1]), float(bound[2].replace(",", ".")))
         raise InputError(
             f"'{written}' is no threshold. Write >, <, >= or <= and a number, in quotes "
-            '(pass: "> 2.5"); for a boolean, write true or false.'
+            '(pass: "> 2.5"); for a boolean, write true or false; for labels, a list.'
         )
 
     def passes(self, value: float | str) -> bool:
@@ -77,25 +78,35 @@ class Scale:
     Scale("label", labels=("refund", "exchange", "other"), passing=("refund", "exchange"))
     """
 
-    kind: Literal["score", "boolean", "label"]
+    kind: Literal["score", "boolean", "label", "any"]
+    """It is `any` for a function that declares no kind and has not given a value yet."""
     low: float = 0
     high: float = 1
-    higher_is_better: bool = True
+    """An end that is not known is infinite."""
+    higher_is_better: bool | None = True
+    """None if it is not known."""
     labels: tuple[str, ...] = ()
+    """If there are none, any text can be a label."""
     passing: tuple[str, ...] = ()
     """The labels that pass. If there are none, rows neither pass nor fail."""
+    has_threshold: bool = True
+    """False for numbers of which it is not known which ones pass."""
 
     def __contains__(self, value: object) -> bool:
         if self.kind == "label":
-            return value in self.labels
+            return value in self.labels if self.labels else isinstance(value, str)
         if self.kind == "boolean":
             return value in (0, 1)
         return isinstance(value, int | float) and self.low <= value <= self.high
 
     @property
     def has_pass_rule(self) -> bool:
-        """False only for labels of which none was named as passing."""
-        return self.kind != "label" or bool(self.passing)
+        """Without a rule, rows neither pass nor fail."""
+        return bool(self.passing) if self.kind == "label" else self.has_threshold
+
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
 
     @property
     def worst(self) -> float:
@@ -104,10 +115,10 @@ class Scale:
     @property
     def default_threshold(self) -> Threshold:
         """For a number it is half the maximum: 2.5 on a scale to 5, and 0.5 on a share."""
-        if self.kind == "label":
+        if self.kind == "label" or not self.has_threshold:
             return Threshold("in", labels=self.passing)
         if self.kind == "boolean":
-            return Threshold("==", float(self.higher_is_better))
+            return Threshold("==", float(bool(self.higher_is_better)))
         return Threshold(">" if self.higher_is_better else "<", self.high / 2)
 
     def check(self, threshold: Threshold) -> None:
@@ -120,9 +131,10 @@ class Scale:
                     f"the threshold '{threshold}' does not fit a boolean. Write true or false."
                 )
         elif threshold.op in ("==", "in") or not self.low <= threshold.value <= self.high:
+            example = f', such as "{self.default_threshold}"' if self.is_bounded else ""
             raise InputError(
                 f"the threshold '{threshold}' does not fit the scale {self}. "
-                f'Write one within it, such as "{self.default_threshold}".'
+                f"Write one within it{example}."
             )
         elif not (threshold.passes(self.low) or threshold.passes(self.high)):
             raise InputError(
@@ -135,7 +147,7 @@ class Scale:
         if threshold.op != "in":
             raise InputError(f"the threshold '{threshold}' does not fit labels. {listing}")
         for label in threshold.labels:
-            if label not in self.labels:
+            if label not in self:
                 hint = did_you_mean(label, self.labels)
                 raise InputError(f"there is no label '{label}'.{hint} {listing}")
 
@@ -147,6 +159,8 @@ class Scale:
         return {"kind": self.kind, **ends}
 
     def __str__(self) -> str:
+        if self.kind == "score" and self.low == -self.high == -math.inf:
+            return "number"
         return f"{self.low:g}-{self.high:g}" if self.kind == "score" else self.kind
 
 

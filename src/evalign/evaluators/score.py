@@ -26,7 +26,11 @@ def as_input(status: str, content: Any) -> Any:
 
 @dataclass(slots=True, kw_only=True)
 class Score:
-    """A number, a boolean or a label, or else the reason why there is none."""
+    """A number, a boolean or a label, or else the reason why there is none.
+
+    Example:
+        evalign.Score(status="scored", value=0.5, reason="One of two.", details={"found": ["a"]})
+    """
 
     status: Status
     value: float | None = None
@@ -60,3 +64,8 @@ def not_applicable(reason: str, details: dict[str, Any] | None = None) -> Score:
 
 def nothing_in(column: str) -> Score:
     return not_applicable(f"This row has nothing in '{column}'.")
+
+
+def is_evaluator(value: object) -> bool:
+    """Whether it is an `Evaluator` class, or a function that has the `evaluator` decorator."""
+    return callable(value) and isinstance(getattr(value, "_evalign_declared", None), tuple)

@@ -25,7 +25,7 @@ def describe(definition: NamedEvaluator) -> dict[str, Any]:
             for param in definition.parameters
         },
         "scale": definition.scale.to_dict(),
-        "pass": str(definition.threshold),
+        "pass": str(definition.threshold) if definition.scale.has_pass_rule else None,
         "model_kind": definition.model_kind,
         "prompt": definition.prompt or None,
     }
@@ -66,7 +66,8 @@ def _variables(definition: NamedEvaluator) -> str:
 
 
 def _result(definition: NamedEvaluator) -> str:
-    return f"{definition.scale}, pass {definition.threshold}"
+    scale = definition.scale
+    return f"{scale}, pass {definition.threshold}" if scale.has_pass_rule else str(scale)
 
 
 def _default(param: Param[Any]) -> str:

@@ -168,9 +168,9 @@ def _count(column: ColumnSummary) -> str:
 
 def _figures(column: ColumnSummary, summary: Summary) -> list[Cell]:
     assert column.scale is not None
-    axis = (column.scale.low, column.scale.high)
+    mean, axis = mean_text(summary), (column.scale.low, column.scale.high)
     return [
-        Plotted(mean_text(summary), summary.mean, summary.interval, axis),
+        Plotted(mean, summary.mean, summary.interval, axis) if column.scale.is_bounded else mean,
         Plotted(rate_text(summary), summary.pass_rate, summary.pass_interval, (0, 1)),
     ]
 
@@ -178,7 +178,9 @@ def _figures(column: ColumnSummary, summary: Summary) -> list[Cell]:
 def _rule(column: ColumnSummary) -> str:
     if column.scale and column.scale.kind == "label":
         return ", ".join(column.threshold.labels if column.threshold else ()) or "no rule"
-    is_score = column.scale and column.scale.kind == "score"
+    if column.scale and not column.scale.has_pass_rule:
+        return "no rule"
+    is_score = column.scale and column.scale.kind == "score" and column.scale.is_bounded
     return f"{column.threshold} on {column.scale}" if is_score else str(column.threshold)
 
 

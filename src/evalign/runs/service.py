@@ -128,7 +128,13 @@ def _fault(error: Exception) -> RunStoppedError:
 
 
 def _check_unchanged(plan: "Plan", *, on_worker: bool) -> None:
-    for name in (column.name for column in plan.outdated):
+    for column in plan.outdated:
+        name = column.name
+        if "recorded" in column.spec:
+            raise InputError(
+                f"The code of '{name}' is not the same as where the run was started. Give the "
+                "studio and each worker the same files, restart them, and start a new run."
+            )
         if on_worker:
             raise InputError(
                 f"'{name}' would be computed differently there. Give it the same Evalign release "

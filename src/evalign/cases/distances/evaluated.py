@@ -13,7 +13,7 @@ from evalign.cases.distances.base import (
     not_measured,
 )
 from evalign.columns.binding import bind_columns
-from evalign.columns.config import dump_spec, parse_spec
+from evalign.columns.config import dump_spec, is_python, parse_spec
 from evalign.core.errors import InputError, RunStoppedError, did_you_mean
 from evalign.evaluators.base import Evaluator
 from evalign.evaluators.score import Score
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from evalign.providers.models import Models
 
 _SETTINGS = ("model", "settings", "pass")
+_SAY_WHICH_PASS = "Say which values pass, with `pass` under `kwargs`."
 _PRICES = {None: Price.FREE, "embedding": Price.EMBEDDING, "chat": Price.CALL}
 
 
@@ -34,13 +35,17 @@ class Evaluated(Distance):
         given = {name: value for name, value in options.items() if name in variables}
         configured = _configured(evaluator, {n: v for n, v in options.items() if n not in given})
         self._subject, self._row = _fill_variables(configured, given, expected)
-        if configured.scale.kind == "label":
-            unused = None if len(self._row) > len(given) else expected
+        kind, unused = configured.scale.kind, None if len(self._row) > len(given) else expected
+        if kind == "label" or (kind == "any" and unused is not None):
             configured = _with_passing_labels(configured, unused, options)
+        elif kind == "score" and not configured.scale.has_pass_rule:
+            raise OptionError(f"{evaluator.name} gives numbers. {_SAY_WHICH_PASS}")
         mapping = {name: name for name in (self._subject, *self._row)}
         self.evaluator = configured.model_copy(update={"map": mapping})
         self._scale, self._threshold = configured.scale, configured.threshold
-        self.price = _PRICES[configured.model_kind]
+        self.price = max(
+            _PRICES[configured.model_kind], Price.CODE if is_python(configured) else Price.FREE
+        )
         self.asks_a_judge = self.price == Price.CALL
 
     def connect(self, models: "Models") -> None:
@@ -58,6 +63,11 @@ class Evaluated(Distance):
         except RunStoppedError as error:
             return not_measured(str(error), error.kind)
         scale, threshold = self._scale, self._threshold
+        if scale.kind == "any" and score.status == "scored" and score.scale:
+            scale, threshold = score.scale, score.scale.default_threshold
+            if not scale.has_pass_rule:
+                given = score.value if score.label is None else score.label
+                return not_measured(f"It gave {given!r}. {_SAY_WHICH_PASS}")
         if score.label is not None:
             passed = threshold.passes(score.label)
             return (
@@ -70,19 +80,22 @@ class Evaluated(Distance):
         if not threshold.passes(score.value):
             failed = f"The score {score.value:g} is not {threshold}. "
             return mismatch((failed if scale.kind == "score" else "") + score.reason)
+        if not scale.is_bounded:
+            return at_distance(0.0, score.reason)
         best = scale.high if scale.higher_is_better else scale.low
         return at_distance(abs(best - score.value) / (scale.high - scale.low), score.reason)
 
 
 def _configured(evaluator: Evaluator, options: Mapping[str, Any]) -> Evaluator:
     written, params = dump_spec(evaluator), [param.name for param in evaluator.parameters]
+    settings = [*_SETTINGS, *(evaluator.own_fields if is_python(evaluator) else ())]
     for name, value in options.items():
         if name in params:
             written["params"] = {**written.get("params", {}), name: value}
-        elif name in _SETTINGS:
+        elif name in settings:
             written[name] = value
         else:
-            known = [*evaluator.variables, *evaluator.optional_variables, *params, *_SETTINGS]
+            known = [*evaluator.variables, *evaluator.optional_variables, *params, *settings]
             raise OptionError(
                 f"{evaluator.name} has no variable or option '{name}'."
                 f"{did_you_mean(name, known)} It takes: {', '.join(known)}."
@@ -91,7 +104,7 @@ def _configured(evaluator: Evaluator, options: Mapping[str, Any]) -> Evaluator:
         if param.required and param.name not in written.get("params", {}):
             raise OptionError(f"{evaluator.name} needs '{param.name}'. Add it under `kwargs`.")
     try:
-        spec = parse_spec(written)
+        spec = parse_spec(written | ({"use": type(evaluator)} if "use" in written else {}))
     except InputError as error:
         raise OptionError(str(error)) from None
     assert isinstance(spec, Evaluator)
@@ -103,11 +116,12 @@ def _with_passing_labels(judge: Evaluator, expected: Any, options: Mapping[str, 
     if expected is not None:
         if "pass" in options:
             raise OptionError("`value` and `pass` both name the labels that match. Keep one.")
-        judge = _configured(judge, {"pass": expected})
+        labels = expected if isinstance(expected, list) else [expected]
+        judge = _configured(judge, {"pass": labels})
     if not judge.threshold.labels:
         raise OptionError(
             f"{judge.name} has no labels that pass. Name those that match, as in "
-            f"`kwargs: {{pass: [{judge.scale.labels[0]}]}}`."
+            f"`kwargs: {{pass: [{(*judge.scale.labels, 'LABEL')[0]}]}}`."
         )
     return judge
 

@@ -15,7 +15,7 @@ def evaluators(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The one to show.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the system evaluators, or show one with its prompt."""
+    """List the system evaluators and those of installed packages, or show one with its prompt."""
     from evalign.evaluators.registry import system_evaluator, system_evaluators
     from evalign.reports.evaluators import describe, print_evaluator, print_evaluators
 

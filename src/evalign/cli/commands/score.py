@@ -20,6 +20,7 @@ from evalign.cli.common import (
 )
 from evalign.cli.running import MaxCost, RunCommand, save_files
 from evalign.cli.statistics_options import By, Group, Html, check_destination, report
+from evalign.cli.streams import stdout_kept_clean
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +36,12 @@ def score(
     data: Annotated[Path, typer.Argument(help="A CSV, XLSX, JSON, JSONL or Parquet file.")],
     evaluator: Annotated[
         list[str] | None,
-        typer.Option("--evaluator", "-e", metavar="NAME", help="An evaluator; give it once each."),
+        typer.Option(
+            "--evaluator",
+            "-e",
+            metavar="NAME",
+            help="An evaluator, or FILE.py:FUNCTION; give it once each.",
+        ),
     ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Evaluators and generated columns, in YAML.")
@@ -59,7 +65,7 @@ def score(
     reuse: Annotated[
         bool,
         typer.Option(
-            "--reuse", help="Keep the API replies of the latest run, finished or not; run the rest."
+            "--reuse", help="Keep what APIs and functions gave in the latest run; run the rest."
         ),
     ] = False,
     queue: Annotated[
@@ -111,11 +117,14 @@ def score(
     if dry_run:
         from evalign.api.scoring import estimate
 
-        report(run_sync(estimate(data, evaluator or (), **options)), as_json)
+        with stdout_kept_clean():
+            estimated = run_sync(estimate(data, evaluator or (), **options))
+        report(estimated, as_json)
         return
     command = RunCommand("cells")
     is_gated = min_pass_rate is not None
-    result, told = command.run(_run(data, evaluator or [], options, command, is_gated))
+    with stdout_kept_clean():
+        result, told = command.run(_run(data, evaluator or [], options, command, is_gated))
     written, lines, all_saved = save_files(
         [(out, result.save), (html, result.save_html)],
         [data],
@@ -140,7 +149,12 @@ async def _run(
 
     async with open_job(data, evaluators, options) as job:
         for column in job.columns:
-            if is_gated and column.scale and not column.scale.has_pass_rule:
+            if (
+                is_gated
+                and column.scale
+                and column.scale.kind != "any"
+                and not column.scale.has_pass_rule
+            ):
                 raise InputError(
                     f"--min-pass-rate cannot be checked: {column.given_name} has no `pass`, so its "
                     "rows neither pass nor fail. Give it one, or leave out --min-pass-rate."
@@ -163,7 +177,8 @@ def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:
     code = ExitCode.UNMEASURED if result.errors else ExitCode.OK
     for name, column in result.evaluators.items() if min_pass_rate is not None else ():
         if column.pass_rate is None:
-            note(f"{name}: nothing was scored, so --min-pass-rate cannot be checked.")
+            lack = "it has no `pass`" if column.scored else "nothing was scored"
+            note(f"{name}: {lack}, so --min-pass-rate cannot be checked.")
             code = ExitCode.UNMEASURED
         elif 2 * column.scored < column.total:
             note(

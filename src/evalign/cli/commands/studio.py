@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evalign.cli.common import note
+from evalign.cli.common import OfferedFuncs, note, offer_evaluators
 
 
 def register(app: typer.Typer) -> None:
@@ -26,8 +26,10 @@ def studio(
         ),
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open it.")] = False,
+    funcs: OfferedFuncs = None,
 ) -> None:
     """Open the studio: import a table, score it, review it and see every run."""
     from evalign.studio.server import serve
 
+    offer_evaluators(funcs)
     serve(host, port, public_url, browser=not no_browser, tell=note)

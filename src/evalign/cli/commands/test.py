@@ -1,9 +1,5 @@
 """`evalign test`."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +19,7 @@ from evalign.cli.common import (
     print_json,
 )
 from evalign.cli.running import MaxCost, RunCommand, save_files
+from evalign.cli.streams import stdout_kept_clean
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -113,7 +110,7 @@ def run_tests(
     )
     context.with_resource(prints_routed())  # a run that timed out may go on printing
     command = RunCommand("traces", not_with_reuse=["--force"])
-    with _stdout_kept_clean():
+    with stdout_kept_clean():
         eval_funcs, default_func = load_functions(funcs)
         suite = Suite(
             source=cases,
@@ -179,17 +176,3 @@ def _versions(agents: list[str] | None, traces: list[str] | None) -> dict[str, "
         **{name: Recorded(path) for name, path in recorded.items()},
         **{name: load_agent(reference) for name, reference in live.items()},
     }
-
-
-@contextmanager
-def _stdout_kept_clean() -> Iterator[None]:
-    """Send to standard error all that users' code prints, even from a child process or from C."""
-    sys.stdout.flush()
-    stream, descriptor = sys.stdout, os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        stream.flush()
-        os.dup2(descriptor, 1)
-        os.close(descriptor)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from evalign.cli.common import OfferedFuncs, offer_evaluators
+
 
 def register(app: typer.Typer) -> None:
     app.command()(worker)
@@ -16,6 +18,7 @@ def worker(
             metavar="N", min=1, help="Most model calls at once. Default: adapts, up to 128."
         ),
     ] = None,
+    funcs: OfferedFuncs = None,
 ) -> None:
     """Score what `score --queue` and the studio hand out. Needs PostgreSQL."""
     import asyncio
@@ -32,6 +35,7 @@ def worker(
 
     handler = logging.StreamHandler()
     handler.setFormatter(PlainText("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    offer_evaluators(funcs)
     with open_store() as store:
         require_postgres(store, "`evalign worker`")
         from evalign.runs.queue.worker import work

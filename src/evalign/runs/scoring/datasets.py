@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from evalign.columns.column import Column
+from evalign.columns.config import with_found_kind
 from evalign.core.errors import ConflictError, InputError, did_you_mean, found
 from evalign.core.jsontext import as_text, digest, to_json
 from evalign.runs.scoring.plan import Plan, define_column, start_run
@@ -293,16 +294,21 @@ def _earlier_evaluation(
 
 
 def _copy_replies(connection: Connection, earlier: Evaluation, new: Evaluation, plan: Plan) -> None:
-    """Fill empty generated cells from the same rows, if definition and inputs are unchanged."""
+    """Fill all but judges' empty cells from the same rows, if definition and inputs are equal."""
     then, now = ({c.name: c for c in columns_of(connection, each.id)} for each in (earlier, new))
     pairs = _same_rows(connection, earlier, new)
     owner_id = add_owner(connection, Owner(evaluation_id=new.id))
     for column, stored in plan.stored.items():
         source, inputs = then.get(column.name), set(column.mapping.values())
-        if column.scale or source is None or not inputs <= then.keys():
+        is_judged = column.scale and column.spec.is_reusable
+        if is_judged or source is None or not inputs <= then.keys():
             continue
         if source.fingerprint != stored.fingerprint:
             continue
+        if (spec := with_found_kind(stored.spec, source.spec)) != stored.spec:
+            if "kind" in stored.spec["recorded"]:
+                continue  # It already holds values of another kind.
+            evaluations.update_column(connection, stored.id, spec=spec)
         for start in range(0, len(pairs), _PAGE_ROWS):
             page = dict(pairs[start : start + _PAGE_ROWS])
             filled = read_results(connection, stored.id, list(page.values()))

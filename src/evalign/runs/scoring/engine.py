@@ -16,7 +16,13 @@ from evalign.runs.setup import RunSetup
 from evalign.runs.supervisor import Progress, Supervisor
 from evalign.store.database import Store
 from evalign.store.entries import rows_edited_since
-from evalign.store.evaluations import StoredColumn, columns_of, dependents, held_revision
+from evalign.store.evaluations import (
+    StoredColumn,
+    columns_of,
+    dependents,
+    held_revision,
+    update_column,
+)
 from evalign.store.failures import save_failed_reruns
 from evalign.store.results import mark_stale, save_results, tally
 from evalign.store.runs import Run, add_progress
@@ -55,8 +61,11 @@ class Recorder:
         current = columns_of(connection, self._plan.evaluation_id)
         for column, stored in self._plan.stored.items():
             cells = by_column.get(column)
-            if not cells or all(c.id != stored.id for c in current):
+            now = next((c for c in current if c.id == stored.id), None)
+            if not cells or now is None:
                 continue
+            if column.scale and column.scale.kind == "any":
+                cells = _of_one_kind(connection, now, cells)
             outcomes = {cell.row: cell.outcome for cell in cells}
             kept = save_failed_reruns(connection, self._run_id, stored.id, outcomes)
             if cells := [cell for cell in cells if cell.row not in kept]:
@@ -72,6 +81,32 @@ class Recorder:
                 )
                 if readers := dependents(current, [column.name]):
                     mark_stale(connection, [reader.id for reader in readers], rows)
+
+
+def _of_one_kind(
+    connection: Connection, stored: StoredColumn, cells: list[CellResult]
+) -> list[CellResult]:
+    """For a function that declares no kind of value, the first value that is stored decides it.
+
+    Workers cannot disagree, because each holds the lock on the run's progress by now.
+    """
+    from evalign.evaluators.python import of_other_kind
+
+    scores = {c.row: c.outcome for c in cells if c.outcome.status == "scored"}
+    kinds = {row: score.scale.kind for row, score in scores.items() if score.scale}
+    if not kinds or stored.fingerprint != cells[0].column.fingerprint:
+        return cells
+    recorded = stored.spec["recorded"]
+    if not (kind := recorded.get("kind")):
+        kind = kinds[min(kinds)]
+        spec = {**stored.spec, "recorded": {**recorded, "kind": kind}}
+        update_column(connection, stored.id, spec=spec)
+    return [
+        cell._replace(outcome=of_other_kind(kinds[cell.row], kind))
+        if kinds.get(cell.row, kind) != kind
+        else cell
+        for cell in cells
+    ]
 
 
 def _edited_meanwhile(

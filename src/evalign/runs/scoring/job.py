@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypedDict
+from typing import TypedDict, cast
 
 from evalign.columns.binding import bind_columns
 from evalign.columns.column import Column
-from evalign.columns.config import Config, ConfigSource, parse_spec, read_config
+from evalign.columns.config import Config, ConfigSource, Entry, parse_spec, read_config, with_code
 from evalign.columns.config_models import config_models
 from evalign.columns.earlier_results import without_earlier_results
 from evalign.core.errors import InputError, did_you_mean
@@ -31,7 +31,7 @@ from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
-EvaluatorChoice = str | Mapping[str, Any] | ColumnSpec
+EvaluatorChoice = Entry
 
 
 class ScoreOptions(TypedDict, total=False):
@@ -176,16 +176,17 @@ def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
 def _chosen_specs(
     store: Store, evaluators: EvaluatorChoice | Iterable[EvaluatorChoice], config: Config
 ) -> list[ColumnSpec]:
-    """A name means the config's entry, else a saved evaluator, else a system one."""
+    """A name means the config's entry, else a saved evaluator, else code or a system one."""
     specs = list(config.specs)
     configured = {fold(spec.name) for spec in specs}
     with store.read() as connection:
         saved = {fold(spec.name): spec for spec in saved_specs(connection)}
-    for entry in [evaluators] if isinstance(evaluators, str | Mapping | ColumnSpec) else evaluators:
+    is_one = isinstance(evaluators, str | Mapping | ColumnSpec) or callable(evaluators)
+    for entry in cast(Iterable[Entry], [evaluators] if is_one else evaluators):
         if not isinstance(entry, str):
-            specs.append(parse_spec(entry))
+            specs.append(parse_spec(with_code(entry)))
         elif fold(entry) not in configured:
-            specs.append(saved.get(fold(entry)) or parse_spec(entry))
+            specs.append(saved.get(fold(entry)) or parse_spec(with_code(entry)))
             configured.add(fold(entry))
     if not specs:
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from evalign.columns.column import Column
-from evalign.columns.config import dump_spec
+from evalign.columns.config import stored_spec, with_found_kind
 from evalign.evaluators.score import as_input
 from evalign.runs.supervisor import deleted
 from evalign.store.database import Store
@@ -72,8 +72,8 @@ class Plan:
 
 def define_column(connection: Connection, evaluation_id: int, column: Column) -> int:
     """Add a computed column, or redefine the one of its name. What that outdates turns stale."""
-    fields = {
-        "spec": dump_spec(column.spec),
+    fields: dict[str, Any] = {
+        "spec": stored_spec(column.spec),
         "fingerprint": column.fingerprint,
         "sources": list(dict.fromkeys(column.mapping.values())),
     }
@@ -85,6 +85,8 @@ def define_column(connection: Connection, evaluation_id: int, column: Column) ->
     if former.fingerprint != column.fingerprint:
         record_edit(connection, evaluation_id)
         mark_stale(connection, [c.id for c in (former, *dependents(existing, [former.name]))])
+    else:
+        fields["spec"] = with_found_kind(fields["spec"], former.spec)
     update_column(connection, former.id, **fields)
     return former.id
 

@@ -225,7 +225,8 @@ def _cleaned(search: TextSearch, name: str, value: Any) -> Any:
     if name != "spec" or not search.is_in(value):
         return search.removed_from(value)
     # What a column is called, reads and uses must stay, or it could no longer be run.
-    fixed = {key: value[key] for key in ("name", "use", "type", "map", "model") if key in value}
+    kept = ("name", "use", "type", "map", "model", "recorded")
+    fixed = {key: value[key] for key in kept if key in value}
     cleaned: Any = search.removed_from(value)
     with suppress(InputError):
         parse_spec(cleaned | fixed)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from evalign.analysis.labels import MOST_LABELS
 from evalign.columns.binding import bind_columns
 from evalign.columns.column import Column
-from evalign.columns.config import dump_spec, parse_spec
+from evalign.columns.config import dump_spec, is_python, parse_spec
 from evalign.core.errors import ConflictError, InputError
 from evalign.core.inputs import Id, Input, Name
 from evalign.core.jsontext import digest
@@ -200,7 +200,8 @@ def save_computed(
             _rename(connection, sheet, former, spec.name)
             if flipped and not bound:
                 _flip(connection, sheet, former, spec)
-            queries.update_column(connection, former.id, spec=dump_spec(spec))
+            if not bound:
+                queries.update_column(connection, former.id, spec=dump_spec(spec))
             column_id = former.id
         else:
             sheet = _delete_results(connection, sheet, spec) if replaces else sheet
@@ -253,10 +254,12 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
             if source.name in values and values[source.name] is None:
                 raise InputError(f"'{source.name}' has no value in row {row + 1}. Run it first.")
         outcome = await column.compute(values, copies.number(column, values))
-        threshold = column.threshold
+        scale, threshold = outcome.scale, column.threshold
+        if scale and scale != column.scale:  # The value has shown which kind a function gives.
+            threshold = scale.default_threshold
         value = outcome.value if outcome.label is None else outcome.label
         passed = None
-        if threshold and value is not None and column.scale and column.scale.has_pass_rule:
+        if threshold and value is not None and scale and scale.has_pass_rule:
             passed = threshold.passes(value)
         shown = value if threshold else outcome.content
         cell = Cell(shown, outcome.status, False, passed, outcome.reason, outcome.error)
@@ -311,6 +314,8 @@ def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) 
 
 
 def _computes_alike(before: ColumnSpec, after: ColumnSpec) -> bool:
+    if is_python(before):
+        return False  # Its code may have changed, and a threshold may imply a kind of value.
     free = {"name", "passes", "description"}
     # Mappings are equal in any order, but a judge is shown its choices in order.
     first, second = (spec.scale.labels if spec.scale else () for spec in (before, after))

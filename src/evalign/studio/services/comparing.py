@@ -111,7 +111,7 @@ def _shared_evaluators(
         elif grading(column)[0] != grading(twin)[0]:
             notes.append(f"'{column.name}' is left out: its scale is not the same in both.")
         elif not grading(column)[0].has_pass_rule:
-            notes.append(f"'{column.name}' is left out: none of its labels is said to pass.")
+            notes.append(f"'{column.name}' is left out: it is not said which of its values pass.")
         elif mismatch := _other_questions(base, other, column, twin):
             notes.append(f"'{column.name}' is left out: it reads {mismatch}.")
         else:
@@ -120,7 +120,10 @@ def _shared_evaluators(
                 f"'{column.name}' reads {each}." for each in _differences(base, other, column, twin)
             ]
             deciding = ("use", "prompt", "choices", "model", "params", "settings")
-            if apart := [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]:
+            apart = [key for key in deciding if column.spec.get(key) != twin.spec.get(key)]
+            if len({each.spec.get("recorded", {}).get("code") for each in (column, twin)}) > 1:
+                apart.append("code")
+            if apart:
                 notes.append(
                     f"The two '{column.name}' differ in {' and '.join(apart)}, so a change may "
                     "come from the judge and not from the outputs."

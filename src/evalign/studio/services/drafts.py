@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from evalign.columns.binding import suggest_mapping
+from evalign.columns.config import runnable_spec
 from evalign.columns.generated import PromptColumn
 from evalign.core.errors import InputError
 from evalign.core.inputs import Id, Input, Name
@@ -93,6 +94,7 @@ def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
     former = sheet.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
     replaceable: list[str] = []
     if former:
+        runnable_spec(former.spec)  # It says why, if the column's code is not offered here.
         spec = {**former.spec, "name": former.name}
     else:
         spec = {"type": start.type, "name": _FIRST_NAMES.get(start.type, "")}

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from evalign.columns.config import parse_spec
 from evalign.core.errors import NotFoundError, found
-from evalign.evaluators.registry import system_evaluator
 from evalign.store import evaluations as queries
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, GENERATED, Evaluation, StoredColumn
@@ -42,9 +42,7 @@ class Sheet:
         """The columns that evaluators read as this variable. A source text is not the input."""
         specs = [column.spec for column in self.of_kind(EVALUATOR)]
         if variable == "input":
-            specs = [
-                s for s in specs if not ("use" in s and system_evaluator(s["use"]).reads_source)
-            ]
+            specs = [s for s in specs if not ("use" in s and parse_spec(s).reads_source)]
         return {name for spec in specs if (name := spec.get("map", {}).get(variable))}
 
     def reading_order(self, column: StoredColumn) -> list[StoredColumn]:

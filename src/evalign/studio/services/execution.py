@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from evalign.columns.python import offered_modules
 from evalign.core.errors import RunStoppedError
 from evalign.runs.setup import secret_names, selected_specs
 from evalign.runs.supervisor import stop_asked
@@ -76,8 +77,9 @@ class Runner:
             "EVALIGN_HOME": str(self._store.home),
         }
         # The child leaves when its input closes, however this process ends.
+        arguments = ["evalign.studio.services.run_process", str(run_id), *offered_modules]
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evalign.studio.services.run_process", str(run_id)],
+            [sys.executable, "-P", "-m", *arguments],
             stdin=subprocess.PIPE,
             env=os.environ | place,
             **_OWN_GROUP,

@@ -190,7 +190,8 @@ def _summarize(column: StoredColumn, scores: Scores, mask: Mask, cases: Cases) -
         counts = {"pass": summary.passed, "fail": summary.scored - summary.passed}
     unscored = (State.NOT_APPLICABLE, State.ERROR, State.STALE, State.MISSING)
     counts |= {state.name.lower(): states[state] for state in unscored}
-    bars = [] if scale.kind == "label" else _bars(values, scale, threshold)
+    has_bars = scale.kind != "label" and scale.is_bounded and scale.has_pass_rule
+    bars = _bars(values, scale, threshold) if has_bars else []
     return Insight(column, scale, str(threshold), counts, summary, bars)
 
 

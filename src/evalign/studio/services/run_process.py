@@ -6,8 +6,10 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 
 from evalign.core.remedies import worded_by
+from evalign.evaluators import registry
 from evalign.runs.service import work_on
 from evalign.store.database import Store, open_store
 from evalign.studio.wording import FormFields
@@ -42,5 +44,9 @@ def _take_stdin() -> int:
 if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(5)  # on a busy machine, pages come first
+    if sys.argv[2:]:
+        from evalign.columns.python import offer_module
+
+        registry.deferred += [partial(offer_module, module) for module in sys.argv[2:]]
     with open_store() as opened, worded_by(FormFields()):
         asyncio.run(_until_the_server_leaves(opened, int(sys.argv[1])))

@@ -52,13 +52,7 @@ def load_agent(reference: str) -> Agent:
         raise InputError(
             f"Agent '{reference}': write it as MODULE:ATTR, FILE.py:ATTR or an http(s) URL."
         )
-    module = load_module(module_name)
-    found: object = module
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            hint = did_you_mean(part, dir(found))
-            raise InputError(f"Agent '{reference}': {module_name} has no '{attribute}'.{hint}")
-        found = getattr(found, part)
+    module, found = load_attribute(f"Agent '{reference}'", module_name, attribute)
     if isinstance(found, str) and "://" not in found:
         raise InputError(f"Agent '{reference}' is text. Name a function.")
     agent = copy.copy(as_agent(found))  # an Endpoint in the module keeps its own version
@@ -66,6 +60,18 @@ def load_agent(reference: str) -> Agent:
         agent.address = (getattr(module, "__file__", None) or module_name, attribute)
     agent.version = version or agent.version
     return agent
+
+
+def load_attribute(place: str, module_name: str, attribute: str) -> tuple[ModuleType, object]:
+    """Return a module and the object in it. `place` begins the message if there is none."""
+    module = load_module(module_name)
+    found: object = module
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            hint = did_you_mean(part, dir(found))
+            raise InputError(f"{place}: {module_name} has no '{attribute}'.{hint}")
+        found = getattr(found, part)
+    return module, found
 
 
 def load_module(name_or_path: str | os.PathLike[str]) -> ModuleType:
