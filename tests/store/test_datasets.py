@@ -127,6 +127,23 @@ def test_appended_rows_are_known_by_their_keys(api, store):
     assert table("GET")["evaluation"]["row_count"] == 5
 
 
+def test_labels_of_the_old_rows_correct_no_rate_of_a_table_that_grew(api):
+    table = api.table(ROWS)
+    table.add(HAS_ONE)
+    table.run()
+    thumbs = table("POST", "/review")["id"]
+    for position in range(4):
+        table("PUT", f"/columns/{thumbs}/review/{position}", {"value": position % 2})
+    table("POST", "/rows", {"rows": [ROWS[0]]})
+    assert table("GET", "/insights")["random_labels"] == 4
+    table("POST", "/rows", {"rows": [{"id": "q4", "answer": "New"}]})
+    found = table("GET", "/insights")
+    assert (found["labels"], found["random_labels"]) == (4, 0)
+    assert found["evaluators"][0]["corrected"] is None
+    table("PUT", f"/columns/{thumbs}/review/0", {"value": 1})
+    assert table("GET", "/insights")["random_labels"] == 1
+
+
 def test_a_run_keeps_its_data_results_and_evaluator(api):
     result = evalign.score_sync(ROWS, [HAS_ONE])
     rows, cell = list(result.rows()), result.cell(1, "check")

@@ -36,6 +36,8 @@ class Evaluation:
     row_count: int
     source_key: str | None
     revision: int
+    renumbered_in: int | None
+    """The revision in which `forget` last removed rows, so that later ones got other numbers."""
     created_at: float
 
 

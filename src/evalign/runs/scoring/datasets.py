@@ -20,6 +20,7 @@ from evalign.store.database import Store, StoreError
 from evalign.store.datasets import Dataset
 from evalign.store.entries import read_entries, write_entry
 from evalign.store.evaluations import DATA, Evaluation, StoredColumn, columns_of, get_evaluation
+from evalign.store.labels import end_random_samples
 from evalign.store.owners import Owner, add_owner, claim
 from evalign.store.projects import default_project
 from evalign.store.results import copy_results, read_results
@@ -116,7 +117,8 @@ def append_rows(
         count = evaluation.row_count
         if count < dataset.row_count:  # Another evaluation has extended it in another way.
             dataset = datasets.split_off(connection, dataset, evaluation_id, count)
-        data = {c.name: c.id for c in columns_of(connection, evaluation_id) if c.kind == DATA}
+        all_columns = columns_of(connection, evaluation_id)
+        data = {column.name: column.id for column in all_columns if column.kind == DATA}
         positions = evaluations.dataset_positions(connection, evaluation_id)
         names = {positions[column_id]: name for name, column_id in data.items()}
         typed = [name for name, column_id in data.items() if positions[column_id] is None]
@@ -134,6 +136,7 @@ def append_rows(
             for number, place in enumerate(new, count):
                 for name in records[place].keys() & typed:
                     write_entry(connection, data[name], number, revision, records[place][name])
+            end_random_samples(connection, [column.id for column in all_columns])
             evaluations.complete_evaluation(connection, evaluation_id, count + len(new))
         return outcome
 
