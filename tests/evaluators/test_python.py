@@ -208,6 +208,13 @@ def test_reuse_keeps_results_also_beside_another_evaluator():
     assert [rate(1), len(calls)] == [1, 4]
 
 
+def test_a_function_without_a_file_is_never_reused():
+    notebook = {}
+    exec("def f(output): return len(output) > LEAST", notebook)
+    for notebook["LEAST"], rate in ((5, 0.5), (1, 1)):
+        assert evalign.score_sync(ROWS, notebook["f"], reuse=True).evaluators["f"].pass_rate == rate
+
+
 def test_a_class_has_settings_and_may_return_a_score():
     @evalign.evaluator(passes=True)
     class EndsWith(evalign.Evaluator):

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -22,15 +23,15 @@ def unwrapped(written: Any) -> Any:
 def code_digest(written: Any) -> str:
     """The same code gives the same digest in any folder and on any machine."""
     inner = unwrapped(written)
-    code, texts = getattr(inner, "__code__", None), {}
-    with suppress(TypeError, OSError):  # What is typed into an interpreter has no file.
+    try:
         texts = _with_imports(Path(inspect.getfile(inner)).resolve())
+    except (TypeError, OSError):  # Code without a file, as in a notebook, is never known again.
+        return os.urandom(16).hex()
     values = [getattr(written, name, None) for name in ("args", "keywords")]
     with suppress(TypeError, ValueError):
         values += inspect.getclosurevars(inner).nonlocals.values()
-    if code:
+    if code := getattr(inner, "__code__", None):
         values += [code.co_firstlineno, code.co_names, *code.co_consts]
-        values += [] if texts else [code.co_code.hex(), inner.__defaults__]
     plain = [repr(value) for value in values if _is_constant(value)]
     return digest(sorted(texts.values()), plain)
 
