@@ -13,9 +13,10 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_OPTIONS)
 
-# Leaves out the tests that tests/conftest.py marks as slow.
+# Leaves out the tests that tests/conftest.py marks as slow. Two folders are slow even to import.
 quick: $(VENV)/.test
-	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow" $(PYTEST_OPTIONS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow" \
+		--ignore tests/frameworks --ignore tests/evaluators/local $(PYTEST_OPTIONS)
 
 lint: everything $(BIOME)/.installed
 	$(BIN)/ruff check .

@@ -34,7 +34,36 @@ CREDENTIAL_FILES = (
 )
 
 SLOW_FIXTURES = {"browser", "ollama", "postgres", "reference"}
-SLOW_PATHS = ("tests/frameworks/", "tests/evaluators/local/", "tests/test_docs.py")
+# Most tests in these load large libraries, wait on purpose or go through many whole runs.
+SLOW_PATHS = (
+    "tests/evaluators/local/",
+    "tests/faults/test_copies_and_pairs.py",
+    "tests/faults/test_failed_embeddings.py",
+    "tests/frameworks/",
+    "tests/providers/test_embeddings.py",
+    "tests/providers/test_sign_in.py",
+    "tests/providers/test_silence.py",
+    "tests/scoring/test_resuming.py",
+    "tests/scoring/test_reuse_of_replies.py",
+    "tests/stats/test_exports.py",
+    "tests/stats/test_judges.py",
+    "tests/studio/test_columns.py",
+    "tests/studio/test_labels.py",
+    "tests/studio/test_runs.py",
+    "tests/teams/test_fuzzing.py",
+    "tests/teams/test_policy.py",
+    "tests/teams/test_receiver.py",
+    "tests/teams/test_routes.py",
+    "tests/teams/test_workers.py",
+    "tests/test_docs.py",
+    "tests/testing/test_comparing.py",
+    "tests/testing/test_draft_replay.py",
+    "tests/testing/test_examples.py",
+    "tests/testing/test_library.py",
+    "tests/testing/test_reuse.py",
+    "tests/testing/test_stopping.py",
+    "tests/traces/test_recorder.py",
+)
 
 
 @cache
@@ -63,6 +92,7 @@ def pytest_collection_modifyitems(items):
             or SLOW_FIXTURES.intersection(item.fixturenames)
             or parameters.get("database") == "postgresql"
             or item.nodeid.startswith(SLOW_PATHS)
+            or hasattr(item.function, "hypothesis")
             or starts_programs(item.function)
         ):
             item.add_marker("slow")
