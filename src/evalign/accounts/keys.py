@@ -13,7 +13,7 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import from_json, to_json
 from evalign.store.engines import make_home
 
-SHORTEST_SECRET = 32
+SHORTEST_SECRET_KEY = 32
 
 
 def seal(home: Path, key: str, address: str) -> str:
@@ -31,9 +31,9 @@ def unseal(home: Path, sealed: str, address: str) -> str | None:
 
 def _cipher(home: Path) -> Fernet:
     secret = os.environ.get("EVALIGN_SECRET_KEY", "").strip() or secret_in(home / "secret.key")
-    if len(secret) < SHORTEST_SECRET:
+    if len(secret) < SHORTEST_SECRET_KEY:
         raise InputError(
-            f"EVALIGN_SECRET_KEY (or secret.key) needs {SHORTEST_SECRET} random characters or "
+            f"EVALIGN_SECRET_KEY (or secret.key) needs {SHORTEST_SECRET_KEY} random characters or "
             "more. `openssl rand -hex 32` makes one."
         )
     return Fernet(base64.urlsafe_b64encode(sha256(secret.encode()).digest()))

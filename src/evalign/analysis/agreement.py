@@ -12,12 +12,12 @@ import numpy as np
 from evalign import stats
 from evalign.analysis import pairing
 from evalign.analysis.compared_columns import namesake_notes
-from evalign.analysis.copies import ID_COLUMNS, INPUTS, Copies, Kind, find_copies
-from evalign.analysis.labels import read_rated
+from evalign.analysis.copies import ID_COLUMNS, INPUTS, ColumnKind, Copies, find_copies
 from evalign.analysis.measures import (
-    Contents,
+    HashedColumns,
     Measure,
     locate,
+    read_rated,
     read_table,
     slices,
     verdicts_of_labels,
@@ -34,7 +34,7 @@ from evalign.stats.summaries import positions
 from evalign.tables.cell_values import read_keys
 from evalign.tables.reading import Table
 
-Column = list[float | None]
+Numbers = list[float | None]
 
 
 @dataclass(kw_only=True)
@@ -101,7 +101,7 @@ def check_judge(
     scores: Sequence[Any] = judge.labels or judge.values
     labels: Sequence[Sequence[Any]] = [own.labels or own.values for own in humans]
     human: list[Any]
-    good: Column | None
+    good: Numbers | None
     if judge.labels:
         human, ties = _commonest(labels)
         rule = judge.grading.threshold
@@ -118,7 +118,7 @@ def check_judge(
     if drawn and set(drawn) == {None}:  # the user may have drawn the sample outside the studio
         drawn = good
 
-    def measure(rows: Sequence[int], verdicts: Column | None) -> stats.Agreement:
+    def measure(rows: Sequence[int], verdicts: Numbers | None) -> stats.Agreement:
         rows = [row for row in rows if row not in repeated]
         sides, names = (_pick(scores, rows), _pick(human, rows)), _clusters_of(clusters, rows)
         if judge.labels:
@@ -227,7 +227,7 @@ def _clusters_of(clusters: Sequence[Hashable] | None, rows: Sequence[int]) -> An
     return names if names and len(set(names)) < len(names) else None
 
 
-def _held_out_verdicts(found: stats.Agreement, good: Column) -> Column:
+def _held_out_verdicts(found: stats.Agreement, good: Numbers) -> Numbers:
     """Recover the judge's fitted verdicts, so that the parts of a breakdown add up to the whole."""
     wrong = set(found.disagreements)
     return [
@@ -239,23 +239,23 @@ def _pick(column: Sequence[Any] | None, rows: Sequence[int]) -> Any:
     return None if column is None else [column[row] for row in rows]
 
 
-def _listed(values: Floats) -> Column:
+def _listed(values: Floats) -> Numbers:
     return [value if value == value else None for value in values.tolist()]
 
 
-def _middle(values: Column) -> float:
+def _middle(values: Numbers) -> float:
     present = [value for value in values if value is not None]
     return float(f"{(min(present) + max(present)) / 2:.2g}")
 
 
-def _mean(columns: Sequence[Column]) -> Column:
+def _mean(columns: Sequence[Numbers]) -> Numbers:
     if len(columns) == 1:
         return columns[0]
     rows = ([value for value in row if value is not None] for row in zip(*columns, strict=True))
     return [fsum(row) / len(row) if row else None for row in rows]
 
 
-def _verdicts(measure: Measure, threshold: Threshold | None) -> tuple[Column | None, str | None]:
+def _verdicts(measure: Measure, threshold: Threshold | None) -> tuple[Numbers | None, str | None]:
     if threshold is None and measure.passes is not None:
         return measure.passes, f"as in '{measure.name}.passed'"
     verdicts = verdicts_of(np.array(measure.values, float), threshold.passes if threshold else None)
@@ -266,7 +266,7 @@ def _verdicts(measure: Measure, threshold: Threshold | None) -> tuple[Column | N
 
 def _majority(
     humans: Sequence[Measure], threshold: Threshold | None
-) -> tuple[Column | None, str | None, int]:
+) -> tuple[Numbers | None, str | None, int]:
     """Return the reviewers' verdicts, their rule, and how many rows were tied.
 
     A tie goes to the first reviewer named: leaving such rows out would drop just the hard ones.
@@ -292,8 +292,8 @@ def _commonest(reviewers: Sequence[Sequence[str | None]]) -> tuple[list[str | No
 
 def _advice(
     found: stats.Agreement,
-    passed: Column | None,
-    good: Column | None,
+    passed: Numbers | None,
+    good: Numbers | None,
     human: list[Any],
     ties: int,
     random_sample: bool,
@@ -316,7 +316,7 @@ def _advice(
 
 
 def _threshold_advice(
-    found: stats.Agreement, passed: Column | None, good: Column | None, human: Column
+    found: stats.Agreement, passed: Numbers | None, good: Numbers | None, human: Numbers
 ) -> list[str]:
     notes = []
     if good is None:
@@ -342,7 +342,7 @@ def _threshold_advice(
     return notes
 
 
-def _looks_chosen(human: Column) -> bool:
+def _looks_chosen(human: Numbers) -> bool:
     rows = [row for row, label in enumerate(human) if label is not None]
     return 5 <= len(rows) <= len(human) / 2 and rows[-1] - rows[0] == len(rows) - 1
 
@@ -403,10 +403,11 @@ def _choice_column(table: Table, human: str) -> str | None:
     return column if column in table.columns else None
 
 
-def _copies(contents: Contents, key: str | None) -> Copies:
+def _copies(contents: HashedColumns, key: str | None) -> Copies:
     """A judge's case is an output with its input, so two answers to one question are two cases."""
     kinds = {
-        name: Kind.TEXT if own.kind is Kind.OUTPUT else own.kind for name, own in contents.items()
+        name: ColumnKind.TEXT if own.kind is ColumnKind.OUTPUT else own.kind
+        for name, own in contents.items()
     }
     inputs = [name for name, kind in kinds.items() if kind in INPUTS]
     if not inputs and key in contents:

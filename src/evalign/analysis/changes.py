@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from evalign.cases.conditions import exceeds
-from evalign.cases.results import ConditionResult, Status
+from evalign.cases.results import CaseStatus, ConditionResult
 from evalign.runs.testing.records import Attempts, CaseRecord
 
 SMALLEST_CHANGE = 0.001
@@ -149,7 +149,7 @@ def is_mismatch(condition: ConditionResult) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class VersionOverview:
-    status: Status
+    status: CaseStatus
     distance: float | None
     """None without an alignment."""
     flaky: bool

@@ -10,7 +10,7 @@ from typing import Any
 from evalign import stats
 from evalign.analysis.copies import Copies
 from evalign.analysis.measures import Measure, slices
-from evalign.analysis.pairing import Rows
+from evalign.analysis.pairing import RowByKey
 from evalign.analysis.scores import summarize_scores
 from evalign.core.text import counted
 from evalign.evaluators.scales import Scale
@@ -168,7 +168,7 @@ class Version:
     name: str
     keys: Sequence[str | None]
     """What each row is about. Rows that share a key are repeats, and are averaged first."""
-    rows: Rows
+    rows: RowByKey
     """The first row of each key."""
     measures: Mapping[str, Measure]
     """The columns to compare, by the names that they have in the base."""
@@ -254,7 +254,7 @@ def compare_versions(
 
 def _leaders(
     keys: Sequence[str],
-    rows: Rows,
+    rows: RowByKey,
     cases: Sequence[Hashable] | None,
     *splits: Sequence[Hashable] | None,
 ) -> dict[str, str]:
@@ -267,7 +267,11 @@ def _leaders(
 
 
 def _side(
-    version: Version, column: str, keys: list[str], leaders: Mapping[str, str], rows: Rows | None
+    version: Version,
+    column: str,
+    keys: list[str],
+    leaders: Mapping[str, str],
+    rows: RowByKey | None,
 ) -> _Side:
     """`rows` is given where each case is one row. Otherwise a case's rows are averaged."""
     measure = version.measures[column]
@@ -284,7 +288,7 @@ def _side(
     return _Side(version.name, measure, means, runs, errors)
 
 
-def _unpaired(version: Version, own: Rows, partners: Rows) -> list[str]:
+def _unpaired(version: Version, own: RowByKey, partners: RowByKey) -> list[str]:
     keyless = [f"(row {row} has no key)" for row, key in enumerate(version.keys, 1) if key is None]
     return [key for key in own if key not in partners] + keyless
 

@@ -7,10 +7,10 @@ from functools import partial
 from evalign.analysis import compared_columns, pairing
 from evalign.analysis.compared_columns import Choice, read_choice
 from evalign.analysis.comparing import ComparisonReport, Version, compare_versions
-from evalign.analysis.copies import ID_COLUMNS, Copies, Kind
+from evalign.analysis.copies import ID_COLUMNS, ColumnKind, Copies
 from evalign.analysis.measures import (
-    Cells,
-    Contents,
+    CellsByColumn,
+    HashedColumns,
     Measure,
     locate,
     read_measure,
@@ -33,8 +33,8 @@ class _Source:
     table: Table
     columns: dict[str, str]
     """For each compared column of the base, its name in this table."""
-    cells: Cells
-    contents: Contents
+    cells: CellsByColumn
+    contents: HashedColumns
 
 
 def compare_tables(
@@ -260,5 +260,5 @@ def _are_samples(sources: Sequence[_Source], measures: Mapping[str, Mapping[str,
         name + STATUS in source.table.columns or len(set(own.hashes)) > 1
         for source in sources
         for name, own in source.contents.items()
-        if own.kind is not Kind.ID
+        if own.kind is not ColumnKind.ID
     ) or any(len(set(own.values)) > 1 for each in measures.values() for own in each.values())

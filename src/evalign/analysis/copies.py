@@ -39,7 +39,7 @@ _WITH_UNIT = re.compile(r"[$€£]?-?\d[\d.,]* ?(?:[^\W\d]{1,7}|%)?")
 _SENTENCE_SPACES, _SENTENCE_LETTERS = 5, 40
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     ID = auto()
     QUESTION = auto()
     """An input, by its name."""
@@ -55,14 +55,14 @@ class Kind(Enum):
     NUMBER = auto()
 
 
-INPUTS = (Kind.QUESTION, Kind.PROMPT, Kind.INPUT_OR_OUTPUT)
+INPUTS = (ColumnKind.QUESTION, ColumnKind.PROMPT, ColumnKind.INPUT_OR_OUTPUT)
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class HashedColumn:
     """One data column. Only hashes of its cells are kept, because the cells may be long."""
 
-    kind: Kind
+    kind: ColumnKind
     hashes: "array[int]"
 
 
@@ -75,30 +75,30 @@ def data_columns(columns: Sequence[str], measured: Collection[str]) -> list[str]
     return [name for name in columns if name not in scores and not name.startswith(details)]
 
 
-def kind_of(name: str, sample: Sequence[Any], *, is_generated: bool = False) -> Kind:
+def kind_of(name: str, sample: Sequence[Any], *, is_generated: bool = False) -> ColumnKind:
     folded, role = fold(name), role_of(name)
     if folded in _ID_NAMES or _RUN_DETAILS.fullmatch(folded):
-        return Kind.ID
+        return ColumnKind.ID
     if folded == "input" or is_question(name):
-        return Kind.QUESTION
+        return ColumnKind.QUESTION
     if is_generated or role == "output":
-        return Kind.OUTPUT
+        return ColumnKind.OUTPUT
     if role == "input":
-        return Kind.PROMPT
+        return ColumnKind.PROMPT
     if role == "ground_truth":
-        return Kind.REFERENCE
+        return ColumnKind.REFERENCE
     texts = list(set(filter(None, read_keys(sample))))
     if sum(text.endswith(("?", "？", "؟")) for text in texts) > len(texts) / 2:
-        return Kind.PROMPT
+        return ColumnKind.PROMPT
     if folded == "text":
-        return Kind.INPUT_OR_OUTPUT
+        return ColumnKind.INPUT_OR_OUTPUT
     numbers, doubtful = read_numbers(texts)
     if numbers.count(None) == len(doubtful) or all(map(_WITH_UNIT.fullmatch, texts)):
-        return Kind.NUMBER
+        return ColumnKind.NUMBER
     long = sum(
         len(text) >= _SENTENCE_LETTERS or text.count(" ") >= _SENTENCE_SPACES for text in texts
     )
-    return Kind.TEXT if long > len(texts) / 2 else Kind.LABEL
+    return ColumnKind.TEXT if long > len(texts) / 2 else ColumnKind.LABEL
 
 
 def sounds_like_output(name: str) -> bool:
@@ -136,7 +136,7 @@ class Copies:
 
 
 def find_copies(
-    kinds: Mapping[str, Kind],
+    kinds: Mapping[str, ColumnKind],
     hashes: Callable[[str], Sequence[int]],
     inputs: Collection[str],
     *,
@@ -157,7 +157,7 @@ def find_copies(
     columns: dict[str, Sequence[int]] = {}
     for name in (*inputs, *(name for name in kinds if name not in inputs)):
         if name not in inputs and (
-            kinds[name] is Kind.OUTPUT or _RUN_DETAILS.fullmatch(fold(name))
+            kinds[name] is ColumnKind.OUTPUT or _RUN_DETAILS.fullmatch(fold(name))
         ):
             continue
         column = hashes(name)
@@ -189,11 +189,13 @@ def find_copies(
 
 
 def _told_apart_note(
-    columns: Mapping[str, Sequence[int]], kinds: Mapping[str, Kind], inputs: Collection[str]
+    columns: Mapping[str, Sequence[int]], kinds: Mapping[str, ColumnKind], inputs: Collection[str]
 ) -> str | None:
     """Say so if only short values tell many rows apart, since those could be run numbers."""
     others = [name for name, own in columns.items() if name not in inputs and len(set(own)) > 1]
-    if not others or any(kinds[name] not in (Kind.LABEL, Kind.NUMBER) for name in others):
+    if not others or any(
+        kinds[name] not in (ColumnKind.LABEL, ColumnKind.NUMBER) for name in others
+    ):
         return None
     shared = list(zip(*(columns[name] for name in inputs), strict=True))
     if len(set(shared)) > len(shared) / 2:

@@ -21,14 +21,16 @@ _NEVER_RUN = Result(0, "error", False, None, NOT_RUN, "This cell has not been ru
 _STALE = Result(0, "error", False, None, "stale", "Its inputs have changed; run it again.", None)
 
 
-class Part(NamedTuple):
+class ExportPart(NamedTuple):
     """The exported columns that one stored column gives."""
 
     names: list[str]
     read: Callable[[Connection, Sequence[int]], list[Sequence[Any]]]
 
 
-def part_of(column: StoredColumn, run_id: int | None = None, *, as_imported: bool = True) -> Part:
+def part_of(
+    column: StoredColumn, run_id: int | None = None, *, as_imported: bool = True
+) -> ExportPart:
     """`as_imported` keeps the file's own headings, even repeated or empty ones."""
     if column.kind == DATA:
         heading = column.header if as_imported and column.header is not None else column.name
@@ -37,7 +39,7 @@ def part_of(column: StoredColumn, run_id: int | None = None, *, as_imported: boo
 
 
 def flat_table(
-    store: Store, parts: Sequence[Part], rows: Sequence[int]
+    store: Store, parts: Sequence[ExportPart], rows: Sequence[int]
 ) -> tuple[list[str], Iterator[list[Any]]]:
     def stream() -> Iterator[list[Any]]:
         for start in range(0, len(rows), _PAGE_ROWS):
@@ -48,25 +50,25 @@ def flat_table(
     return [name for part in parts for name in part.names], stream()
 
 
-def _data_part(column: StoredColumn, heading: str, run_id: int | None) -> Part:
+def _data_part(column: StoredColumn, heading: str, run_id: int | None) -> ExportPart:
     def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
         entries = read_entries(connection, column.id, rows, run_id)
         return [(entries.get(row),) for row in rows]
 
-    return Part([heading], read)
+    return ExportPart([heading], read)
 
 
-def _generated_part(column: StoredColumn, run_id: int | None) -> Part:
+def _generated_part(column: StoredColumn, run_id: int | None) -> ExportPart:
     def read(connection: Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
         return [
             (r.content, r.status, r.reason, r.error)
             for r in _current(connection, column, rows, run_id)
         ]
 
-    return Part([column.name + end for end in GENERATED_SUFFIXES], read)
+    return ExportPart([column.name + end for end in GENERATED_SUFFIXES], read)
 
 
-def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:
+def _evaluator_part(column: StoredColumn, run_id: int | None) -> ExportPart:
     spec = parse_spec(column.spec)
     scale, threshold = spec.scale, spec.threshold
     assert scale is not None
@@ -84,7 +86,7 @@ def _evaluator_part(column: StoredColumn, run_id: int | None) -> Part:
         passed = threshold.passes(value) if scale.has_pass_rule else None
         return shown, passed, result.status, result.reason, None, *grading
 
-    return Part(
+    return ExportPart(
         [column.name + end for end in RESULT_SUFFIXES],
         lambda connection, rows: list(map(cells, _current(connection, column, rows, run_id))),
     )

@@ -1,4 +1,4 @@
-"""Columns of scores in a table, with what a scored file says about their scale and errors."""
+"""Reading a table's columns of scores or labels, with what a scored file says about them."""
 
 import re
 from array import array
@@ -8,19 +8,22 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any
 
-from evalign.analysis.copies import SAMPLE_ROWS, Content, data_columns, hash_cells, kind_of
+from evalign.analysis.copies import SAMPLE_ROWS, HashedColumn, data_columns, hash_cells, kind_of
 from evalign.analysis.grading import Grading, read_grading, scale_text
 from evalign.core.errors import InputError, MeasurementError
 from evalign.core.remedies import option
+from evalign.core.text import shorten
 from evalign.evaluators.scales import Threshold
 from evalign.evaluators.score import DIRECTION, GRADING_SUFFIXES, PASSED, STATUS
+from evalign.providers.replies import label_key
 from evalign.stats.summaries import positions
-from evalign.tables.cell_values import read_keys, read_values
+from evalign.tables.cell_values import read_keys, read_numbers, read_values
 from evalign.tables.columns import find_column
 from evalign.tables.reading import Table
 
-Cells = dict[str, list[Any]]
-Contents = dict[str, Content]
+CellsByColumn = dict[str, list[Any]]
+HashedColumns = dict[str, HashedColumn]
+MOST_LABELS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,7 @@ def evaluator_columns(table: Table) -> list[str]:
 
 def read_table(
     table: Table, measured: Iterable[str], others: Iterable[str | None]
-) -> tuple[Cells, Contents]:
+) -> tuple[CellsByColumn, HashedColumns]:
     """Read a table in one pass.
 
     Return the cells of the named columns and of the details beside the measured ones, and the
@@ -69,8 +72,8 @@ def read_table(
     ends = ("", PASSED, STATUS, *GRADING_SUFFIXES)
     beside = (name.removesuffix(PASSED) + end for name in scores for end in ends)
     wanted = [*scores, *(locate(table, name) for name in others if name is not None), *beside]
-    cells: Cells = {name: [] for name in wanted if name in table.columns}
-    hashed, contents = data_columns(table.columns, scores), Contents()
+    cells: CellsByColumn = {name: [] for name in wanted if name in table.columns}
+    hashed, contents = data_columns(table.columns, scores), HashedColumns()
     getters = {name: itemgetter(place) for place, name in enumerate(table.columns)}
     rows = table.rows()
     while batch := list(islice(rows, SAMPLE_ROWS)):
@@ -80,12 +83,12 @@ def read_table(
             taken = list(map(getters[name], batch))
             if name not in contents:
                 kind = kind_of(name, taken, is_generated=name + STATUS in getters)
-                contents[name] = Content(kind, array("q"))
+                contents[name] = HashedColumn(kind, array("q"))
             contents[name].hashes.extend(hash_cells(taken))
     return cells, contents
 
 
-def read_measure(table: Table, cells: Cells, column: str) -> Measure:
+def read_measure(table: Table, cells: CellsByColumn, column: str) -> Measure:
     name = locate(table, column)
     grading = read_grading(table.name, cells, name)
     labels = read_keys(cells[name]) if grading.holds_labels else None
@@ -147,3 +150,90 @@ def slices(column: str, labels: Iterable[str | None]) -> dict[str, list[int]]:
 
 def _natural(label: str) -> str:
     return re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), label.casefold())
+
+
+def read_rated(table: Table, cells: CellsByColumn, names: Sequence[str]) -> list[Measure]:
+    """Read a judge's column and then people's, either all as labels or all as numbers.
+
+    They are labels if the judge's scale says so, or if they hold words that are not all verdicts.
+    """
+    texts = (read_keys(cells[name]) for name in names)
+    try:
+        judge = read_measure(table, cells, names[0])
+        if not judge.labels:
+            return [judge, *(_as_numbers(table, cells, name) for name in names[1:])]
+    except InputError:
+        if not _are_words(columns := list(texts)):
+            raise
+        judge = Measure(names[0], [None] * len(columns[0]), errors=_errors(cells, names[0]))
+        return _as_labels(table, names, columns, judge)
+    columns = list(texts)
+    known = set(map(label_key, {*judge.grading.labels, *filter(None, judge.labels)}))
+    written = {label_key(text) for column in columns[1:] for text in filter(None, set(column))}
+    if judge.grading.threshold and known.isdisjoint(written):
+        # People gave thumbs or ratings, which can be held against the judge's passes.
+        return [_as_numbers(table, cells, name) for name in names]
+    return _as_labels(table, names, columns, judge)
+
+
+def _as_numbers(table: Table, cells: CellsByColumn, name: str) -> Measure:
+    measure = read_measure(table, cells, name)
+    return replace(measure, labels=None) if measure.labels else measure
+
+
+def _errors(cells: CellsByColumn, name: str) -> list[int]:
+    return [row for row, status in enumerate(cells.get(name + STATUS, ())) if status == "error"]
+
+
+def _meaning(text: str) -> float | str | None:
+    """Return the number or verdict that a cell holds, None for a blank, or else its word."""
+    try:
+        # As a label, "none" is far more likely to be a class than a missing value.
+        return "none" if text.casefold() == "none" else read_values([text], "")[0]
+    except InputError:
+        return text
+
+
+def _are_words(columns: Sequence[Sequence[str | None]]) -> bool:
+    """A mistyped score or verdict must stay an error, and not turn its column into labels."""
+    words = list({text.casefold() for column in columns for text in set(column) if text})
+    numbers, doubtful = read_numbers(words)
+    if doubtful or numbers.count(None) < len(words) or not all(map(any, columns)):
+        return False
+    meanings = list(map(_meaning, words))
+    # "yes" beside "true" is one verdict in two spellings, which labels would count as different.
+    if meanings.count(0) > 1 or meanings.count(1) > 1:
+        return False
+    return any(isinstance(meaning, str) for meaning in meanings)
+
+
+def _as_labels(
+    table: Table, names: Sequence[str], columns: Sequence[Sequence[str | None]], judge: Measure
+) -> list[Measure]:
+    """Case and spacing are ignored, unless the judge has labels that differ only in those."""
+    stated = judge.grading.labels
+    spellings = {label_key(label): label for label in stated}
+    labels: dict[str | None, str] = {label: label for label in stated}
+    for text in dict.fromkeys(text for column in columns for text in column):
+        if (
+            text
+            and text not in labels
+            and (label_key(text) in spellings or _meaning(text) is not None)
+        ):
+            labels[text] = spellings.setdefault(label_key(text), text)
+        if len(spellings) > max(MOST_LABELS, len(stated)):
+            raise InputError(
+                f"{table.name}: '{names[0]}' and '{names[1]}' hold more than {MOST_LABELS} "
+                "different texts, so they are not labels. Choose columns of categories."
+            )
+    given, *others = ([labels.get(text) for text in column] for column in columns)
+    for name, own in zip(names[1:], others, strict=True):
+        ours, theirs = ({*filter(None, each)} for each in (given, own))
+        if ours and theirs and theirs.isdisjoint({*ours, *stated}):
+            raise InputError(
+                f"{table.name}: '{names[0]}' and '{name}' have no label in common: one has "
+                f"'{shorten(min(ours), 40)}' and the other '{shorten(min(theirs), 40)}'. Write "
+                "each label in the same words in both."
+            )
+    people = (Measure(name, [], labels=own) for name, own in zip(names[1:], others, strict=True))
+    return [replace(judge, labels=given), *people]

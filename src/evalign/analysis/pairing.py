@@ -9,9 +9,9 @@ from typing import Any
 from evalign.analysis.copies import (
     EMPTY,
     INPUTS,
-    Content,
+    ColumnKind,
     Copies,
-    Kind,
+    HashedColumn,
     counts_runs,
     find_copies,
     hash_cells,
@@ -26,7 +26,7 @@ from evalign.tables.columns import fold, quoted
 from evalign.tables.reading import Table
 
 Key = str | None
-Rows = dict[str, int]
+RowByKey = dict[str, int]
 """The first row of each key."""
 
 
@@ -36,10 +36,10 @@ class ColumnMatch:
 
     name: str
     keys: tuple[Sequence[Key], Sequence[Key]]
-    contents: tuple[Content, Content]
+    contents: tuple[HashedColumn, HashedColumn]
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ColumnKind:
         return self.contents[0].kind
 
     @cached_property
@@ -80,10 +80,10 @@ class ColumnMatch:
     @property
     def shows_same_cases(self) -> bool:
         """Whether the column agrees in a way that two unrelated tables would not."""
-        if self.kind is Kind.REFERENCE and not self.is_constant and not self.differing:
+        if self.kind is ColumnKind.REFERENCE and not self.is_constant and not self.differing:
             return True
         return (
-            self.kind is not Kind.ID
+            self.kind is not ColumnKind.ID
             and self.tells_rows_apart
             and not self.mostly_differs
             and not is_row_id(self.name, self.contents[0].hashes)
@@ -106,7 +106,7 @@ class ColumnMatch:
         if len(once) < min(first.total(), second.total()) / 2:
             return 0
         moved = sum(cell in once for cell in found)
-        return moved if self.kind is not Kind.OUTPUT or moved > len(once) / 2 else 0
+        return moved if self.kind is not ColumnKind.OUTPUT or moved > len(once) / 2 else 0
 
 
 def shared_columns(tables: Sequence[Table], names: Iterable[str]) -> list[str]:
@@ -135,7 +135,7 @@ def identifies(keys: Sequence[Sequence[Key]]) -> bool:
 
 
 def pair_by_content(
-    tables: Sequence[Table], contents: Sequence[Mapping[str, Content]]
+    tables: Sequence[Table], contents: Sequence[Mapping[str, HashedColumn]]
 ) -> tuple[str, list[list[Key]]]:
     """Pair rows by a unique input, or by position where a column proves the order to be the same.
 
@@ -163,11 +163,13 @@ def pair_by_content(
     )
 
 
-def index_rows(keys: Mapping[str, Sequence[Key]], paired_by: str, *, repeats: bool) -> list[Rows]:
+def index_rows(
+    keys: Mapping[str, Sequence[Key]], paired_by: str, *, repeats: bool
+) -> list[RowByKey]:
     """Index each table by its keys. Refuse keys that cannot pair the rows."""
-    indexed: list[Rows] = []
+    indexed: list[RowByKey] = []
     for name, own in keys.items():
-        rows: Rows = {}
+        rows: RowByKey = {}
         for row, key in enumerate(own):
             if key is not None and (first := rows.setdefault(key, row)) != row and not repeats:
                 usual = (
@@ -191,14 +193,14 @@ def index_rows(keys: Mapping[str, Sequence[Key]], paired_by: str, *, repeats: bo
     return indexed
 
 
-def _examples(rows: Rows) -> str:
+def _examples(rows: RowByKey) -> str:
     return ", ".join(f"'{shorten(key, 30)}'" for key in list(rows)[:3])
 
 
 def match_columns(
     keys: tuple[Sequence[Key], Sequence[Key]],
-    base: Mapping[str, Content],
-    other: Mapping[str, Content],
+    base: Mapping[str, HashedColumn],
+    other: Mapping[str, HashedColumn],
 ) -> list[ColumnMatch]:
     """Match columns by name. An input that is named differently in each is matched too."""
     twins = {fold(name): own for name, own in other.items()}
@@ -220,14 +222,18 @@ def check_pairs(
     matches: Sequence[ColumnMatch], names: tuple[str, str], paired_by: str, *, key_was_given: bool
 ) -> list[str]:
     """Refuse a default key if the data shows that it pairs different cases. Return notes."""
-    questions = [match for match in matches if match.kind is Kind.QUESTION]
+    questions = [match for match in matches if match.kind is ColumnKind.QUESTION]
     # A constant `prompt` describes the version and says nothing about a row.
-    prompts = [match for match in matches if match.kind is Kind.PROMPT and not match.is_constant]
+    prompts = [
+        match for match in matches if match.kind is ColumnKind.PROMPT and not match.is_constant
+    ]
     inputs = questions or prompts
-    texts = [match for match in matches if match.kind is Kind.INPUT_OR_OUTPUT]
+    texts = [match for match in matches if match.kind is ColumnKind.INPUT_OR_OUTPUT]
     suspects = [(match, True) for match in inputs]
     if not any(match.tells_rows_apart and not match.mostly_differs for match in inputs or texts):
-        suspects += [(m, False) for m in matches if m.kind not in (Kind.ID, Kind.NUMBER)]
+        suspects += [
+            (m, False) for m in matches if m.kind not in (ColumnKind.ID, ColumnKind.NUMBER)
+        ]
     for match, is_input in suspects:
         if moved := match.moved(is_input=is_input):
             doubt = (
@@ -240,10 +246,12 @@ def check_pairs(
             raise InputError(
                 f"{doubt}; to pair them as they are, name that column with {option('key')}."
             )
-    telling = inputs or [match for match in matches if match.kind is Kind.REFERENCE]
+    telling = inputs or [match for match in matches if match.kind is ColumnKind.REFERENCE]
     if not telling and not any(match.shows_same_cases for match in matches):
         # Sentences under an unknown name may be the input, and nothing else vouches for the key.
-        unknown = [m for m in matches if m.kind is Kind.TEXT and not sounds_like_output(m.name)]
+        unknown = [
+            m for m in matches if m.kind is ColumnKind.TEXT and not sounds_like_output(m.name)
+        ]
         telling = [m for m in unknown or texts if m.mostly_differs and not m.is_constant]
     if not telling:
         return []
@@ -255,9 +263,11 @@ def check_pairs(
         f"Paired by {paired_by}, '{match.name}' differs between {names[0]} and {names[1]} in "
         f"{counted(len(match.differing), 'row')}"
     )
-    may_be_output = match.kind is Kind.INPUT_OR_OUTPUT
+    may_be_output = match.kind is ColumnKind.INPUT_OR_OUTPUT
     if match.mostly_differs and not key_was_given and not may_be_output:
-        is_new_template = match.kind is Kind.PROMPT and any(m.shows_same_cases for m in matches)
+        is_new_template = match.kind is ColumnKind.PROMPT and any(
+            m.shows_same_cases for m in matches
+        )
         if not is_new_template:
             raise InputError(
                 f"{finding}, so the tables seem to hold different cases. Score the same cases in "
@@ -268,15 +278,20 @@ def check_pairs(
 
 
 def copies_in_base(
-    base: Mapping[str, Content], matches: Sequence[ColumnMatch], *, are_samples: Callable[[], bool]
+    base: Mapping[str, HashedColumn],
+    matches: Sequence[ColumnMatch],
+    *,
+    are_samples: Callable[[], bool],
 ) -> Copies:
     """Find the copies among the base's rows. Only what every version shares is part of a case."""
-    questions = (own.hashes for own in base.values() if own.kind is Kind.QUESTION)
+    questions = (own.hashes for own in base.values() if own.kind is ColumnKind.QUESTION)
     if any(len(set(hashes)) == len(hashes) for hashes in questions):  # the usual case, found fast
         return Copies()
     # A few long texts may have been corrected. Short values that change at all are results.
-    short = (Kind.ID, Kind.LABEL, Kind.NUMBER)
-    judged = [match for match in matches if match.kind not in (Kind.QUESTION, Kind.OUTPUT)]
+    short = (ColumnKind.ID, ColumnKind.LABEL, ColumnKind.NUMBER)
+    judged = [
+        match for match in matches if match.kind not in (ColumnKind.QUESTION, ColumnKind.OUTPUT)
+    ]
     changing = {m.name for m in judged if (m.differing if m.kind in short else m.mostly_differs)}
     matched = {match.name for match in matches}
     kinds = {
@@ -287,7 +302,7 @@ def copies_in_base(
     inputs = [name for name, kind in kinds.items() if kind in INPUTS]
     if not inputs:
         # Sentences that no version changes are the input, whatever their column is called.
-        sentences = [match for match in matches if match.kind is Kind.TEXT]
+        sentences = [match for match in matches if match.kind is ColumnKind.TEXT]
         edited = {match.name for match in sentences if match.differing}
         inputs = list({match.name: match for match in sentences if match.name not in edited})
     return find_copies(kinds, lambda name: base[name].hashes, inputs, are_samples=are_samples)
@@ -316,7 +331,7 @@ def check_copies(
     own_cells = [
         (keys, content.hashes)
         for match in matches
-        if match.kind is Kind.OUTPUT or counts_runs(match.name, match.contents[0].hashes)
+        if match.kind is ColumnKind.OUTPUT or counts_runs(match.name, match.contents[0].hashes)
         for keys, content in zip(match.keys, match.contents, strict=True)
     ]
     ids = [match.name for match in matches if is_row_id(match.name, match.contents[0].hashes)]

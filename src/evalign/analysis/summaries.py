@@ -11,8 +11,8 @@ from evalign import stats
 from evalign.analysis.copies import (
     INPUTS,
     SAMPLE_ROWS,
+    ColumnKind,
     Copies,
-    Kind,
     data_columns,
     find_copies,
     hash_cells,
@@ -212,11 +212,15 @@ def stored_copies(
     for column in columns:
         for variable, name in column.spec.get("map", {}).items() if column.is_computed else ():
             role = "input" if column.kind == GENERATED else role_of(variable)
-            if name in kinds and role in ("input", "output") and kinds[name] is not Kind.QUESTION:
-                kinds[name] = Kind.QUESTION if role == "input" else Kind.OUTPUT
+            if (
+                name in kinds
+                and role in ("input", "output")
+                and kinds[name] is not ColumnKind.QUESTION
+            ):
+                kinds[name] = ColumnKind.QUESTION if role == "input" else ColumnKind.OUTPUT
 
     def are_samples() -> bool:
-        varying = (len(set(hashes(name))) > 1 for name in kinds if kinds[name] is not Kind.ID)
+        varying = (len(set(hashes(name))) > 1 for name in kinds if kinds[name] is not ColumnKind.ID)
         return any(column.kind == GENERATED for column in columns) or any(varying)
 
     inputs = [name for name, kind in kinds.items() if kind in INPUTS]

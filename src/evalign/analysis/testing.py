@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalign import stats
 from evalign.analysis.changes import SMALLEST_CHANGE
-from evalign.analysis.copies import EMPTY, Copies, Kind, find_copies
+from evalign.analysis.copies import EMPTY, ColumnKind, Copies, find_copies
 from evalign.analysis.scores import summarize_scores
 from evalign.evaluators.scales import SHARE, Scale
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, mean
@@ -126,7 +126,7 @@ def _copies(cases: Sequence[CaseRecord]) -> Copies:
     hashes = [hash(case.case_json) if case.case.inputs else EMPTY for case in cases]
     # A suite that holds a single case measures only that case, and each file is a fresh try.
     found = find_copies(
-        {"case": Kind.QUESTION}, lambda _: hashes, ["case"], are_samples=lambda: True
+        {"case": ColumnKind.QUESTION}, lambda _: hashes, ["case"], are_samples=lambda: True
     )
     if found.cases is None:
         return Copies()

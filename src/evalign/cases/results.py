@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-Status = Literal["passed", "aligned", "failed", "error"]
+CaseStatus = Literal["passed", "aligned", "failed", "error"]
 Cause = Literal["no_step", "missing_key", "condition", "order", "taken"]
 ProblemKind = Literal["forbidden", "max_steps", "max_distance", "error"]
 
@@ -73,7 +73,7 @@ class CaseProblem:
 
 @dataclass(kw_only=True)
 class CaseResult:
-    status: Status
+    status: CaseStatus
     distance: float | None = None
     """The sum over matched conditions: infinity with no alignment, None where it is not known."""
     avg_distance: float | None = None

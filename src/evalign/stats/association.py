@@ -12,7 +12,7 @@ from evalign.stats.distributions import TAIL, Z
 from evalign.stats.intervals import Grouping, Interval, Weight, effective_rows
 
 Floats = NDArray[np.float64]
-Names = Sequence[Hashable] | None
+GroupNames = Sequence[Hashable] | None
 Measured = tuple[float | None, Interval | None]
 
 _MOST_LEVELS = 11
@@ -64,7 +64,7 @@ def is_binary(values: Floats) -> bool:
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
-def spearman(first: Floats, second: Floats, groups: Names) -> Measured:
+def spearman(first: Floats, second: Floats, groups: GroupNames) -> Measured:
     """Return the rank correlation, with the interval of Bonett and Wright (2000)."""
     if len(first) < 3 or is_constant(first) or is_constant(second):
         return None, None
@@ -87,7 +87,7 @@ def spearman(first: Floats, second: Floats, groups: Names) -> Measured:
     return rho, (max(min(start, rho), -1.0), max(end, rho))
 
 
-def kappa(first: Floats, second: Floats, groups: Names, *, ordered: bool = True) -> Measured:
+def kappa(first: Floats, second: Floats, groups: GroupNames, *, ordered: bool = True) -> Measured:
     """Return Cohen's kappa of whole numbers, weighted by squared distance if they are `ordered`.
 
     The interval comes from seeded Dirichlet draws of the table, so an empty cell leaves doubt.
@@ -113,7 +113,7 @@ def kappa(first: Floats, second: Floats, groups: Names, *, ordered: bool = True)
     return value, (min(float(start), value), max(float(end), value))
 
 
-def ratings(first: Floats, second: Floats, groups: Names) -> Ratings | None:
+def ratings(first: Floats, second: Floats, groups: GroupNames) -> Ratings | None:
     """Count ratings against each other, where both look like whole numbers on one short scale."""
     both = np.concatenate([first, second])
     if is_binary(first) or is_binary(second) or (both % 1).any() or np.ptp(both) >= _MOST_LEVELS:

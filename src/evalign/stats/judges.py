@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evalign.core.text import counted
 from evalign.stats import association, words
-from evalign.stats.association import Floats, Names, Ratings, is_binary, is_constant, ranks
+from evalign.stats.association import Floats, GroupNames, Ratings, is_binary, is_constant, ranks
 from evalign.stats.inputs import (
     Groups,
     Values,
@@ -25,7 +25,7 @@ from evalign.stats.intervals import Interval, mean_interval
 
 _FOLDS = 10
 _FEWEST_OF_A_KIND = 5
-Passes = Callable[[float], bool] | Values | None
+PassRule = Callable[[float], bool] | Values | None
 
 _FAR_APART = 0.5
 """With no verdicts, a row is a disagreement if its two ranks are this share of all rows apart."""
@@ -44,7 +44,7 @@ class BestThreshold:
 
 
 def best_threshold(
-    scores: Floats, good: Floats, groups: Names
+    scores: Floats, good: Floats, groups: GroupNames
 ) -> tuple[BestThreshold, Floats] | None:
     """Fit a threshold, and give each row the verdict of one that was fitted without that row.
 
@@ -66,7 +66,7 @@ def best_threshold(
     return BestThreshold(rule, value, lower_passes, accuracy), held_out
 
 
-def _folds(good: Floats, groups: Names) -> Floats:
+def _folds(good: Floats, groups: GroupNames) -> Floats:
     """Assign rows to folds with a fixed seed, so that each fold has its share of good rows."""
     generator = np.random.default_rng(0)
     if groups is None:
@@ -172,8 +172,8 @@ def agreement(
     judge: Values,
     human: Values,
     *,
-    judge_passes: Passes = None,
-    human_passes: Passes = None,
+    judge_passes: PassRule = None,
+    human_passes: PassRule = None,
     groups: Groups | None = None,
 ) -> Agreement:
     """Measure how well a judge's scores match human labels.
@@ -229,7 +229,7 @@ def agreement(
     return replace(found, disagreements=tuple(rows.tolist()))
 
 
-def verdicts_of(values: Floats, passes: Passes) -> Floats | None:
+def verdicts_of(values: Floats, passes: PassRule) -> Floats | None:
     """Return 1, 0 or NaN for each value, or None where nothing says what passes."""
     if passes is None:
         return values if is_binary(values) else None
@@ -366,5 +366,5 @@ def label_agreement(judge: Labels, human: Labels, *, groups: Groups | None = Non
     )
 
 
-def _interval(right: Floats, groups: Names) -> Interval | None:
+def _interval(right: Floats, groups: GroupNames) -> Interval | None:
     return mean_interval(right.tolist(), low=0, high=1, groups=groups)

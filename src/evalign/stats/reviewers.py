@@ -11,7 +11,7 @@ import numpy as np
 from evalign.core.errors import InputError
 from evalign.core.text import counted
 from evalign.stats import association, words
-from evalign.stats.association import Floats, Names, is_binary, is_constant
+from evalign.stats.association import Floats, GroupNames, is_binary, is_constant
 from evalign.stats.inputs import Groups, Values, check_lengths, group_list, numbers
 from evalign.stats.intervals import Interval, mean_interval
 from evalign.stats.judges import label_agreement
@@ -95,7 +95,7 @@ def _alpha(table: Floats) -> float | None:
 
 
 def _pair(
-    first: str, second: str, columns: Mapping[str, Floats], groups: Names
+    first: str, second: str, columns: Mapping[str, Floats], groups: GroupNames
 ) -> ReviewerPair | None:
     both = ~np.isnan(columns[first]) & ~np.isnan(columns[second])
     if not both.any():
@@ -123,7 +123,7 @@ def _pair(
 
 
 def label_reviewer_agreement(
-    reviewers: Mapping[str, Sequence[str | None]], *, groups: Names = None
+    reviewers: Mapping[str, Sequence[str | None]], *, groups: GroupNames = None
 ) -> ReviewerAgreement:
     """Compare the labels of reviewers with each other, as `reviewer_agreement` does for numbers."""
     pairs = tuple(

@@ -29,7 +29,7 @@ from evalign.stats.intervals import (
     rate_interval,
 )
 
-Passes = Callable[[Any], bool]
+PassCheck = Callable[[Any], bool]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +72,7 @@ def summarize_counts(
     *,
     low: float | None = None,
     high: float | None = None,
-    passes: Passes | None = None,
+    passes: PassCheck | None = None,
 ) -> Summary:
     """Summarize scores from how often each one occurs.
 
@@ -98,7 +98,7 @@ def summarize(
     *,
     low: float | None = None,
     high: float | None = None,
-    passes: Passes | None = None,
+    passes: PassCheck | None = None,
     groups: Groups | None = None,
 ) -> Summary:
     """Return the mean and pass rate of some scores, with their intervals.
@@ -125,7 +125,7 @@ def breakdown(
     *,
     low: float | None = None,
     high: float | None = None,
-    passes: Passes | None = None,
+    passes: PassCheck | None = None,
     groups: Groups | None = None,
 ) -> dict[Hashable, Summary]:
     """Summarize the rows of each category apart, in the order in which they first appear.
@@ -169,7 +169,7 @@ def summarize_numbers(
     total: int,
     low: float | None,
     high: float | None,
-    passes: Passes | None,
+    passes: PassCheck | None,
     grouping: Grouping | None,
 ) -> Summary:
     found = _pass_summary(counts, total, passes, grouping)
@@ -189,7 +189,7 @@ def summarize_labels(
     counts: Mapping[str, int],
     total: int,
     labels: Sequence[str],
-    passes: Passes | None,
+    passes: PassCheck | None,
     grouping: Grouping | None,
 ) -> Summary:
     """Each of `labels` gets a share, also if no row has it."""
@@ -206,7 +206,7 @@ def summarize_labels(
 
 
 def _pass_summary(
-    counts: Mapping[Any, int], total: int, passes: Passes | None, grouping: Grouping | None
+    counts: Mapping[Any, int], total: int, passes: PassCheck | None, grouping: Grouping | None
 ) -> Summary:
     scored, groups = sum(counts.values()), len(grouping.sizes) if grouping else None
     if not scored or not passes:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalign.accounts.keys import SHORTEST_SECRET, secret_in
+from evalign.accounts.keys import SHORTEST_SECRET_KEY, secret_in
 from evalign.core.errors import InputError
 
 TOKEN_FILE = "studio.token"
@@ -32,10 +32,10 @@ class LocalToken:
             token = secret_in(self.path)
         except (OSError, UnicodeError):
             token = ""
-        if len(token) < SHORTEST_SECRET:
+        if len(token) < SHORTEST_SECRET_KEY:
             raise InputError(
                 f"{TOKEN_FILE} in EVALIGN_HOME cannot be read or made, or has fewer than "
-                f"{SHORTEST_SECRET} characters. Delete it, and the studio makes a new one."
+                f"{SHORTEST_SECRET_KEY} characters. Delete it, and the studio makes a new one."
             )
         return token
 

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote
 
 from evalign.traces.steps import Trace
 
-Kind = Literal["declared", "password", "secret", "group", "token", "key"]
+SecretKind = Literal["declared", "password", "secret", "group", "token", "key"]
 """The first three are credentials whatever they look like. The others have ordinary uses too."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -108,7 +108,7 @@ class SecretNames(NamedTuple):
         lists = (os.environ.get(name, "") for name in ("EVALIGN_HIDE", "EVALIGN_SHOW"))
         return cls(*map(_declared, lists))
 
-    def kind(self, name: str) -> Kind | None:
+    def kind(self, name: str) -> SecretKind | None:
         return _kind(name, self)
 
     def is_secret(self, name: str, value: object) -> bool:
@@ -152,7 +152,7 @@ def _declared(names: str) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _kind(name: str, names: SecretNames) -> Kind | None:
+def _kind(name: str, names: SecretNames) -> SecretKind | None:
     if letters_of(name) in names.secret:
         return "declared"
     whole = "_".join(_WORD.findall(name[-80:])).lower()

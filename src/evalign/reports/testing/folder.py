@@ -35,7 +35,7 @@ TABLES = ("run_summaries", "run_details", "comp_summaries", "comp_details")
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
 _MAX_NAME_BYTES = 100
-Row = tuple[Any, ...]
+TableRow = tuple[Any, ...]
 
 SUMMARY_COLUMNS = (
     *("agent", "datapoint", "distance", "avg_distance", "coverage", "alignment"),
@@ -105,7 +105,7 @@ def _folder_name(name: str) -> str:
 @dataclass(frozen=True)
 class Frame:
     columns: tuple[str, ...]
-    rows: list[Row]
+    rows: list[TableRow]
 
     def where(self, column: str, value: str) -> "Frame":
         place = self.columns.index(column)
@@ -165,7 +165,7 @@ def run_details(run: TestRun) -> Frame:
     return Frame(DETAIL_COLUMNS, rows)
 
 
-def condition_rows(datapoint: str, result: CaseResult) -> Iterator[Row]:
+def condition_rows(datapoint: str, result: CaseResult) -> Iterator[TableRow]:
     for match in result.matches:
         for condition in match.conditions:
             yield (
@@ -224,7 +224,7 @@ def statistics(summary: RunSummary) -> Frame:
     return Frame(("agent", "verdict", *counts, *figures), rows)
 
 
-def _changes(run: TestRun) -> Iterator[tuple[Row, Change]]:
+def _changes(run: TestRun) -> Iterator[tuple[TableRow, Change]]:
     for pair in run.summary.comparisons:
         for datapoint, changes in run.changes.items():
             if pair.other in changes:

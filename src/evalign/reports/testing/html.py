@@ -30,7 +30,7 @@ _ROW = 28
 _MIDDLE = 12
 _ALL_STEPS_UP_TO = 12
 _NAME_WIDTH = 80
-Piece = tuple[str, bool]
+MarkedText = tuple[str, bool]
 """Some text, and whether it is marked."""
 
 _TOKEN = re.compile(r"\w+|\s+|.")
@@ -114,7 +114,7 @@ def _curve(node_row: int, step_row: int) -> str:
     return f"M0 {start}C{half} {start} {half} {end} {WIDTH} {end}"
 
 
-def mark_differences(expected: str, actual: str) -> tuple[list[Piece], list[Piece]]:
+def mark_differences(expected: str, actual: str) -> tuple[list[MarkedText], list[MarkedText]]:
     """Split both texts into pieces. Unrelated texts stay unmarked: all marks would say nothing."""
     left, right = _TOKEN.findall(expected), _TOKEN.findall(actual)
     matcher = SequenceMatcher(str.isspace, left, right, autojunk=False)
@@ -141,8 +141,8 @@ class ConditionView:
     test: str
     tone: str
     distance: str
-    expected: list[Piece]
-    actual: list[Piece]
+    expected: list[MarkedText]
+    actual: list[MarkedText]
     reason: str
 
 

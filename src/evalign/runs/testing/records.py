@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection
 
-from evalign.cases.results import CaseResult, Status
+from evalign.cases.results import CaseResult, CaseStatus
 from evalign.cases.schema import TestCase
 from evalign.store import test_runs as queries
 from evalign.traces.steps import Step, Trace
@@ -21,7 +21,7 @@ from evalign.traces.steps import Step, Trace
 UNJUDGED = "The run stopped before this case was judged."
 """The error of an attempt that a stop prevented."""
 
-_WORST_FIRST: tuple[Status, ...] = ("error", "failed", "aligned", "passed")
+_WORST_FIRST: tuple[CaseStatus, ...] = ("error", "failed", "aligned", "passed")
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=str)
 
 
@@ -65,7 +65,7 @@ class Attempts:
         )
 
     @property
-    def status(self) -> Status:
+    def status(self) -> CaseStatus:
         return self.worst.result.status
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import Connection
 
-from evalign.analysis.labels import MOST_LABELS
+from evalign.analysis.measures import MOST_LABELS
 from evalign.columns.binding import bind_columns
 from evalign.columns.column import Column
 from evalign.columns.config import dump_spec, is_python, parse_spec

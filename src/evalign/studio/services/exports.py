@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from evalign.analysis.exporting import Part, flat_table, part_of
+from evalign.analysis.exporting import ExportPart, flat_table, part_of
 from evalign.store.evaluations import FEEDBACK, StoredColumn
 from evalign.studio.services.columns import LABEL_SUFFIXES
 from evalign.studio.services.evaluations import Sheet, reading
@@ -40,7 +40,7 @@ def export_table(workspace: Workspace, evaluation_id: int, export: Export) -> It
     return chain([next(chunks)], chunks)
 
 
-def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell]) -> Part:
+def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell]) -> ExportPart:
     """What the reviewers say together, then each one's current and stale labels."""
     labels = [label for cell in labelled for label in cell.labels]
     reviewers = sorted({label.reviewer for label in labels})
@@ -68,7 +68,7 @@ def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell
     # The data may be an earlier export, with columns of these names.
     taken = [each.name for each in sheet.columns]
     own = unique_names([*taken, *own])[len(taken) :]
-    return Part([column.name + end for end in LABEL_SUFFIXES] + own, read)
+    return ExportPart([column.name + end for end in LABEL_SUFFIXES] + own, read)
 
 
 def _together(cell: LabelCell, takes_verdicts: bool) -> Sequence[Any]:
