@@ -159,8 +159,8 @@ def test_deleting_a_run_stops_it(cli, project, store):
             if number == 1:
                 with open_store() as store, store.write() as connection:
                     delete_run(connection, 1)
-            time.sleep(0.05)
             yield from good(number)
+            time.sleep(0.05)
         """,
     )
     ended = cli("test", "cases", "--agent=v=deletes.py:agent", "--concurrency=1")
