@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection
 from evalign.analysis.exporting import flat_table, part_of
 from evalign.analysis.summaries import ColumnSummary, stored_copies, summarize_column
 from evalign.api.statistics_result import StatisticsResult, frame
+from evalign.columns.config import Entry
 from evalign.core.errors import InputError, did_you_mean, found
 from evalign.core.sync import sync_twin
 from evalign.evaluators.score import Score
@@ -26,7 +27,7 @@ from evalign.reports.scores import (
     usage_text,
 )
 from evalign.runs.scoring.estimates import RunEstimate, estimate_table
-from evalign.runs.scoring.job import EvaluatorChoice, ScoreJob, ScoreOptions, open_job
+from evalign.runs.scoring.job import ScoreJob, ScoreOptions, open_job
 from evalign.runs.scoring.plan import Plan
 from evalign.runs.supervisor import Progress
 from evalign.store.database import Store, open_store
@@ -230,7 +231,7 @@ def _timestamp(seconds: float | None) -> str | None:
 
 async def score(
     data: object,
-    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice] = (),
+    evaluators: Entry | Iterable[Entry] = (),
     *,
     progress: Progress | None = None,
     **options: Unpack[ScoreOptions],
@@ -282,7 +283,7 @@ async def score(
 
 async def estimate(
     data: object,
-    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice] = (),
+    evaluators: Entry | Iterable[Entry] = (),
     **options: Unpack[ScoreOptions],
 ) -> ScoreEstimate:
     """Show the prompts that `score` would send and what they would cost, without making a call.

@@ -147,6 +147,7 @@ def secret_names(specs: "Iterable[ColumnSpec]") -> list[str]:
 
 
 def with_key(home: Path, stored: StoredConnection, *, is_team: bool) -> Connection:
+    """Return a stored connection with its key decrypted."""
     from evalign.accounts.keys import unseal
 
     connection = Connection.model_validate(stored.settings)

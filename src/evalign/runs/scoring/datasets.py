@@ -43,7 +43,7 @@ class Rows:
         self.table = table
         self.digest = ""
         self.abandoned = False
-        """Set it to end the reading that another thread does."""
+        """Set it to stop another thread from reading on."""
         self.count = min(table.row_count, limit or table.row_count)
 
     def batches(self) -> Iterator[tuple[int, list[list[Any]]]]:
@@ -198,7 +198,7 @@ def prepare_run(
 
 
 def _dataset_holding(store: Store, project_id: int, name: str, rows: Rows) -> Dataset | None:
-    """Return the longest state of the named dataset that differs from the rows only in length."""
+    """Return the longest stored dataset of this name that agrees with the start of the rows."""
     with store.read() as connection:
         states = datasets.datasets_named(connection, project_id, name, _MOST_STATES)
     states = [each for each in states if each.column_names == rows.table.columns and each.row_count]

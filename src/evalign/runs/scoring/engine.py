@@ -29,7 +29,7 @@ from evalign.store.runs import Run, add_progress
 from evalign.store.writer import GroupWriter
 
 Fence = Callable[[Connection], bool]
-"""Whether results may still be written: not once others have taken over their rows."""
+"""Tells whether a worker may still write results, or others have taken over its rows."""
 Waiting = asyncio.Queue[tuple[RowWork, Column] | None]
 
 
@@ -41,6 +41,8 @@ class CellResult(NamedTuple):
 
 
 class Recorder:
+    """Writes the results of a run in batches, and marks what they make stale."""
+
     def __init__(self, plan: Plan, run_id: int, writer: GroupWriter, fence: Fence | None) -> None:
         self._plan = plan
         self._run_id = run_id

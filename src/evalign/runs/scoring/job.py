@@ -12,7 +12,7 @@ from evalign.columns.column import Column
 from evalign.columns.config import Config, ConfigSource, Entry, parse_spec, read_config, with_code
 from evalign.columns.config_models import config_models
 from evalign.columns.earlier_results import without_earlier_results
-from evalign.core.errors import InputError, did_you_mean
+from evalign.core.errors import InputError, check_keywords
 from evalign.core.git import GitState, read_git_state
 from evalign.core.remedies import current_interface, option
 from evalign.evaluators.base import ColumnSpec
@@ -31,11 +31,9 @@ from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
 
-EvaluatorChoice = Entry
-
 
 class ScoreOptions(TypedDict, total=False):
-    """The keyword arguments of `score` and `estimate`; docs/scoring.md describes each."""
+    """The keyword arguments of `score` and `estimate`; `score` describes each."""
 
     config: ConfigSource | None
     mapping: Mapping[str, str] | None
@@ -81,7 +79,7 @@ class ScoreJob:
 
     @property
     def calls_an_api(self) -> bool:
-        """Whether it takes `reuse` to continue this run after a stop."""
+        """Whether it calls the user's code or server, so that continuing it needs `reuse`."""
         return bool(api_columns(self.columns))
 
     async def run(self, progress: Progress | None, say: Callable[[str], None]) -> tuple[Run, Plan]:
@@ -113,7 +111,7 @@ class ScoreJob:
 @asynccontextmanager
 async def open_job(
     data: object,
-    evaluators: EvaluatorChoice | Iterable[EvaluatorChoice],
+    evaluators: Entry | Iterable[Entry],
     options: ScoreOptions,
     *,
     dry_run: bool = False,
@@ -160,9 +158,7 @@ async def open_job(
 
 
 def _check_options(options: ScoreOptions) -> None:
-    known = ScoreOptions.__optional_keys__
-    for name in options.keys() - known:
-        raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
+    check_keywords(options, ScoreOptions.__optional_keys__)
     if (limit := options.get("limit")) is not None and limit < 1:
         raise InputError(f"{option('limit')} is {limit}. Give 1 or more, or leave it out.")
 
@@ -174,7 +170,7 @@ def _policy_for_queue(store: Store, specs: Iterable[ColumnSpec]) -> ApiPolicy:
 
 
 def _chosen_specs(
-    store: Store, evaluators: EvaluatorChoice | Iterable[EvaluatorChoice], config: Config
+    store: Store, evaluators: Entry | Iterable[Entry], config: Config
 ) -> list[ColumnSpec]:
     """A name means the config's entry, else a saved evaluator, else code or a system one."""
     specs = list(config.specs)

@@ -71,7 +71,7 @@ class Plan:
 
 
 def define_column(connection: Connection, evaluation_id: int, column: Column) -> int:
-    """Add a computed column, or redefine the one of its name. What that outdates turns stale."""
+    """Add a computed column, or redefine the one of its name and mark outdated cells stale."""
     fields: dict[str, Any] = {
         "spec": stored_spec(column.spec),
         "fingerprint": column.fingerprint,
@@ -114,7 +114,10 @@ def is_wanted(
     run_id: int | None,
     since: int | None,
 ) -> bool:
-    """What a run has already written is never wanted again, so any part of it can be repeated."""
+    """Tell whether the run should compute a cell.
+
+    It never wants one that it has already written, so any part of a run can safely be repeated.
+    """
     if result is None:
         return "missing" in _STATES[cells]
     if (failed_rerun or result).run_id == run_id:
@@ -166,7 +169,7 @@ class _Stored(NamedTuple):
     failed_reruns: dict[int, FailedRerun]
 
 
-Known = dict[Column, _Stored]
+_Known = dict[Column, _Stored]
 
 
 @dataclass(slots=True)
@@ -203,14 +206,14 @@ def _read_page(
         raise deleted()
     if rows and rows[-1] >= evaluation.row_count:  # Rows were forgotten since the run began.
         rows = [row for row in rows if row < evaluation.row_count]
-    known: Known = {}
+    known: _Known = {}
     for column, stored in plan.stored.items():
         found = read_results(connection, stored.id, rows)
         failed = read_failed_reruns(connection, stored.id, rows) if found else {}
         known[column] = _Stored(plan.selection.cells[stored.id], found, failed)
     page = [
         RowWork(
-            number, evaluation.revision, wanted, _generated(plan, known, number, wanted, run_id)
+            number, evaluation.revision, wanted, _stored_inputs(plan, known, number, wanted, run_id)
         )
         for number in rows
         if (wanted := _wanted_columns(known, number, run_id, plan.selection.since))
@@ -223,7 +226,7 @@ def _read_page(
 
 
 def _wanted_columns(
-    known: Known, number: int, run_id: int | None, since: int | None
+    known: _Known, number: int, run_id: int | None, since: int | None
 ) -> list[Column]:
     wanted: list[Column] = []
     for column, (cells, found, failed) in known.items():
@@ -235,10 +238,10 @@ def _wanted_columns(
     return wanted
 
 
-def _generated(
-    plan: Plan, known: Known, number: int, wanted: list[Column], run_id: int | None
+def _stored_inputs(
+    plan: Plan, known: _Known, number: int, wanted: list[Column], run_id: int | None
 ) -> dict[str, Any]:
-    """The stored values that this run may read. One that it failed to renew is not among them."""
+    """Return the stored values that this run may read, without those whose rerun failed."""
     return {
         column.name: as_input(result.status, result.content)
         for column, (_, found, failed) in known.items()

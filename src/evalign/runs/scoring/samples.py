@@ -31,7 +31,7 @@ _PAGE_ROWS = 256
 
 
 class Samples:
-    """Use one for each run or estimate. With `dry_run` nothing is written."""
+    """Finds the sample number of each cell of a plan. With `dry_run` it writes nothing."""
 
     def __init__(self, store: Store, plan: Plan, *, dry_run: bool = False) -> None:
         self._store, self._plan, self._dry_run = store, plan, dry_run
@@ -62,7 +62,7 @@ class Samples:
         return await self._store.writing(assign_sample, request, origin)
 
     async def _range_of(self, column: Column) -> int:
-        """Number the columns that ask alike. Each keeps its number when the others change."""
+        """Return the column's place among those with the same prompt. The place is kept."""
         stored = self._plan.stored[column]
         key = parse_spec(stored.spec).sample_key
         alike = await self._store.reading(_columns_asking, stored.evaluation_id, key)
@@ -107,7 +107,7 @@ class FirstRunSamples:
 
 
 def _columns_asking(connection: Connection, evaluation_id: int, key: str | None) -> list[int]:
-    """Those that already show replies come first, so that they keep the numbers of those."""
+    """List the columns with this prompt. Those with replies come first, and so keep them."""
     alike = [
         column.id
         for column in columns_of(connection, evaluation_id)
