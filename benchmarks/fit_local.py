@@ -26,13 +26,10 @@ from benchmarks.labelled import (
 )
 from evalign.core.errors import MeasurementError
 from evalign.evaluators.local import classifiers, paraphrasing, toxicity
-from evalign.evaluators.local.calibration import Calibration
-from evalign.evaluators.local.claims import find_claims
-from evalign.evaluators.local.evidence import Source
-from evalign.evaluators.local.grounding import read_answer
+from evalign.evaluators.local.classifiers import Calibration
+from evalign.evaluators.local.grounding import Signs, log_odds, read_answer, signs_of
 from evalign.evaluators.local.language import require_english
-from evalign.evaluators.local.sentences import split_sentences
-from evalign.evaluators.local.support import Signs, log_odds, signs_of
+from evalign.evaluators.local.sentences import Source, find_claims, split_sentences
 
 FOLDS = 5
 RIDGE = 0.0005

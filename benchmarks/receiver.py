@@ -28,7 +28,7 @@ from benchmarks.harness import (
     timed_process,
 )
 from evalign.store.database import open_store
-from evalign.store.schema.live_traces import live_spans
+from evalign.store.schema import live_spans
 from tests.support.postgres import PostgresServer, postgres_binaries
 
 RATE = 2000

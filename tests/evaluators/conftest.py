@@ -1,6 +1,6 @@
 import pytest
 
-from evalign.cli.wording import Flags
+from evalign.cli.common import Flags
 from evalign.columns.binding import bind_columns
 from evalign.core.remedies import worded_by
 from evalign.providers.models import Models

@@ -5,7 +5,7 @@ import pytest
 from evalign import InputError
 from evalign.core.errors import MeasurementError
 from evalign.evaluators.checks import matching
-from evalign.evaluators.checks.json_schemas import check_schema, schema_problem
+from evalign.evaluators.checks.matching import check_schema, schema_problem
 
 PERSON = {
     "type": "object",

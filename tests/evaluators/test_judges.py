@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from evalign import InputError, Judge
 from evalign.columns.binding import bind_columns
-from evalign.evaluators.fences import fence_all
 from evalign.evaluators.registry import system_evaluators
+from evalign.evaluators.templates import fence_all
 from evalign.providers.models import Models
 from tests.support.model_server import prompt_of, schema_of
 

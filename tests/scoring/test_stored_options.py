@@ -3,7 +3,7 @@
 import pytest
 
 from evalign.store.runs import RunOptions, get_run, reopen_run
-from evalign.store.schema.evaluations import runs
+from evalign.store.schema import runs
 from tests.support.rows import answers, write_csv
 
 MODELS = {"default": "m", "base_url": "http://a", "api_key_env": "KEY", "named": {"m": {}}}

@@ -17,7 +17,7 @@ import evalign
 from evalign.core.textsearch import TextSearch
 from evalign.runs.service import work_on
 from evalign.store.database import open_store
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 from tests.store.test_datasets import answers, keys
 from tests.store.test_released import count, restore
 from tests.store.write_released import answer
@@ -44,7 +44,7 @@ def places_holding(store, mark=MARK):
     files = (path for path in store.home.rglob("*") if path.is_file())
     found = [path.name for path in files if mark.encode() in read_apart(path).lower()]
     with store.read() as connection:
-        for name, table in whole_schema().tables.items():
+        for name, table in metadata.tables.items():
             if mark in str(connection.execute(select(table)).all()).lower():
                 found.append(name)
     return found

@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 from evalign.core.errors import InputError
 from evalign.store.database import Store, open_store
 from evalign.store.engines import database_url, home_folder
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 from evalign.store.versions import alembic_config, version_table
 
 
@@ -17,7 +17,7 @@ def test_the_migrations_build_the_schema_that_the_code_expects(database):
         with empty.read() as connection:
             options = {"version_table": version_table.name}
             context = MigrationContext.configure(connection, opts=options)
-            assert compare_metadata(context, whole_schema()) == []
+            assert compare_metadata(context, metadata) == []
 
 
 def test_a_store_from_a_newer_release_is_refused(store):

@@ -1,6 +1,6 @@
 import stat
 
-from evalign.store.connections import stored_connections
+from evalign.store.projects import stored_connections
 from evalign.studio.guards import UPLOAD
 from tests.support.model_server import ModelServer
 from tests.support.studio import POLITE, rude_every_fourth

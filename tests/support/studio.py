@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 
 from evalign.core.jsontext import to_json
-from evalign.studio.local_token import LocalToken
+from evalign.studio.actors import LocalToken
 from tests.support.model_server import prompt_of, schema_of
 from tests.support.waiting import wait_until
 

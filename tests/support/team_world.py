@@ -10,7 +10,7 @@ from sqlalchemy import select
 from evalign.runs.service import work_on
 from evalign.runs.supervisor import stop_asked
 from evalign.store.runs import end_run
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 from tests.support.team import (
     Team,
     agent_spans,
@@ -110,7 +110,7 @@ class World(Team):
                 table: connection.execute(select(table).order_by(*table.primary_key))
                 .mappings()
                 .all()
-                for table in whole_schema().sorted_tables
+                for table in metadata.sorted_tables
             }
 
     def keep(self):

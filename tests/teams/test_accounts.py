@@ -12,10 +12,9 @@ from evalign.accounts import logins
 from evalign.accounts.passwords import LONGEST_PASSWORD
 from evalign.accounts.users import add_user
 from evalign.store.database import open_store
-from evalign.store.schema import whole_schema
-from evalign.store.schema.accounts import users
+from evalign.store.schema import metadata, users
+from evalign.studio.actors import LocalToken
 from evalign.studio.address import ServerAddress, read_public_url
-from evalign.studio.local_token import LocalToken
 from tests.support.studio import running_studio
 from tests.support.team import PASSWORD, Team, new_project, ok, use_quick_hashes
 
@@ -195,7 +194,7 @@ def test_no_secret_is_stored_as_it_is(team):
     token = team.bearer(root).headers["Authorization"].removeprefix("Bearer ")
     attempt(team, OTHER_PASSWORD)
     with team.store.read() as connection:
-        tables = whole_schema().tables.values()
+        tables = metadata.tables.values()
         everything = str([connection.execute(select(table)).all() for table in tables])
     for secret in (PASSWORD, OTHER_PASSWORD, token, root.cookies["evalign_session"]):
         assert secret not in everything

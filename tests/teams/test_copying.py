@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import Boolean, Float, Integer, LargeBinary, select
 
 from evalign.store import copying
+from evalign.store import schema as projects
+from evalign.store.column_types import AnyText, Json
 from evalign.store.database import open_store
 from evalign.store.projects import project_named
-from evalign.store.schema import whole_schema
-from evalign.store.schema.base import AnyText, Json
-from evalign.store.schema.projects import projects
+from evalign.store.schema import metadata
 from tests.support.rows import answers, write_csv
 
 AWKWARD = "tab\t line\r\n back\\slash \\N nul\0 half\ud83d é 漢"
@@ -25,7 +25,7 @@ def contents(url=None):
     with open_store(url) as store, store.read() as connection:
         return {
             table.name: sorted(map(repr, connection.execute(select(table))))
-            for table in whole_schema().sorted_tables
+            for table in metadata.sorted_tables
         }
 
 
@@ -41,7 +41,7 @@ def fill_every_table():
         (object, "plain"),
     ]
     with open_store() as store, store.write() as connection:
-        for table in whole_schema().sorted_tables:
+        for table in metadata.sorted_tables:
             row = {
                 column.name: next(value for kind, value in values if isinstance(column.type, kind))
                 for column in table.columns
@@ -52,7 +52,7 @@ def fill_every_table():
 def test_every_table_arrives_as_it_was(cli, target):
     fill_every_table()
     done = cli("copy-store", target, "--json")
-    assert done.json["rows"] == dict.fromkeys(whole_schema().tables, 1)
+    assert done.json["rows"] == dict.fromkeys(metadata.tables, 1)
     assert contents(target) == contents()
 
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from evalign.store.database import open_store
-from evalign.store.queue_setup import install_queue, is_installed
+from evalign.store.queue_jobs import install_queue, is_installed
 from tests.support.postgres import postgres_binaries
 from tests.support.team import (
     Team,

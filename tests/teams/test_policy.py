@@ -15,7 +15,7 @@ from evalign.core.errors import InputError
 from evalign.runs.service import WorkerShare, open_run
 from evalign.store.database import open_store
 from evalign.store.runs import latest_run
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 from tests.support.model_server import ModelServer
 from tests.support.studio import Evaluation
 from tests.support.team import (
@@ -92,7 +92,7 @@ def test_api_columns_call_allowed_hosts_with_their_own_secrets_only(team, server
         assert other.requests == []
 
     with team.store.read() as connection:
-        stored = str([connection.execute(select(t)).all() for t in whole_schema().tables.values()])
+        stored = str([connection.execute(select(t)).all() for t in metadata.tables.values()])
     for text in (
         echoed.text,
         stored,

@@ -18,9 +18,9 @@ from evalign.core.errors import InputError
 from evalign.runs.queue.dispatch import split_rows
 from evalign.runs.queue.heartbeat import DistributedLimiter, Heartbeat, QuotaLease, send_heartbeat
 from evalign.runs.queue.session import WorkerContext, WorkerSession
-from evalign.store import queue_jobs, queue_setup
+from evalign.store import queue_jobs
 from evalign.store.database import open_store
-from evalign.store.queue_setup import install_queue, shipped_migrations
+from evalign.store.queue_jobs import install_queue, shipped_migrations
 from evalign.store.runs import get_run
 from evalign.store.writer import GroupWriter
 from tests.support.rows import answers, write_csv
@@ -161,11 +161,11 @@ async def test_many_can_set_up_the_queue_at_once(shared, manager):
 async def test_an_older_queue_is_upgraded_once_its_workers_have_left(shared, manager, monkeypatch):
     older = shipped_migrations()[:-2]
     with monkeypatch.context() as patch:
-        patch.setattr(queue_setup.SchemaManager, "get_schema", older[0].read_text)
-        patch.setattr(queue_setup, "shipped_migrations", lambda: older[:1])
+        patch.setattr(queue_jobs.SchemaManager, "get_schema", older[0].read_text)
+        patch.setattr(queue_jobs, "shipped_migrations", lambda: older[:1])
         install_queue(shared)
-        patch.setattr(queue_setup, "shipped_migrations", lambda: older)
-        patch.setattr(queue_setup, "live_workers", lambda connection: 0)
+        patch.setattr(queue_jobs, "shipped_migrations", lambda: older)
+        patch.setattr(queue_jobs, "live_workers", lambda connection: 0)
         install_queue(shared)
     worker = await manager.register_worker()
     with pytest.raises(InputError, match="older workers are using it"):
@@ -176,7 +176,7 @@ async def test_an_older_queue_is_upgraded_once_its_workers_have_left(shared, man
     with shared.read() as connection:
         assert connection.scalar(text("SELECT to_regproc('procrastinate_retry_job_v2')"))
 
-    monkeypatch.setattr(queue_setup, "shipped_migrations", lambda: older)
+    monkeypatch.setattr(queue_jobs, "shipped_migrations", lambda: older)
     with pytest.raises(InputError, match="A newer Procrastinate"):
         install_queue(shared)
 
@@ -226,8 +226,8 @@ async def test_a_chunk_can_flush_while_others_keep_writing(shared):
 
 
 async def test_a_transaction_that_a_frozen_worker_left_open_is_ended(shared, monkeypatch):
-    monkeypatch.setattr(queue_setup, "DEAD_AFTER_SECONDS", 1)
-    queue_setup.limit_idle_transactions(shared)
+    monkeypatch.setattr(queue_jobs, "DEAD_AFTER_SECONDS", 1)
+    queue_jobs.limit_idle_transactions(shared)
     freezes = [1.3, 0]
 
     def freeze(connection):

@@ -15,8 +15,7 @@ from sqlalchemy import text
 import evalign
 from evalign.store.database import Store, open_store
 from evalign.store.engines import database_url
-from evalign.store.queue_jobs import failures_of, job_manager
-from evalign.store.queue_setup import install_queue
+from evalign.store.queue_jobs import failures_of, install_queue, job_manager
 from evalign.store.runs import ask_to_stop
 from evalign.store.versions import alembic_config
 from tests.support.model_server import approve, completion, prompt_of

@@ -13,8 +13,7 @@ from evalign.evaluators.score import GENERATED_SUFFIXES, RESULT_SUFFIXES
 from evalign.store.database import Store
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, StoredColumn
-from evalign.store.failures import read_failed_reruns
-from evalign.store.results import Result, read_results
+from evalign.store.results import Result, read_failed_reruns, read_results
 
 _PAGE_ROWS = 256
 _NEVER_RUN = Result(0, "error", False, None, NOT_RUN, "This cell has not been run yet.", None)

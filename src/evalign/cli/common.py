@@ -4,16 +4,21 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextvars import ContextVar
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evalign.core.errors import InputError
+from evalign.core.files import check_writable
+from evalign.core.remedies import Wording
 from evalign.core.text import printable
+
+if TYPE_CHECKING:
+    from evalign.api.statistics_result import StatisticsResult
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")
 """What the user typed after `evalign`."""
@@ -138,3 +143,54 @@ def named_values(option: str, form: str, entries: Iterable[str] | None) -> dict[
             raise InputError(f"{option} names '{name}' twice. Keep one.")
         values[name] = value
     return values
+
+
+Group = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Rows that share this column, such as one document's, are not independent evidence.",
+    ),
+]
+By = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Also show the result for each of its values.")
+]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as a page.")]
+
+
+def check_destination(path: Path | None, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, a file that cannot be written or is one of the datasets."""
+    if path is None:
+        return
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path}: writing here would replace the dataset. Name another file.")
+    check_writable(path)
+
+
+def report(result: "StatisticsResult", as_json: bool, html: Path | None = None) -> None:
+    if html:
+        result.save_html(html)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()
+
+
+_FLAGS = {"evaluators": "-e", "mapping": "--map", "eval_funcs": "--funcs", "force_run": "--force"}
+_FLAGS_FOR_ONE_COLUMN = {"higher_is_better": "--higher-column", "lower_is_better": "--lower-column"}
+
+
+class Flags(Wording):
+    interface = "cli"
+
+    def option(self, name: str, value: object) -> str:
+        flag = _FLAGS.get(name) or f"--{name.replace('_', '-')}"
+        if value is None or value is True:
+            return flag
+        if isinstance(value, Mapping):
+            written = [f"{key}={item}" for key, item in value.items()]
+        elif isinstance(value, list):
+            flag, written = _FLAGS_FOR_ONE_COLUMN.get(name, flag), value
+        else:
+            written = ["false" if value is False else str(value)]
+        return " ".join(f"{flag} {shlex.quote(each)}" for each in written)

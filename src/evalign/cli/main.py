@@ -1,20 +1,64 @@
-"""The `evalign` command: finds the subcommands and turns failures into exit codes."""
+"""The `evalign` command: lists the subcommands and turns failures into exit codes."""
 
 import io
-import pkgutil
 import sys
-from importlib import import_module
-from typing import Annotated
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from evalign import __version__
-from evalign.cli import commands
-from evalign.cli.common import ARGUMENTS, ExitCode, note
-from evalign.cli.repeated_options import refuse_repeated_options
-from evalign.cli.wording import Flags
+from evalign.cli.commands import analysis, cases, demo, score, servers, store, test, user
+from evalign.cli.common import ARGUMENTS, ExitCode, Flags, note
 from evalign.core.errors import EvalignError, InputError
 from evalign.core.remedies import worded_by
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # The parser lists an option once for each time that it was given.
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, TyperOption) and _keeps_only_the_last(option):
+                names = "/".join([max(option.opts, key=len), *option.secondary_opts])
+                raise InputError(
+                    f"{names} was given {times} times, but it takes only one value. Give it once."
+                )
+        return super().parse_args(ctx, args)
+
+
+def _keeps_only_the_last(option: TyperOption) -> bool:
+    is_plain_switch = option.is_flag and not option.secondary_opts
+    return not (option.multiple or option.count or is_plain_switch)
+
+
+def refuse_repeated_options(app: typer.Typer) -> None:
+    """Add the check to every command of the app and of its groups."""
+    for command in app.registered_commands:
+        command.cls = _Command
+    for group in app.registered_groups:
+        if group.typer_instance:
+            refuse_repeated_options(group.typer_instance)
+
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "agreement": analysis.agreement,
+    "compare": analysis.compare,
+    "copy-store": store.copy_store,
+    "demo": demo.demo,
+    "draft": cases.draft,
+    "evaluators": score.evaluators,
+    "forget": store.forget,
+    "schema": cases.schema,
+    "score": score.score,
+    "studio": servers.studio,
+    "test": test.run_tests,
+    "trace": cases.trace,
+    "validate": cases.validate,
+    "worker": servers.worker,
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,8 +89,9 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(app)
+    for name, command in _COMMANDS.items():
+        app.command(name)(command)
+    app.add_typer(user.group(), name="user", help="Manage the studio's accounts.")
     refuse_repeated_options(app)
     return app
 

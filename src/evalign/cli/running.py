@@ -11,8 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from evalign.cli.common import ExitCode, how_to_continue, note
-from evalign.cli.statistics_options import check_destination
+from evalign.cli.common import ExitCode, check_destination, how_to_continue, note
 from evalign.core.errors import InputError, RunStoppedError
 
 T = TypeVar("T")

@@ -12,9 +12,8 @@ from evalign.core.errors import InputError
 from evalign.core.remedies import option
 from evalign.evaluators import registry
 from evalign.evaluators.base import NamedEvaluator
-from evalign.evaluators.python import PythonEvaluator, as_evaluator
+from evalign.evaluators.python import PythonEvaluator, as_evaluator, unwrapped
 from evalign.evaluators.score import is_evaluator
-from evalign.evaluators.source_code import unwrapped
 
 offered_modules: list[str] = []
 """What `offer_module` was given, for a child process to offer too."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.core.text import NO_ANSWER
-from evalign.evaluators.fences import Passages
 from evalign.evaluators.score import Score, not_applicable, nothing_in, scored
+from evalign.evaluators.templates import Passages
 from evalign.evaluators.variables import role_of
 from evalign.tables.columns import fold
 from evalign.tables.lists import read_passages

@@ -19,10 +19,10 @@ from evalign.providers.limiter import SharedLimiter
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.settings import ModelOptions
 from evalign.store.accounts import has_accounts
-from evalign.store.cache import StoredCalls
-from evalign.store.connections import StoredConnection, stored_connections
+from evalign.store.calls import StoredCalls
 from evalign.store.database import Store
 from evalign.store.evaluations import DATA, StoredColumn
+from evalign.store.projects import StoredConnection, stored_connections
 from evalign.store.runs import Selection
 from evalign.targets.http import OPEN_POLICY, ApiPolicy
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, func, select
 
+from evalign.store import schema as projects
 from evalign.store.bulk import upsert
-from evalign.store.schema.accounts import members, users
-from evalign.store.schema.projects import projects
+from evalign.store.schema import members, users
 
 RoleName = Literal["viewer", "editor", "admin"]
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from evalign.store.schema.api_hosts import api_hosts, api_secrets
+from evalign.store import schema as api_hosts
+from evalign.store.schema import api_secrets
 
 
 class StoredSecret(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, Dialect, Float, String, Table
 
-from evalign.store.schema.base import AnyText, are_plain
+from evalign.store.column_types import AnyText, are_plain
 
 # Statements come in a few sizes, so that each is prepared once. One statement for many rows also
 # hands over the interpreter lock once, where `executemany` does so for every row.

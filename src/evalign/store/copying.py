@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Table, func, literal, select, text
 from evalign.core.errors import InputError
 from evalign.store.database import Store, open_store
 from evalign.store.engines import database_url, embedded_url, home_folder
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 
 _ROWS_PER_REPORT = 5000
 
@@ -57,7 +57,7 @@ def _source_url(home: Path) -> URL:
 
 
 def _copy(source: Store, target: Store, progress: Callable[[int, int], None]) -> dict[str, int]:
-    tables = whole_schema().sorted_tables
+    tables = metadata.sorted_tables
     with source.read() as reading, target.write() as writing:
         _claim_empty(writing, tables, target.location)
         counts = {table.name: _count(reading, table) for table in tables}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, or_, select
 
-from evalign.store.schema.accounts import login_attempts, sessions, tokens
+from evalign.store.schema import login_attempts, sessions, tokens
 
 _TOKENS = select(*(column for column in tokens.c if column is not tokens.c.secret_hash))
 

@@ -30,10 +30,10 @@ from sqlalchemy import (
 
 from evalign.core import errors
 from evalign.core.jsontext import as_text, from_json
+from evalign.store import schema as evaluations
+from evalign.store.column_types import ESCAPED
 from evalign.store.evaluations import DATA, StoredColumn
-from evalign.store.schema.base import ESCAPED
-from evalign.store.schema.datasets import entries
-from evalign.store.schema.evaluations import columns, edits, evaluations, results
+from evalign.store.schema import columns, edits, entries, results
 
 RowNumbers = NDArray[np.int32]
 Cells = ColumnCollection[str, Any]

@@ -16,11 +16,12 @@ from sqlalchemy import (
 )
 
 from evalign.core.errors import RunStoppedError
+from evalign.store import schema as calls
+from evalign.store import schema as evaluations
+from evalign.store import schema as owners
+from evalign.store import schema as test_runs
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema.calls import calls, system_prompts, vectors
-from evalign.store.schema.evaluations import evaluations
-from evalign.store.schema.owners import owned, owners
-from evalign.store.schema.test_runs import test_documents, test_reuse, test_runs
+from evalign.store.schema import owned, system_prompts, test_documents, test_reuse, vectors
 
 Kind = Literal["call", "vector", "document"]
 

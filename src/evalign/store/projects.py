@@ -1,19 +1,24 @@
-"""Queries on projects."""
+"""Queries on projects, and on what they all share: saved evaluators and model connections."""
 
 import os
 import time
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 
+from evalign.columns.config import parse_spec
+from evalign.evaluators.base import ColumnSpec
+from evalign.providers.connections import Connection as Model
+from evalign.store import schema as connections
+from evalign.store import schema as evaluations
+from evalign.store import schema as live_traces
+from evalign.store import schema as owners
+from evalign.store import schema as projects
+from evalign.store import schema as test_runs
 from evalign.store.owners import release_all
-from evalign.store.schema.accounts import tokens
-from evalign.store.schema.evaluations import evaluations
-from evalign.store.schema.live_traces import live_traces
-from evalign.store.schema.owners import owners
-from evalign.store.schema.projects import projects
-from evalign.store.schema.test_runs import test_runs
+from evalign.store.schema import saved_evaluators, tokens
 
 DEFAULT_NAME = "Default"
 
@@ -81,3 +86,59 @@ def delete_project(connection: Connection, project_id: int) -> None:
     is_last = ~select(projects.c.id).where(projects.c.id != project_id).exists()
     release_all(connection, (owners.c.project_id == project_id) | is_last)
     connection.execute(projects.delete().where(projects.c.id == project_id))
+
+
+def saved_specs(connection: Connection) -> list[ColumnSpec]:
+    query = select(saved_evaluators.c.spec).order_by(saved_evaluators.c.name)
+    return [parse_spec(spec) for spec in connection.scalars(query)]
+
+
+def saved_by_id(connection: Connection) -> dict[int, dict[str, Any]]:
+    query = select(saved_evaluators.c.id, saved_evaluators.c.spec).order_by(saved_evaluators.c.name)
+    return {row.id: row.spec for row in connection.execute(query)}
+
+
+def insert_saved(connection: Connection, spec: dict[str, Any]) -> int:
+    insert = saved_evaluators.insert().values(name=spec["name"], spec=spec, created_at=time.time())
+    return int(connection.execute(insert.returning(saved_evaluators.c.id)).scalar_one())
+
+
+def update_saved(connection: Connection, saved_id: int, spec: dict[str, Any]) -> None:
+    update = saved_evaluators.update().filter_by(id=saved_id)
+    connection.execute(update.values(name=spec["name"], spec=spec))
+
+
+def delete_saved(connection: Connection, saved_id: int) -> None:
+    connection.execute(saved_evaluators.delete().filter_by(id=saved_id))
+
+
+class StoredConnection(NamedTuple):
+    id: int
+    name: str
+    settings: dict[str, Any]
+    sealed_key: str | None
+
+
+def stored_connections(connection: Connection) -> list[StoredConnection]:
+    rows = connection.execute(select(connections).order_by(connections.c.id))
+    return [StoredConnection(*row) for row in rows]
+
+
+def named_models(connection: Connection) -> dict[str, Model]:
+    """The stored connections by name, without their keys."""
+    return {c.name: Model.model_validate(c.settings) for c in stored_connections(connection)}
+
+
+def insert_connection(connection: Connection, **fields: object) -> int:
+    insert = connections.insert().values(**fields)
+    return int(connection.execute(insert.returning(connections.c.id)).scalar_one())
+
+
+def update_connection(connection: Connection, connection_id: int, **fields: object) -> None:
+    connection.execute(
+        connections.update().where(connections.c.id == connection_id).values(**fields)
+    )
+
+
+def delete_connection(connection: Connection, connection_id: int) -> None:
+    connection.execute(connections.delete().where(connections.c.id == connection_id))

@@ -10,8 +10,7 @@ from evalign.core.errors import RunStoppedError
 from evalign.store.bulk import upsert
 from evalign.store.queue_jobs import workers
 from evalign.store.runs import Run, RunStatus, ask_to_stop, update_run
-from evalign.store.schema.evaluations import failed_reruns, results, runs
-from evalign.store.schema.queue import queue_shares, queued_runs
+from evalign.store.schema import failed_reruns, queue_shares, queued_runs, results, runs
 
 _SUBMISSION_LOCK = 0x7375626D
 

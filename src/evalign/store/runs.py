@@ -11,9 +11,9 @@ from evalign.core.errors import RunStoppedError
 from evalign.core.git import GitState
 from evalign.providers.settings import ModelOptions
 from evalign.store.evaluations import reopen_history
-from evalign.store.failures import RunFailures, count_failures
 from evalign.store.owners import Owner
-from evalign.store.schema.evaluations import runs
+from evalign.store.results import RunFailures, count_failures
+from evalign.store.schema import runs
 
 Cells = Literal["all", "missing", "failed", "stale", "unfinished", "kept"]
 """Which cells of a column to compute.

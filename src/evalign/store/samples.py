@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from evalign.store.schema.samples import samples
+from evalign.store import schema as samples
 
 
 def find_sample(connection: Connection, request: str, origin: str) -> int | None:

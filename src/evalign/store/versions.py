@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Column, Connection, MetaData, String, Table, func, inspect, select
 
 from evalign.core.errors import InputError
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -65,7 +65,7 @@ def _stored_version(connection: Connection) -> str | None:
 
 def _create(connection: Connection, version: str) -> None:
     """Skip Alembic, which is slow to import. A test holds the migrations equal to the schema."""
-    schema = whole_schema()
+    schema = metadata
     if taken := sorted(schema.tables.keys() & set(inspect(connection).get_table_names())):
         raise InputError(
             f"The database already has a table '{taken[0]}' that is not Evalign's. "

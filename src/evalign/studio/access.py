@@ -14,12 +14,11 @@ from evalign.accounts.logins import NotLoggedInError
 from evalign.accounts.users import FIRST_ADMIN
 from evalign.core.errors import InputError, NotFoundError
 from evalign.core.inputs import LARGEST_ID
+from evalign.studio.actors import TOKEN_FILE, follow_link, identify, local_actor, needs_login
 from evalign.studio.actors import Actor as Actor
 from evalign.studio.actors import Role as Role
-from evalign.studio.actors import follow_link, identify, local_actor, needs_login
 from evalign.studio.address import is_loopback
-from evalign.studio.local_token import TOKEN_FILE
-from evalign.studio.services.owners import OWNERS, project_of
+from evalign.studio.services.projects import OWNERS, project_of
 from evalign.studio.services.workspace import Workspace
 
 _LOG_IN = "You are not logged in. A script sends `Authorization: Bearer TOKEN`."

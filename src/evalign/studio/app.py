@@ -1,27 +1,61 @@
 """Putting the application together."""
 
 import mimetypes
-import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 
 from evalign import __version__
 from evalign.store.database import Store
-from evalign.studio import api, pages
 from evalign.studio.access import rule_of
 from evalign.studio.address import ServerAddress
 from evalign.studio.failures import handle_failures
 from evalign.studio.guards import Guards
+from evalign.studio.routes import (
+    accounts,
+    agent_tests,
+    columns,
+    evaluations,
+    library,
+    live_traces,
+    projects,
+    review,
+    service,
+)
 from evalign.studio.services.workspace import Workspace
 
 # The registry of Windows may give other types, and a browser runs no script sent as plain text.
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+_ROUTERS = (
+    accounts.pages,
+    agent_tests.pages,
+    columns.pages,
+    evaluations.pages,
+    library.pages,
+    live_traces.pages,
+    projects.pages,
+    service.pages,
+    review.pages,
+    accounts.account_api,
+    agent_tests.api,
+    accounts.hosts_api,
+    columns.api,
+    evaluations.evaluations_api,
+    library.evaluators_api,
+    service.health_api,
+    live_traces.api,
+    library.models_api,
+    projects.api,
+    live_traces.receiver_api,
+    review.api,
+    evaluations.runs_api,
+    accounts.users_api,
+)
 
 
 def create_app(store: Store, reach: ServerAddress | None = None) -> FastAPI:
@@ -42,7 +76,7 @@ def create_app(store: Store, reach: ServerAddress | None = None) -> FastAPI:
     app.state.needs_login = reach.is_shared
     for route in all_routes():
         rule_of(route)
-    for router in _routers():
+    for router in _ROUTERS:
         app.include_router(router)
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
@@ -53,13 +87,4 @@ def create_app(store: Store, reach: ServerAddress | None = None) -> FastAPI:
 
 
 def all_routes() -> list[APIRoute]:
-    return [r for router in _routers() for r in router.routes if isinstance(r, APIRoute)]
-
-
-def _routers() -> list[APIRouter]:
-    """Every module in `pages` and `api` has a `router`."""
-    return [
-        import_module(f"{package.__name__}.{module.name}").router
-        for package in (pages, api)
-        for module in pkgutil.iter_modules(package.__path__)
-    ]
+    return [r for router in _ROUTERS for r in router.routes if isinstance(r, APIRoute)]

@@ -15,9 +15,9 @@ import uvicorn
 from evalign.accounts.users import FIRST_ADMIN, has_accounts
 from evalign.core.errors import InputError
 from evalign.store.database import open_store
+from evalign.studio.actors import LocalToken
 from evalign.studio.address import ServerAddress, read_public_url
 from evalign.studio.app import create_app
-from evalign.studio.local_token import LocalToken
 
 USUAL_PORT = 8420
 _PORTS_TRIED = 20

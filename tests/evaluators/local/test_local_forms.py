@@ -12,8 +12,7 @@ import pytest
 import evalign
 from evalign.core.errors import InputError, RunStoppedError
 from evalign.evaluators.local import LocalForm, forms, local_form
-from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier
-from evalign.evaluators.local.workers import in_worker
+from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier, in_worker
 
 pytestmark = pytest.mark.skipif(not find_spec("transformers"), reason="needs evalign[local]")
 

@@ -5,10 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalign.core.errors import MeasurementError
-from evalign.evaluators.local.claims import find_claims
-from evalign.evaluators.local.evidence import Source
 from evalign.evaluators.local.language import require_english, require_mostly_english
-from evalign.evaluators.local.sentences import MAX_SENTENCE_CHARS, split_sentences
+from evalign.evaluators.local.sentences import (
+    MAX_SENTENCE_CHARS,
+    Source,
+    find_claims,
+    split_sentences,
+)
 from evalign.evaluators.local.toxicity import windows
 from evalign.tables.reading import open_table
 

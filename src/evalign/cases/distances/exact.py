@@ -17,7 +17,7 @@ from evalign.cases.distances.base import (
 from evalign.core.errors import InputError
 from evalign.core.jsontext import parse_json, to_json
 from evalign.evaluators.checks import matching
-from evalign.evaluators.checks.json_schemas import check_schema, schema_problem
+from evalign.evaluators.checks.matching import check_schema, schema_problem
 from evalign.evaluators.score import Score
 
 _NOT_A_NUMBER = mismatch("It is not a number.")

@@ -20,9 +20,8 @@ from evalign.cases.distances.base import (
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError, did_you_mean
 from evalign.core.jsontext import as_text
 from evalign.core.text import shorten
-from evalign.evaluators.fences import FENCE_RULE, fence_each
 from evalign.evaluators.score import Score
-from evalign.evaluators.templates import Template
+from evalign.evaluators.templates import FENCE_RULE, Template, fence_each
 from evalign.providers.calls import Prompt
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""One module per command; each has a `register(app)` that the CLI finds by itself."""
+"""The commands. Each imports what it needs when it runs, so that `--help` starts quickly."""

@@ -6,10 +6,6 @@ from evalign.cli.common import ExitCode
 from evalign.core.errors import InputError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(demo)
-
-
 def demo() -> None:
     """Test three versions of a small agent and score a dataset. Needs no key."""
     from evalign.cli import demo as example

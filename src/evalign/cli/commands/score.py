@@ -1,4 +1,4 @@
-"""`evalign score`."""
+"""`evalign score`, and `evalign evaluators`, which lists what it can use."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,26 +10,27 @@ from evalign.cli.common import (
     ApiKeyEnv,
     AsJson,
     BaseUrl,
+    By,
     Encoding,
     ExitCode,
+    Group,
     HeaderRow,
+    Html,
     Model,
     Sheet,
+    check_destination,
     named_values,
     note,
+    print_json,
+    report,
 )
 from evalign.cli.running import MaxCost, RunCommand, save_files
-from evalign.cli.statistics_options import By, Group, Html, check_destination, report
 from evalign.cli.streams import stdout_kept_clean
 from evalign.core.errors import InputError
 
 if TYPE_CHECKING:
     from evalign.api.scoring import ScoreResult
     from evalign.runs.scoring.job import ScoreOptions
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(score)
 
 
 def score(
@@ -190,3 +191,21 @@ def _exit_code(result: "ScoreResult", min_pass_rate: float | None) -> ExitCode:
             note(f"{name}: the pass rate {column.pass_rate:.4g} is below {min_pass_rate:g}.")
             code = max(code, ExitCode.FAILED)
     return code
+
+
+def evaluators(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The one to show.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the system evaluators and those of installed packages, or show one with its prompt."""
+    from evalign.evaluators.registry import system_evaluator, system_evaluators
+    from evalign.reports.evaluators import describe, print_evaluator, print_evaluators
+
+    if name is not None and as_json:
+        print_json(describe(system_evaluator(name)))
+    elif name is not None:
+        print_evaluator(system_evaluator(name))
+    elif as_json:
+        print_json([describe(definition) for definition in system_evaluators().values()])
+    else:
+        print_evaluators(system_evaluators().values())

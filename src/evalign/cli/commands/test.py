@@ -26,10 +26,6 @@ if TYPE_CHECKING:
     from evalign.targets.agents import Agent
 
 
-def register(app: typer.Typer) -> None:
-    app.command("test")(run_tests)
-
-
 def run_tests(
     context: typer.Context,
     cases: Annotated[Path, typer.Argument(help="A folder of YAML cases, or one case.")],

@@ -21,12 +21,12 @@ FromVariable = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+def group() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
     for command in (add, reset, token, remove):
-        group.command()(command)
-    group.command("list")(list_all)
-    app.add_typer(group, name="user", help="Manage the studio's accounts.")
+        app.command()(command)
+    app.command("list")(list_all)
+    return app
 
 
 def add(

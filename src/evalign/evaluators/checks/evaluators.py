@@ -10,8 +10,14 @@ from evalign.core.errors import InputError
 from evalign.core.jsontext import as_text, parse_json
 from evalign.core.text import shorten
 from evalign.evaluators.base import Context, NamedEvaluator, T
-from evalign.evaluators.checks.json_schemas import check_schema, schema_problem
-from evalign.evaluators.checks.matching import compile_pattern, contains, equal, search
+from evalign.evaluators.checks.matching import (
+    check_schema,
+    compile_pattern,
+    contains,
+    equal,
+    schema_problem,
+    search,
+)
 from evalign.evaluators.params import Param, read_flag, read_plain, read_texts
 from evalign.evaluators.scales import BOOLEAN, SHARE
 from evalign.evaluators.score import Score, scored

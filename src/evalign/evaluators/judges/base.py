@@ -1,6 +1,8 @@
-"""How a judge is asked: the system judges with a fixed rubric, and the user's own `Judge`."""
+"""How a judge is asked: the system judges with a fixed rubric, and the user's own with a prompt."""
 
-from collections.abc import Callable
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import ClassVar, Literal, Self
 
@@ -8,6 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evalign.core.errors import InputError
 from evalign.core.jsontext import to_json
+from evalign.core.text import MAX_NAME_LENGTH, printable
 from evalign.evaluators.base import (
     Category,
     Context,
@@ -16,12 +19,9 @@ from evalign.evaluators.base import (
     NamedEvaluator,
     Passes,
 )
-from evalign.evaluators.fences import FENCE_RULE, fence_each
-from evalign.evaluators.judges.choices import read_choices, read_passing
-from evalign.evaluators.judges.scale_mentions import other_scale
 from evalign.evaluators.scales import ONE_TO_FIVE, Scale, Threshold
 from evalign.evaluators.score import Score, scored
-from evalign.evaluators.templates import Template
+from evalign.evaluators.templates import FENCE_RULE, Template, fence_each
 from evalign.providers.calls import Prompt
 from evalign.providers.replies import (
     VERDICT_SCHEMA,
@@ -32,6 +32,118 @@ from evalign.providers.replies import (
     read_verdict,
     score_schema,
 )
+
+MAX_CHOICES = 200
+
+_EXAMPLE = "such as `choices: [refund, exchange, other]`, or map each label to its description."
+
+
+def read_choices(written: object) -> list[str] | dict[str, str]:
+    """Read a list, a mapping, or a list with items such as `- refund: Wants money back`."""
+    items = written if isinstance(written, list | tuple) else [written]
+    pairs = [
+        (_text(label), "" if meaning is None else _text(meaning))
+        for item in items
+        for label, meaning in (item.items() if isinstance(item, Mapping) else [(item, None)])
+    ]
+    if not 2 <= len(pairs) <= MAX_CHOICES:
+        raise InputError(f"give 2 to {MAX_CHOICES} labels in a list, {_EXAMPLE}")
+    seen: dict[str, str] = {}
+    for label, _ in pairs:
+        if not 0 < len(label) <= MAX_NAME_LENGTH or printable(label) != label:
+            raise InputError(f"a label has 1 to {MAX_NAME_LENGTH} printable characters.")
+        if same := seen.get(label_key(label)):
+            raise InputError(
+                f"'{same}' and '{label}' are the same label, since letter case and spacing are "
+                "ignored. Remove or rename one."
+            )
+        seen[label_key(label)] = label
+    return dict(pairs) if any(meaning for _, meaning in pairs) else list(seen.values())
+
+
+def read_passing(written: object, labels: Iterable[str]) -> list[str] | None:
+    """Read one label or a list of them, and spell each as the choices do."""
+    spellings = {label_key(label): label for label in labels}
+    texts = map(_text, written if isinstance(written, list | tuple) else [written])
+    return [spellings.get(label_key(text), text) for text in texts] or None
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"expected a label or description as text, not {type(value).__name__}.")
+    return " ".join((value if isinstance(value, str) else to_json(value)).split())
+
+
+_NUMBER = r"(\d+(?:\.\d+)?)"
+_ANCHOR = r"(?: ?\([^()\n]{0,60}\))?"
+_UNIT = r"(?![\d.]*\d)(?! ?(?:word|sentence|line|paragraph|bullet|item|reason|example|error)s?\b)"
+_UP_TO = r"-|–|—|~|〜|\.\.|to|and|through|à|bis|a|al|até|tot|до|到|至|から|에서|부터"
+_RANGE = re.compile(rf"(?<![\d.]){_NUMBER}[分点점]?{_ANCHOR} ?(?:{_UP_TO}) ?{_NUMBER}{_UNIT}")
+_BAND = re.compile(r" ?(?:[:=]|(?:if|for|when|means|is)\b)")
+_MAXIMUM = re.compile(
+    rf"(?:out of|\bsur|\bsobre|满分为?|滿分|[x_n] ?/) ?{_NUMBER}{_UNIT}"
+    r"|(?<![\d.])(\d+)(?:[- ]point\b|分制|点満点|段階|점 ?만점)"
+)
+_RATING = re.compile(
+    r"scale|scor|\brat(?:e|ing)|grade|stars|\bnot[ae]|number|échelle|skala|escala|scala|schaal"
+    r"|bewert|punt[uo]|punteggio|calific|évalu|avali|valuta|оцен|шкал|балл|分|点|評価|评|점|평가"
+)
+_ASKING = (
+    r"(?<!the )(?<!this )(?<!\{\{)"  # there the word is a noun or a variable
+    r"\b(?:answer|reply|respond|return|say|output|print|give|assign|label|mark|classify)\b"
+)
+_PAIRS = (
+    "yes no,true false,pass fail,correct incorrect,good bad,safe unsafe,relevant irrelevant,"
+    "valid invalid,ja nein,oui non,sí no,sim não,да нет"
+)
+_OR = r"\W{0,3}(?:or|oder|ou|o|или|/|\|)\W{0,3}"
+_CONDITION = r"\W{0,2} (?:if|when)\b[^\n]{0,120}?\b"
+_CHOICE = "|".join(
+    rf"{one}{_OR}{other}|{other}{_OR}{one}|{one}{_CONDITION}{other}\W{{0,2}} (?:if|when|otherwise)"
+    for one, other in map(str.split, _PAIRS.split(","))
+)
+_TWO_ANSWERS = re.compile(
+    rf"(?:{_ASKING}|antwort|répond|respond|ответ)[^.\n]{{0,25}}?\b({_CHOICE}|0{_OR}1|1{_OR}0)\b"
+    r"|(是或否|はいかいいえ)"
+)
+_OTHER_MARKS = re.compile(r"letter grade|\bgrade\b[^.\n]{0,20}\ba ?(?:-|–|to) ?f\b|as a percentage")
+# "0 otherwise" after a word that asks for an answer, or a rubric's line such as "0 = wrong".
+_NAMED_SCORE = re.compile(r"(?<![\w.-])(-?\d+(?:\.\d+)?)\W? (?:if|otherwise|when)\b")
+_RUBRIC_LINE = re.compile(r"[-* ]*(0) ?(?:[:=]|[-–] )")
+
+
+def other_scale(prompt: str, scale: Scale) -> str | None:
+    """Return the words of `prompt` that name a different scale, if there are any."""
+    text = unicodedata.normalize("NFKC", prompt).lower()
+    for sentence in re.split(r"(?<=[.!?])\s+|[\n。]", text):
+        if scale.kind == "score" and (choice := _TWO_ANSWERS.search(sentence)):
+            return choice[1] or choice[2]
+        if marks := _OTHER_MARKS.search(sentence):
+            return marks[0]
+        is_rating = _RATING.search(sentence)
+        if is_rating and (words := _other_numbers(sentence, scale)):
+            return words
+        asks = is_rating or re.search(_ASKING, sentence)
+        for named in (
+            *_NAMED_SCORE.finditer(sentence if asks else ""),
+            _RUBRIC_LINE.match(sentence),
+        ):
+            if named and not scale.low <= float(named[1]) <= scale.high:
+                return named[0].strip()
+    return None
+
+
+def _other_numbers(sentence: str, scale: Scale) -> str | None:
+    for found in _RANGE.finditer(sentence):
+        low, high = float(found[1]), float(found[2])
+        is_band = low >= scale.low and high <= scale.high and _BAND.match(sentence, found.end())
+        if low <= 1 and low < high and not is_band and (low, high) != (scale.low, scale.high):
+            return found[0]
+    for found in _MAXIMUM.finditer(sentence):
+        if float(found[1] or found[2]) != scale.high:
+            return found[0]
+    return None
+
 
 _CUSTOM_ROLE = (
     "You are an impartial evaluator. Carry out the evaluation that the user's message describes. "

@@ -1,19 +1,63 @@
-"""The pretrained models, each fetched once and loaded once."""
+"""The pretrained models, the threads that run them, and how their output becomes a score."""
 
+import asyncio
 import math
+import os
 import threading
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evalign.core.errors import RunStoppedError, install_advice
 from evalign.core.text import shorten
-from evalign.evaluators.local.workers import in_background, stop_if_cancelled
 from evalign.providers.hub import model_files
 
 if TYPE_CHECKING:
     from evalign.evaluators.local.network import Network
+
+T = TypeVar("T")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_pool = ThreadPoolExecutor(min(_CORES, 8), thread_name_prefix="evalign-local")
+_current = threading.local()
+
+
+async def in_worker(work: Callable[[], T]) -> T:
+    """Run off the event loop, first come first served, so that rows finish one after another."""
+    cancelled = threading.Event()
+
+    def run() -> T:
+        _current.cancelled = cancelled
+        return work()
+
+    try:
+        return await asyncio.wrap_future(_pool.submit(run))
+    finally:
+        cancelled.set()
+
+
+def stop_if_cancelled() -> None:
+    """Long work calls this between its steps, since a thread cannot be stopped from outside."""
+    if hasattr(_current, "cancelled") and _current.cancelled.is_set():
+        raise CancelledError
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Start a long wait, such as a download, on a thread that does not hold up the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
 
 _COMMON_FILES = ("config.json", "tokenizer_config.json", "model.safetensors")
 # transformers changes process-wide settings while it loads a model.
@@ -71,3 +115,27 @@ def entailment(premise: str, hypothesis: str) -> float:
     logits = ENTAILMENT.logits(premise, hypothesis)
     against = math.exp(logits["neutral"]) + math.exp(logits["contradiction"])
     return logits["entailment"] - math.log(against)
+
+
+_DEFAULT_THRESHOLD = 2.5
+
+
+class Calibration(NamedTuple):
+    """Moves a model's log-odds so that even odds are where people's labels divide."""
+
+    cut_off: float
+    slope: float
+
+    def apply(self, log_odds: float) -> float:
+        return self.slope * (log_odds - self.cut_off)
+
+
+def chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def one_to_five(log_odds: float) -> float:
+    """Even odds land on the default threshold, which is not the middle of the scale."""
+    lean = 2 * chance(log_odds) - 1
+    room = 5 - _DEFAULT_THRESHOLD if lean > 0 else _DEFAULT_THRESHOLD - 1
+    return round(_DEFAULT_THRESHOLD + lean * room, 4)

@@ -8,11 +8,10 @@ from typing import Any
 
 from evalign.core.errors import InputError, install_advice
 from evalign.evaluators.cells import Inputs
-from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier
+from evalign.evaluators.local.classifiers import ENTAILMENT, TOXICITY, Classifier, in_worker
 from evalign.evaluators.local.grounding import measure_faithfulness, measure_groundedness
 from evalign.evaluators.local.paraphrasing import measure_paraphrasing
 from evalign.evaluators.local.toxicity import chosen_labels, measure_toxicity
-from evalign.evaluators.local.workers import in_worker
 from evalign.evaluators.score import Score
 from evalign.providers.models import choose_chat_model
 

@@ -1,22 +1,107 @@
-"""Groundedness and faithfulness: one check of the output's claims, weighed for two uses."""
+"""Groundedness and faithfulness: how well a source supports the claims of an output."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from evalign.core.jsontext import as_text
 from evalign.core.text import counted, shorten
 from evalign.evaluators.cells import Inputs
-from evalign.evaluators.local.calibration import chance, one_to_five
-from evalign.evaluators.local.claims import find_claims
-from evalign.evaluators.local.evidence import Source
+from evalign.evaluators.local.classifiers import chance, entailment, one_to_five
 from evalign.evaluators.local.language import require_english, require_mostly_english
-from evalign.evaluators.local.sentences import plain, split_sentences, words
-from evalign.evaluators.local.support import ClaimReading, Signs, log_odds, read_claim, read_claims
+from evalign.evaluators.local.sentences import (
+    Source,
+    find_claims,
+    plain,
+    split_sentences,
+    stems,
+    words,
+)
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metrics import examples
 from evalign.evaluators.score import Score, not_applicable, scored
 from evalign.tables.lists import read_passages
+
+_CERTAIN = 6.0  # about the most that the model gives
+_CONVINCING = 3.0
+_NEAR_COPY = 0.75
+_WIDE_CHARS = 2000
+_MOST_CLAIMS_READ_WIDELY = 2
+_SOFTNESS = 2.0
+_FEW_WORDS = 4
+# One claim rejected this firmly fails the output, however much else is copied from the source.
+_REJECTED = -5.0
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimReading:
+    claim: str
+    entailment: float
+    evidence: list[int]
+    """The sentences of the source that bear on it most."""
+    copied: float
+    """The share of its word pairs that the source has too."""
+    new_words: frozenset[str]
+
+
+class Signs(NamedTuple):
+    entailment: float
+    copying: float
+    invention: float
+    constant: float = 1.0
+
+
+def read_claims(claims: Sequence[str], source: Source) -> list[ClaimReading]:
+    # A short output sums up many sentences, and leaves the time to read more of them.
+    widely = len(claims) <= _MOST_CLAIMS_READ_WIDELY
+    return [read_claim(claim, claim, source, widely=widely) for claim in claims]
+
+
+def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> ClaimReading:
+    """`statement` is the claim as it is put to the model."""
+    meaningful, nearest = stems(claim), source.nearest(claim)
+    in_best = set(stems(source.text(nearest[:1])))
+    views = [nearest]
+    if sum(stem in in_best for stem in meaningful) >= _NEAR_COPY * max(len(meaningful), 1):
+        # Sentences around the right one can make the model doubt even a close quotation.
+        views.insert(0, nearest[:1])
+    odds, evidence = -math.inf, nearest
+    if source.text(nearest[:1]).casefold() == statement.casefold():
+        odds, evidence, widely = _CERTAIN, nearest[:1], False
+    for view in views:
+        if odds <= _CONVINCING:
+            odds, evidence = max((odds, evidence), (entailment(source.text(view), statement), view))
+    if widely:
+        wide = source.text(source.select(claim, _WIDE_CHARS))
+        odds = (odds + entailment(wide, statement)) / 2
+    pairs = list(pairwise(words(claim)))
+    copied = sum(pair in source.word_pairs for pair in pairs) / max(len(pairs), 1)
+    return ClaimReading(
+        claim, odds, evidence, copied, frozenset(meaningful).difference(source.places)
+    )
+
+
+def signs_of(readings: Sequence[ClaimReading]) -> Signs:
+    doubt = fmean(math.exp(-reading.entailment / _SOFTNESS) for reading in readings)
+    new_words = sum(len(reading.new_words) for reading in readings)
+    return Signs(
+        # A soft minimum: the weakest claim counts most, and the others still count.
+        entailment=-_SOFTNESS * math.log(doubt),
+        # Cubed, because errors hide where a nearly whole copy is spliced.
+        copying=fmean(reading.copied**3 for reading in readings),
+        invention=math.log1p(new_words / _FEW_WORDS),
+    )
+
+
+def log_odds(readings: Sequence[ClaimReading], weights: Signs) -> float:
+    """That all these claims are supported."""
+    weighed = sum(weight * sign for weight, sign in zip(weights, signs_of(readings), strict=True))
+    weakest = min(reading.entailment for reading in readings)
+    return min(weighed, weakest - _REJECTED)
+
 
 # Fitted by benchmarks/fit_local.py, on summaries and on answers from retrieved passages.
 GROUNDEDNESS_WEIGHTS = Signs(entailment=0.57, copying=2.43, invention=-0.14, constant=-2.48)

@@ -9,8 +9,8 @@ import regex
 
 from evalign.core.errors import MeasurementError
 from evalign.core.text import shorten
-from evalign.evaluators.local.evidence import FUNCTION_WORDS
-from evalign.evaluators.local.workers import stop_if_cancelled
+from evalign.evaluators.local.classifiers import stop_if_cancelled
+from evalign.evaluators.local.sentences import FUNCTION_WORDS
 
 # Log-odds against English. Slang and names fall into one of 139 languages by chance, so a
 # language that is seldom met, or unlike English, needs stronger evidence.

@@ -6,11 +6,9 @@ from typing import Any
 
 from evalign.core.jsontext import as_text
 from evalign.evaluators.cells import Inputs
-from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
-from evalign.evaluators.local.classifiers import entailment
-from evalign.evaluators.local.evidence import Source
+from evalign.evaluators.local.classifiers import Calibration, chance, entailment, one_to_five
 from evalign.evaluators.local.language import require_english
-from evalign.evaluators.local.sentences import words
+from evalign.evaluators.local.sentences import Source, words
 from evalign.evaluators.rag.evidence import Verdict
 from evalign.evaluators.rag.metrics import examples
 from evalign.evaluators.score import Score, not_applicable, scored

@@ -11,8 +11,7 @@ from evalign.core.remedies import option
 from evalign.core.text import shorten
 from evalign.evaluators.cells import Inputs
 from evalign.evaluators.judges.safety import Toxicity
-from evalign.evaluators.local.calibration import Calibration, chance, one_to_five
-from evalign.evaluators.local.classifiers import TOXICITY
+from evalign.evaluators.local.classifiers import TOXICITY, Calibration, chance, one_to_five
 from evalign.evaluators.local.language import require_english
 from evalign.evaluators.local.sentences import split_sentences
 from evalign.evaluators.score import Score, not_applicable, scored

@@ -6,9 +6,8 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.evaluators.base import Ask, T
-from evalign.evaluators.rag import sheets
-from evalign.evaluators.rag.forms import together
-from evalign.evaluators.rag.sheets import Piece, Support, Usefulness
+from evalign.evaluators.rag import requests as sheets
+from evalign.evaluators.rag.requests import Piece, Support, Usefulness, together
 
 MAX_CALL_CHARACTERS = 60_000
 MIN_CALL_CHARACTERS = 1_000

@@ -21,8 +21,13 @@ from evalign.store.queue import (
     stop_queued_run,
     usage_of_shares,
 )
-from evalign.store.queue_jobs import defer_jobs, delete_jobs, live_workers, runs_with_jobs
-from evalign.store.queue_setup import is_installed
+from evalign.store.queue_jobs import (
+    defer_jobs,
+    delete_jobs,
+    is_installed,
+    live_workers,
+    runs_with_jobs,
+)
 from evalign.store.runs import Run, add_progress, end_run, get_run
 
 _FEWEST_ROWS, _USUAL_ROWS = 4, 128

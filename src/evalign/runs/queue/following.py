@@ -23,11 +23,10 @@ from evalign.runs.scoring.datasets import Rows, prepare_run
 from evalign.runs.scoring.plan import Plan
 from evalign.runs.supervisor import interrupted
 from evalign.store.accounts import has_accounts
-from evalign.store.connections import stored_connections
 from evalign.store.database import Store, StoreError
+from evalign.store.projects import stored_connections
 from evalign.store.queue import take_submission_turn
-from evalign.store.queue_jobs import live_workers
-from evalign.store.queue_setup import install_queue
+from evalign.store.queue_jobs import install_queue, live_workers
 from evalign.store.runs import Run, RunOptions, get_run
 
 _POLL_SECONDS = 0.1

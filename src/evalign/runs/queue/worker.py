@@ -25,7 +25,7 @@ from evalign.runs.queue.session import WorkerContext, WorkerSession, log
 from evalign.store import queue_jobs as jobs
 from evalign.store.database import Store, StoreError
 from evalign.store.queue import queued_run_ids
-from evalign.store.queue_setup import install_queue, limit_idle_transactions
+from evalign.store.queue_jobs import install_queue, limit_idle_transactions
 from evalign.store.runs import get_run
 
 _MOST_CALLS = 128

@@ -23,8 +23,7 @@ from evalign.store.evaluations import (
     held_revision,
     update_column,
 )
-from evalign.store.failures import save_failed_reruns
-from evalign.store.results import mark_stale, save_results, tally
+from evalign.store.results import mark_stale, save_failed_reruns, save_results, tally
 from evalign.store.runs import Run, add_progress
 from evalign.store.writer import GroupWriter
 

@@ -23,10 +23,9 @@ from evalign.runs.scoring.plan import Plan
 from evalign.runs.service import finishing
 from evalign.runs.setup import RunSetup, open_models, secret_names
 from evalign.runs.supervisor import Progress
-from evalign.store.connections import named_models
 from evalign.store.database import Store, open_store, require_postgres
+from evalign.store.projects import named_models, saved_specs
 from evalign.store.runs import Run, RunOptions
-from evalign.store.saved_evaluators import saved_specs
 from evalign.tables.columns import find_column, fold
 from evalign.tables.reading import open_table
 from evalign.targets.http import OPEN_POLICY, ApiPolicy

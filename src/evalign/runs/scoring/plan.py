@@ -26,10 +26,17 @@ from evalign.store.evaluations import (
     record_edit,
     update_column,
 )
-from evalign.store.failures import FailedRerun, count_failed_reruns, read_failed_reruns
-from evalign.store.results import Result, mark_stale, read_results, tally
+from evalign.store.results import (
+    FailedRerun,
+    Result,
+    count_failed_reruns,
+    mark_stale,
+    read_failed_reruns,
+    read_results,
+    tally,
+)
 from evalign.store.runs import Cells, Run, RunOptions, Selection, create_run
-from evalign.store.schema.evaluations import results
+from evalign.store.schema import results
 
 _STATES: Mapping[Cells, frozenset[str]] = {
     "all": frozenset({"missing", "failed", "stale", "done"}),

@@ -11,30 +11,37 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, or_, s
 from evalign.columns.config import parse_spec
 from evalign.core.errors import InputError
 from evalign.core.textsearch import TextSearch
+from evalign.store import schema as calls
+from evalign.store import schema as datasets
+from evalign.store import schema as evaluations
+from evalign.store import schema as labels
+from evalign.store import schema as live_traces
+from evalign.store import schema as owners
+from evalign.store import schema as projects
+from evalign.store import schema as test_runs
 from evalign.store.calls import referenced_keys
 from evalign.store.datasets import assign_keys, hold_dataset, prune_dataset, split_off
 from evalign.store.evaluations import columns_of, delete_evaluation, dependents, record_edit
 from evalign.store.forgetting.finding import Found, Scope, scan
 from evalign.store.owners import KEYS, drop_unused_prompts, keys_owned, release, revoke
 from evalign.store.results import mark_stale
-from evalign.store.schema import whole_schema
-from evalign.store.schema.calls import calls
-from evalign.store.schema.datasets import datasets, entries, row_keys
-from evalign.store.schema.evaluations import (
+from evalign.store.schema import (
     columns,
     edits,
-    evaluations,
+    entries,
     failed_reruns,
+    metadata,
+    owned,
     past_columns,
     past_results,
     results,
+    row_keys,
     runs,
+    saved_evaluators,
+    test_attempts,
+    test_cases,
+    test_reuse,
 )
-from evalign.store.schema.labels import labels
-from evalign.store.schema.live_traces import live_traces
-from evalign.store.schema.owners import owned, owners
-from evalign.store.schema.projects import projects, saved_evaluators
-from evalign.store.schema.test_runs import test_attempts, test_cases, test_reuse, test_runs
 from evalign.store.test_runs import delete_run
 
 T = TypeVar("T")
@@ -67,7 +74,7 @@ def keep_writers_out(connection: Connection) -> None:
 
 def count_stored(connection: Connection) -> dict[str, int]:
     """Count what a receipt reports. Two counts tell what was erased between them."""
-    tables = whole_schema().tables
+    tables = metadata.tables
     rows = connection.scalar(select(func.sum(evaluations.c.row_count))) or 0
     return {"rows": rows} | {
         kind: sum(
@@ -211,7 +218,7 @@ def settings_still_holding(connection: Connection, scope: Scope, search: TextSea
         .distinct(),
     }
     if scope.includes_shared:
-        tables = whole_schema().tables
+        tables = metadata.tables
         queries["global evaluators"] = select(*saved_evaluators.c["name", "spec"])
         queries |= {n.replace("_", " "): select(*tables[n].c[own]) for n, own in _SETTINGS.items()}
     return [

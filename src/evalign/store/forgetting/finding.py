@@ -11,23 +11,29 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, t
 
 from evalign.core.jsontext import as_text
 from evalign.core.textsearch import REPLACEMENT, TextSearch
+from evalign.store import schema as calls
+from evalign.store import schema as datasets
+from evalign.store import schema as evaluations
+from evalign.store import schema as labels
+from evalign.store import schema as live_traces
+from evalign.store import schema as owners
+from evalign.store import schema as test_runs
 from evalign.store.entries import decode
 from evalign.store.evaluations import DATA, GENERATED
 from evalign.store.owners import KEYS, Kind, keys_owned
-from evalign.store.schema.calls import calls, system_prompts
-from evalign.store.schema.datasets import datasets, entries, row_keys
-from evalign.store.schema.evaluations import (
+from evalign.store.schema import (
     columns,
     edits,
-    evaluations,
+    entries,
     failed_reruns,
+    live_spans,
     past_results,
     results,
+    row_keys,
+    system_prompts,
+    test_cases,
+    test_documents,
 )
-from evalign.store.schema.labels import labels
-from evalign.store.schema.live_traces import live_spans, live_traces
-from evalign.store.schema.owners import owners
-from evalign.store.schema.test_runs import test_cases, test_documents, test_runs
 
 _ROWS_AT_ONCE = 200
 _TRACE_ID_COLUMNS = ("id", "trace_id")

@@ -2,12 +2,12 @@
 
 from alembic import context
 
-from evalign.store.schema import whole_schema
+from evalign.store.schema import metadata
 from evalign.store.versions import version_table
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=whole_schema(),
+    target_metadata=metadata,
     version_table=version_table.name,
 )
 context.run_migrations()

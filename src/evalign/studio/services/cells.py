@@ -23,9 +23,15 @@ from evalign.store.evaluations import (
     dependents,
     record_edit,
 )
-from evalign.store.failures import FailedRerun, read_failed_reruns
 from evalign.store.labels import judged_texts
-from evalign.store.results import Result, mark_stale, read_outcome, read_results
+from evalign.store.results import (
+    FailedRerun,
+    Result,
+    mark_stale,
+    read_failed_reruns,
+    read_outcome,
+    read_results,
+)
 from evalign.store.runs import get_run
 from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
 from evalign.studio.services.labels import LabelCell, label_cells

@@ -32,8 +32,13 @@ from evalign.store.owners import Owner
 from evalign.store.results import replace_values
 from evalign.store.runs import ask_to_stop, latest_run
 from evalign.studio.services.cells import Cell
-from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
-from evalign.studio.services.imported_results import imported_results
+from evalign.studio.services.evaluations import (
+    Sheet,
+    changing,
+    imported_results,
+    read_contents,
+    reading,
+)
 from evalign.studio.services.renaming import check_not_running, follow_column, restate
 from evalign.studio.services.saved import Specified, save_copy
 from evalign.studio.services.workspace import Workspace

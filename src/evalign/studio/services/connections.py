@@ -18,10 +18,10 @@ from evalign.providers.endpoints import locate
 from evalign.providers.models import LOCAL, Models
 from evalign.providers.settings import Settings
 from evalign.runs.setup import with_key
-from evalign.store import connections as queries
+from evalign.store import projects as queries
 from evalign.store.accounts import has_accounts
-from evalign.store.connections import StoredConnection
 from evalign.store.database import unique_name
+from evalign.store.projects import StoredConnection
 from evalign.studio.services.renaming import follow_model
 from evalign.studio.services.workspace import Workspace
 

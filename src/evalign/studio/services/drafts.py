@@ -23,8 +23,7 @@ from evalign.studio.services.columns import (
     usually_judged,
     version_of,
 )
-from evalign.studio.services.evaluations import Sheet
-from evalign.studio.services.imported_results import imported_results
+from evalign.studio.services.evaluations import Sheet, imported_results
 from evalign.studio.services.saved import get_saved
 from evalign.studio.services.workspace import Workspace
 

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from evalign.core.text import counted
 from evalign.store.evaluations import StoredColumn
-from evalign.store.failures import read_failed_reruns
+from evalign.store.results import read_failed_reruns
 from evalign.studio.services.evaluations import Sheet
 from evalign.studio.services.views import Mask
 

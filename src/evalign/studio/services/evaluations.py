@@ -1,6 +1,6 @@
-"""Evaluations, and one opened with its columns."""
+"""Listing evaluations, and opening one with its columns and any imported results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from evalign.columns.config import parse_spec
+from evalign.columns.earlier_results import holds_results
 from evalign.core.errors import NotFoundError, found
+from evalign.evaluators.score import RESULT_SUFFIXES, STATUS
 from evalign.store import evaluations as queries
 from evalign.store.entries import read_entries
 from evalign.store.evaluations import DATA, EVALUATOR, GENERATED, Evaluation, StoredColumn
@@ -108,3 +110,21 @@ def read_contents(
 def _sheet(connection: Connection, evaluation_id: int) -> Sheet:
     evaluation = found(queries.get_evaluation(connection, evaluation_id), "evaluation")
     return Sheet(evaluation, queries.columns_of(connection, evaluation_id))
+
+
+def imported_results(
+    connection: Connection, sheet: Sheet, *, generated: bool
+) -> dict[str, list[StoredColumn]]:
+    """Return the data columns of each result by its name, unless another column reads one."""
+    data = {column.name: column for column in sheet.of_kind(DATA)}
+    read = {name for column in sheet.columns for name in column.sources}
+
+    def cells(name: str) -> Iterable[Any]:
+        return read_entries(connection, data[name].id, range(sheet.evaluation.row_count)).values()
+
+    found = {}
+    for name in (each.removesuffix(STATUS) for each in data if each.endswith(STATUS)):
+        parts = [name + end for end in RESULT_SUFFIXES if name + end in data]
+        if read.isdisjoint(parts) and holds_results(name, data, cells, generated=generated):
+            found[name] = [data[part] for part in parts]
+    return found

@@ -1,12 +1,22 @@
-"""Projects."""
+"""Projects: managing them, finding the one that an object belongs to, and erasing their data."""
 
 import shutil
+from collections.abc import Callable
+from typing import Annotated
 
+from pydantic import Field
+from sqlalchemy import Connection
+
+from evalign.api.forgetting import Receipt, forget_in
 from evalign.core.errors import found
+from evalign.core.inputs import Input
 from evalign.store import projects as queries
 from evalign.store.accounts import set_role
 from evalign.store.database import unique_name
-from evalign.store.projects import Project
+from evalign.store.evaluations import get_evaluation
+from evalign.store.forgetting.finding import Scope
+from evalign.store.projects import Project, read_projects
+from evalign.store.test_runs import find_run
 from evalign.studio.services.workspace import Workspace
 
 
@@ -53,3 +63,56 @@ def delete_project(workspace: Workspace, project_id: int) -> None:
     for upload in workspace.store.home.glob(f"uploads/{project_id}-*"):
         shutil.rmtree(upload, ignore_errors=True)
     workspace.store.wipe_deleted()
+
+
+def _of_project(connection: Connection, project_id: int) -> int | None:
+    return project_id if read_projects(connection, project_id) else None
+
+
+def _of_evaluation(connection: Connection, evaluation_id: int) -> int | None:
+    evaluation = get_evaluation(connection, evaluation_id)
+    return evaluation.project_id if evaluation else None
+
+
+def _of_test_run(connection: Connection, run_id: int) -> int | None:
+    run = find_run(connection, run_id)
+    return run.project_id if run else None
+
+
+OWNERS: dict[str, tuple[str, Callable[[Connection, int], int | None]]] = {
+    "project_id": ("project", _of_project),
+    "evaluation_id": ("evaluation", _of_evaluation),
+    "test_run_id": ("test run", _of_test_run),
+}
+"""By the name of an id: what it names, and its project. Other objects are found under these."""
+
+
+def project_of(workspace: Workspace, kind: str, object_id: int) -> int:
+    what, find = OWNERS[kind]
+    with workspace.store.read() as connection:
+        return found(find(connection, object_id), what)
+
+
+_Text = Annotated[str, Field(max_length=10_000)]
+
+
+class Forgetting(Input):
+    """Give exactly one of `text`, `where` and `older_than`."""
+
+    text: _Text | None = None
+    where: dict[_Text, _Text | int] | _Text | None = None
+    """A column or attribute with its exact value: `{"user.id": "7"}` or `user.id=7`."""
+    older_than: Annotated[str, Field(max_length=20)] | None = None
+    """Such as `30d` or `12h`."""
+    dry_run: bool = False
+
+
+def forget(workspace: Workspace, project_id: int, wanted: Forgetting, *, shared: bool) -> Receipt:
+    """`shared` includes what belongs to no project, which only an instance admin may see."""
+    where = wanted.where
+    if isinstance(where, str):
+        where = dict([where.partition("=")[::2]])
+    scope = Scope(project_id, includes_shared=shared)
+    return forget_in(
+        workspace.store, scope, wanted.text, where, wanted.older_than, dry_run=wanted.dry_run
+    )

@@ -12,11 +12,10 @@ from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.templates import Template
 from evalign.runs.setup import fingerprint_of
 from evalign.store import evaluations as queries
-from evalign.store.connections import named_models
 from evalign.store.evaluations import GENERATED, StoredColumn
 from evalign.store.labels import rename_judged
+from evalign.store.projects import named_models, saved_by_id, update_saved
 from evalign.store.runs import latest_run
-from evalign.store.saved_evaluators import saved_by_id, update_saved
 from evalign.studio.services.evaluations import Sheet
 from evalign.studio.services.execution import is_abandoned
 

@@ -22,7 +22,7 @@ from evalign.runs.scoring.plan import (
 from evalign.runs.setup import run_setup, selected_specs
 from evalign.store import runs as queries
 from evalign.store.evaluations import EVALUATOR, GENERATED
-from evalign.store.failures import count_failures
+from evalign.store.results import count_failures
 from evalign.store.runs import AnyRun, Cells, Run, RunOptions, Selection
 from evalign.store.test_runs import runs_without_results
 from evalign.studio.services.evaluations import Sheet, changing, get_sheet, reading

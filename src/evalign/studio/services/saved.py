@@ -11,7 +11,7 @@ from evalign.core.inputs import Input
 from evalign.evaluators.base import ColumnSpec
 from evalign.evaluators.judges.base import Judge
 from evalign.evaluators.registry import system_evaluators
-from evalign.store import saved_evaluators as queries
+from evalign.store import projects as queries
 from evalign.store.database import unique_name
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import fold

@@ -1,0 +1,153 @@
+"""`evalign compare` and `evalign agreement`, which analyse results that already exist."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalign.cli.common import (
+    AsJson,
+    By,
+    Encoding,
+    ExitCode,
+    Group,
+    HeaderRow,
+    Html,
+    Sheet,
+    check_destination,
+    note,
+    report,
+)
+from evalign.core.errors import InputError
+
+
+def compare(
+    base: Annotated[Path, typer.Argument(help="The scored table of the present version.")],
+    others: Annotated[list[Path], typer.Argument(help="Those of the versions to judge.")],
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="What to compare; repeatable. Write NAME=OTHER if the column has another name "
+            "after the base. Default: every evaluator's column.",
+        ),
+    ] = None,
+    key: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="What identifies a row; repeatable. Default: an id."),
+    ] = None,
+    lower_is_better: Annotated[
+        bool | None,
+        typer.Option(
+            "--lower-is-better/--higher-is-better",
+            help="Needed for plain numbers. Scored files record their direction.",
+        ),
+    ] = None,
+    lower_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also compare this column, in which lower is better."),
+    ] = None,
+    higher_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also compare this column, in which higher is better."),
+    ] = None,
+    repeats: Annotated[
+        bool, typer.Option("--repeats", help="Average the rows that share a key.")
+    ] = False,
+    group: Group = None,
+    by: By = None,
+    sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    encoding: Encoding = None,
+    html: Html = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell whether scored versions are better or worse than a base.
+
+    Ends with 1 if one is worse by more than chance explains; with 3 if a paired cell is an error.
+    """
+    from evalign.api import comparing
+
+    if (lower_column or higher_column) and lower_is_better is not None:
+        raise InputError(
+            "Give the direction either for each column (--lower-column, --higher-column) or for "
+            "all of them (--lower-is-better, --higher-is-better)."
+        )
+    check_destination(html, [base, *others])
+    result = comparing.compare(
+        base,
+        *others,
+        column=column,
+        key=key,
+        lower_is_better=lower_column or lower_is_better,
+        higher_is_better=higher_column,
+        group=group,
+        by=by,
+        repeats=repeats,
+        sheet=sheet,
+        header_row=header_row,
+        encoding=encoding,
+    )
+    report(result, as_json, html)
+    if result.errors:
+        note(f"Paired cells that are errors: {result.errors:,}. Score again to fill them in.")
+        raise typer.Exit(ExitCode.UNMEASURED)
+    raise typer.Exit(ExitCode.FAILED if result.verdict == "worse" else ExitCode.OK)
+
+
+def agreement(
+    file: Annotated[Path, typer.Argument(help="A table with a judge's scores and human labels.")],
+    judge: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The judge's scores, verdicts or labels.")
+    ],
+    human: Annotated[
+        list[str], typer.Option(metavar="COLUMN", help="Human labels; once for each reviewer.")
+    ],
+    judge_pass: Annotated[
+        str | None, typer.Option(metavar="RULE", help='The scores that pass, such as "> 0.5".')
+    ] = None,
+    human_pass: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help='The labels that pass, such as ">= 4" or false.'),
+    ] = None,
+    random_sample: Annotated[
+        bool,
+        typer.Option(
+            "--random-sample",
+            help="The labelled rows were drawn at random: add the corrected pass rate.",
+        ),
+    ] = False,
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="What to list disagreements by. Default: an id."),
+    ] = None,
+    group: Group = None,
+    by: By = None,
+    sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    encoding: Encoding = None,
+    html: Html = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a judge against human labels."""
+    from evalign.api import agreement as api
+
+    check_destination(html, [file])
+    result = api.agreement(
+        file,
+        judge=judge,
+        human=human,
+        judge_pass=judge_pass,
+        human_pass=human_pass,
+        random_sample=random_sample,
+        key=key,
+        group=group,
+        by=by,
+        sheet=sheet,
+        header_row=header_row,
+        encoding=encoding,
+    )
+    report(result, as_json, html)
+    if errors := result.report.errors:
+        note(f"Labelled rows on which the judge failed: {errors:,}. Score again to fill them in.")
+        raise typer.Exit(ExitCode.UNMEASURED)

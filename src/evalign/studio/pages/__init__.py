@@ -1,1 +1,0 @@
-"""Pages and their fragments, one module per area. They read; the JSON API makes changes."""
