@@ -10,11 +10,10 @@ from sqlalchemy import MetaData, func, select
 
 import evalign
 from evalign.accounts.keys import unseal
-from evalign.store import schema as connections
 from evalign.store.database import Store, open_store
 from evalign.store.engines import database_url, home_folder, make_home
 from evalign.store.owners import KEYS
-from evalign.store.schema import owned
+from evalign.store.schema import connections, owned
 from evalign.store.versions import alembic_config, version_table
 from tests.store.write_released import MODEL_KEY, RAG_ROWS, RELEASED, SECRET_KEY
 from tests.support.studio import MODEL, Api, Evaluation, rude_every_fourth

@@ -6,11 +6,10 @@ import pytest
 from sqlalchemy import Boolean, Float, Integer, LargeBinary, select
 
 from evalign.store import copying
-from evalign.store import schema as projects
 from evalign.store.column_types import AnyText, Json
 from evalign.store.database import open_store
 from evalign.store.projects import project_named
-from evalign.store.schema import metadata
+from evalign.store.schema import metadata, projects
 from tests.support.rows import answers, write_csv
 
 AWKWARD = "tab\t line\r\n back\\slash \\N nul\0 half\ud83d é 漢"

@@ -6,9 +6,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, func, select
 
-from evalign.store import schema as projects
 from evalign.store.bulk import upsert
-from evalign.store.schema import members, users
+from evalign.store.schema import members, projects, users
 
 RoleName = Literal["viewer", "editor", "admin"]
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from evalign.store import schema as api_hosts
-from evalign.store.schema import api_secrets
+from evalign.store.schema import api_hosts, api_secrets
 
 
 class StoredSecret(NamedTuple):

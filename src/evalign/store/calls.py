@@ -12,10 +12,9 @@ from sqlalchemy import Connection, PoolProxiedConnection, bindparam, select
 
 from evalign.core.jsontext import digest
 from evalign.providers.calls import Call, Prompt
-from evalign.store import schema as calls
 from evalign.store.bulk import upsert_tuples
 from evalign.store.database import Store
-from evalign.store.schema import system_prompts, vectors
+from evalign.store.schema import calls, system_prompts, vectors
 from evalign.store.writer import GroupWriter
 
 _KEYS_PER_QUERY = 1000

@@ -8,11 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, func, literal, select
 
 from evalign.core.jsontext import as_text, digest
-from evalign.store import schema as datasets
-from evalign.store import schema as evaluations
 from evalign.store.bulk import upsert_tuples
 from evalign.store.entries import among, decode, encode
-from evalign.store.schema import columns, entries, row_keys
+from evalign.store.schema import columns, datasets, entries, evaluations, row_keys
 
 _KEY_COLUMNS = ("id", "key")
 _LONGEST_KEY = 200

@@ -7,9 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
 from evalign.core.jsontext import from_json, to_json
-from evalign.store import schema as evaluations
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema import columns, edits, entries, runs
+from evalign.store.schema import columns, edits, entries, evaluations, runs
 
 _EVERY_RUN = 2**31 - 1
 

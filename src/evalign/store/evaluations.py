@@ -7,14 +7,20 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, func, select, tuple_
 
-from evalign.store import schema as datasets
-from evalign.store import schema as evaluations
-from evalign.store import schema as owners
 from evalign.store.bulk import upsert
 from evalign.store.datasets import Dataset, prune_dataset
 from evalign.store.entries import last_ended_run
 from evalign.store.owners import release_all
-from evalign.store.schema import columns, edits, past_columns, results, runs
+from evalign.store.schema import (
+    columns,
+    datasets,
+    edits,
+    evaluations,
+    owners,
+    past_columns,
+    results,
+    runs,
+)
 
 DATA, EVALUATOR, GENERATED, FEEDBACK = "data", "evaluator", "generated", "feedback"
 

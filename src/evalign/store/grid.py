@@ -30,10 +30,9 @@ from sqlalchemy import (
 
 from evalign.core import errors
 from evalign.core.jsontext import as_text, from_json
-from evalign.store import schema as evaluations
 from evalign.store.column_types import ESCAPED
 from evalign.store.evaluations import DATA, StoredColumn
-from evalign.store.schema import columns, edits, entries, results
+from evalign.store.schema import columns, edits, entries, evaluations, results
 
 RowNumbers = NDArray[np.int32]
 Cells = ColumnCollection[str, Any]

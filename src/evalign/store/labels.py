@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from evalign.store import schema as labels
 from evalign.store.bulk import upsert
 from evalign.store.entries import among
+from evalign.store.schema import labels
 
 
 @dataclass(frozen=True, slots=True)

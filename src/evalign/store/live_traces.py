@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select, true
 from sqlalchemy.dialects import postgresql, sqlite
 
-from evalign.store import schema as live_traces
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema import live_spans, live_trace_texts
+from evalign.store.schema import live_spans, live_trace_texts, live_traces
 from evalign.traces.spans.span import Span
 
 Status = Literal["all", "finished", "unfinished", "errors"]

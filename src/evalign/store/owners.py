@@ -16,12 +16,18 @@ from sqlalchemy import (
 )
 
 from evalign.core.errors import RunStoppedError
-from evalign.store import schema as calls
-from evalign.store import schema as evaluations
-from evalign.store import schema as owners
-from evalign.store import schema as test_runs
 from evalign.store.bulk import upsert_tuples
-from evalign.store.schema import owned, system_prompts, test_documents, test_reuse, vectors
+from evalign.store.schema import (
+    calls,
+    evaluations,
+    owned,
+    owners,
+    system_prompts,
+    test_documents,
+    test_reuse,
+    test_runs,
+    vectors,
+)
 
 Kind = Literal["call", "vector", "document"]
 

@@ -11,14 +11,17 @@ from sqlalchemy.exc import IntegrityError
 from evalign.columns.config import parse_spec
 from evalign.evaluators.base import ColumnSpec
 from evalign.providers.connections import Connection as Model
-from evalign.store import schema as connections
-from evalign.store import schema as evaluations
-from evalign.store import schema as live_traces
-from evalign.store import schema as owners
-from evalign.store import schema as projects
-from evalign.store import schema as test_runs
 from evalign.store.owners import release_all
-from evalign.store.schema import saved_evaluators, tokens
+from evalign.store.schema import (
+    connections,
+    evaluations,
+    live_traces,
+    owners,
+    projects,
+    saved_evaluators,
+    test_runs,
+    tokens,
+)
 
 DEFAULT_NAME = "Default"
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from evalign.store import schema as samples
+from evalign.store.schema import samples
 
 
 def find_sample(connection: Connection, request: str, origin: str) -> int | None:

@@ -6,11 +6,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, bindparam, select
 
-from evalign.store import schema as owners
-from evalign.store import schema as test_runs
 from evalign.store.bulk import upsert_tuples
 from evalign.store.owners import claim, owner_of_test_run, release_all
-from evalign.store.schema import test_attempts, test_cases, test_documents, test_reuse
+from evalign.store.schema import (
+    owners,
+    test_attempts,
+    test_cases,
+    test_documents,
+    test_reuse,
+    test_runs,
+)
 
 _KEYS_PER_QUERY = 1000
 _keys = bindparam("keys", expanding=True, type_=test_documents.c.id.type)

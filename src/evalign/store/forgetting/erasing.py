@@ -11,14 +11,6 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, or_, s
 from evalign.columns.config import parse_spec
 from evalign.core.errors import InputError
 from evalign.core.textsearch import TextSearch
-from evalign.store import schema as calls
-from evalign.store import schema as datasets
-from evalign.store import schema as evaluations
-from evalign.store import schema as labels
-from evalign.store import schema as live_traces
-from evalign.store import schema as owners
-from evalign.store import schema as projects
-from evalign.store import schema as test_runs
 from evalign.store.calls import referenced_keys
 from evalign.store.datasets import assign_keys, hold_dataset, prune_dataset, split_off
 from evalign.store.evaluations import columns_of, delete_evaluation, dependents, record_edit
@@ -26,14 +18,21 @@ from evalign.store.forgetting.finding import Found, Scope, scan
 from evalign.store.owners import KEYS, drop_unused_prompts, keys_owned, release, revoke
 from evalign.store.results import mark_stale
 from evalign.store.schema import (
+    calls,
     columns,
+    datasets,
     edits,
     entries,
+    evaluations,
     failed_reruns,
+    labels,
+    live_traces,
     metadata,
     owned,
+    owners,
     past_columns,
     past_results,
+    projects,
     results,
     row_keys,
     runs,
@@ -41,6 +40,7 @@ from evalign.store.schema import (
     test_attempts,
     test_cases,
     test_reuse,
+    test_runs,
 )
 from evalign.store.test_runs import delete_run
 

@@ -11,28 +11,28 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, t
 
 from evalign.core.jsontext import as_text
 from evalign.core.textsearch import REPLACEMENT, TextSearch
-from evalign.store import schema as calls
-from evalign.store import schema as datasets
-from evalign.store import schema as evaluations
-from evalign.store import schema as labels
-from evalign.store import schema as live_traces
-from evalign.store import schema as owners
-from evalign.store import schema as test_runs
 from evalign.store.entries import decode
 from evalign.store.evaluations import DATA, GENERATED
 from evalign.store.owners import KEYS, Kind, keys_owned
 from evalign.store.schema import (
+    calls,
     columns,
+    datasets,
     edits,
     entries,
+    evaluations,
     failed_reruns,
+    labels,
     live_spans,
+    live_traces,
+    owners,
     past_results,
     results,
     row_keys,
     system_prompts,
     test_cases,
     test_documents,
+    test_runs,
 )
 
 _ROWS_AT_ONCE = 200
