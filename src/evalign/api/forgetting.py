@@ -22,7 +22,7 @@ from evalign.core.textsearch import TextSearch
 from evalign.store.database import Store, open_store
 from evalign.store.engines import has_store, home_folder
 from evalign.store.forgetting import erasing, finding
-from evalign.store.forgetting.finding import Scope
+from evalign.store.forgetting.finding import ForgetScope
 from evalign.store.owners import Owner, add_owner
 from evalign.store.projects import find_named
 from evalign.store.test_runs import delete_run
@@ -121,10 +121,10 @@ def forget(
             "or set EVALIGN_HOME."
         )
     with open_store() as store:
-        scope = Scope()
+        scope = ForgetScope()
         if project is not None:
             with store.read() as connection:
-                scope = Scope(find_named(connection, project))
+                scope = ForgetScope(find_named(connection, project))
             if scope.project_id is None:
                 raise InputError(f"There is no project named '{project}' in {store.location}.")
         return forget_in(store, scope, text, where, older_than, dry_run=dry_run)
@@ -132,7 +132,7 @@ def forget(
 
 def forget_in(
     store: Store,
-    scope: Scope,
+    scope: ForgetScope,
     text: str | None,
     where: Mapping[str, object] | None,
     older_than: str | timedelta | None,
@@ -221,7 +221,7 @@ def _erase_cases(connection: Connection, store: Store, run_id: int, positions: s
     erasing.release_replaced_documents(connection, run_id)
 
 
-def _kept_files(home: Path, scope: Scope) -> Iterator[Path]:
+def _kept_files(home: Path, scope: ForgetScope) -> Iterator[Path]:
     """Yield the files of uploads that await their import, and the logs and reports of tests."""
     patterns = [f"uploads/{scope.project_id or '*'}-*/*"]
     patterns += ["logs/**/*", "tests/**/*"] if scope.includes_shared else []

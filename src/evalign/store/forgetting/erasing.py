@@ -14,7 +14,7 @@ from evalign.core.textsearch import TextSearch
 from evalign.store.calls import referenced_keys
 from evalign.store.datasets import assign_keys, hold_dataset, prune_dataset, split_off
 from evalign.store.evaluations import columns_of, delete_evaluation, dependents, record_edit
-from evalign.store.forgetting.finding import Found, Scope, scan
+from evalign.store.forgetting.finding import ForgetScope, Found, scan
 from evalign.store.owners import KEYS, drop_unused_prompts, keys_owned, release, revoke
 from evalign.store.results import mark_stale
 from evalign.store.schema import (
@@ -84,7 +84,7 @@ def count_stored(connection: Connection) -> dict[str, int]:
     }
 
 
-def erase(connection: Connection, scope: Scope, found: Found) -> set[int]:
+def erase(connection: Connection, scope: ForgetScope, found: Found) -> set[int]:
     """Erase all that was found but single test cases. Return the evaluations that changed."""
     changed = _erase_cells(connection, found)
     for evaluation_id in found.evaluations:
@@ -120,7 +120,7 @@ def erase(connection: Connection, scope: Scope, found: Found) -> set[int]:
     return changed
 
 
-def erase_old_leftovers(connection: Connection, scope: Scope, moment: float) -> None:
+def erase_old_leftovers(connection: Connection, scope: ForgetScope, moment: float) -> None:
     """Erase what the first release stored for nobody. Only its calls have a date."""
     old_calls = select(calls.c["key"]).where(calls.c.created_at < moment)
     release(connection, _from_first_release(scope), "call", owned.c["key"].in_(old_calls))
@@ -128,7 +128,7 @@ def erase_old_leftovers(connection: Connection, scope: Scope, moment: float) -> 
         release(connection, _from_first_release(scope), kind)
 
 
-def cases_to_erase(connection: Connection, scope: Scope, found: Found) -> dict[int, set[int]]:
+def cases_to_erase(connection: Connection, scope: ForgetScope, found: Found) -> dict[int, set[int]]:
     """Return, by test run, the positions of the cases that hold anything found."""
     cases = {run_id: set(positions) for run_id, positions in found.cases.items()}
     for some in _pages(found.items["document"]):
@@ -157,7 +157,9 @@ def release_replaced_documents(connection: Connection, run_id: int) -> None:
         release(connection, before, kind)
 
 
-def stop_runs(connection: Connection, scope: Scope, changed: Collection[int], tests: bool) -> int:
+def stop_runs(
+    connection: Connection, scope: ForgetScope, changed: Collection[int], tests: bool
+) -> int:
     """Stop the runs under way whose data was erased, and with `tests` all test runs. Count them.
 
     A test run stores its cases only when it ends, so it cannot be known what it holds.
@@ -171,7 +173,7 @@ def stop_runs(connection: Connection, scope: Scope, changed: Collection[int], te
     return connection.execute(update.values(status="stopping")).rowcount
 
 
-def replace_in_settings(connection: Connection, scope: Scope, search: TextSearch) -> int:
+def replace_in_settings(connection: Connection, scope: ForgetScope, search: TextSearch) -> int:
     """Replace the text in names, runs' messages and evaluators' definitions. Count the places."""
     of_evaluation = select(evaluations.c.id).where(scope.of(evaluations))
     of_test = select(test_runs.c.id).where(scope.of(test_runs))
@@ -200,7 +202,9 @@ def replace_in_settings(connection: Connection, scope: Scope, search: TextSearch
     return count
 
 
-def settings_still_holding(connection: Connection, scope: Scope, search: TextSearch) -> list[str]:
+def settings_still_holding(
+    connection: Connection, scope: ForgetScope, search: TextSearch
+) -> list[str]:
     """Name the kinds of setting that hold the text and cannot be changed without a person."""
     own_project = (
         projects.c.id > 0 if scope.project_id is None else projects.c.id == scope.project_id
@@ -366,7 +370,7 @@ def _release_unused_calls(connection: Connection, evaluation_id: int) -> None:
         release(connection, which, "call", owned.c["key"].in_(some))
 
 
-def _from_first_release(scope: Scope) -> ColumnElement[bool]:
+def _from_first_release(scope: ForgetScope) -> ColumnElement[bool]:
     return scope.of(owners) & owners.c.evaluation_id.is_(None) & owners.c.test_run_id.is_(None)
 
 

@@ -40,7 +40,7 @@ _TRACE_ID_COLUMNS = ("id", "trace_id")
 
 
 @dataclass(frozen=True)
-class Scope:
+class ForgetScope:
     """Where to forget: in one project, or with None in all of them."""
 
     project_id: int | None = None
@@ -89,7 +89,7 @@ class Found:
     """By test run: the positions of cases whose name or path holds the text."""
 
 
-def find_text(connection: Connection, scope: Scope, search: TextSearch) -> Found:
+def find_text(connection: Connection, scope: ForgetScope, search: TextSearch) -> Found:
     """A row goes if its data holds the text. A result or label that holds it goes by itself."""
     found = Found()
 
@@ -148,7 +148,7 @@ def find_text(connection: Connection, scope: Scope, search: TextSearch) -> Found
     return found
 
 
-def find_attribute(connection: Connection, scope: Scope, name: str, value: str) -> Found:
+def find_attribute(connection: Connection, scope: ForgetScope, name: str, value: str) -> Found:
     """Find the traces with this attribute, the rows made from them, and rows with this cell."""
     found = Found()
 
@@ -187,7 +187,7 @@ def find_attribute(connection: Connection, scope: Scope, name: str, value: str) 
     return found
 
 
-def find_older(connection: Connection, scope: Scope, moment: float) -> Found:
+def find_older(connection: Connection, scope: ForgetScope, moment: float) -> Found:
     """Of an old evaluation, only the rows that were appended since `moment` stay."""
     found = Found()
     first_new = select(func.min(row_keys.c.row)).where(
@@ -221,7 +221,7 @@ def scan(connection: Connection, query: Select[Any]) -> Iterator[Any]:
 
 def _find_traces(
     connection: Connection,
-    scope: Scope,
+    scope: ForgetScope,
     found: Found,
     search: TextSearch,
     is_wanted: Callable[[dict[str, Any]], bool],

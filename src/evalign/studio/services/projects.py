@@ -14,7 +14,7 @@ from evalign.store import projects as queries
 from evalign.store.accounts import set_role
 from evalign.store.database import unique_name
 from evalign.store.evaluations import get_evaluation
-from evalign.store.forgetting.finding import Scope
+from evalign.store.forgetting.finding import ForgetScope
 from evalign.store.projects import Project, read_projects
 from evalign.store.test_runs import find_run
 from evalign.studio.services.workspace import Workspace
@@ -112,7 +112,7 @@ def forget(workspace: Workspace, project_id: int, wanted: Forgetting, *, shared:
     where = wanted.where
     if isinstance(where, str):
         where = dict([where.partition("=")[::2]])
-    scope = Scope(project_id, includes_shared=shared)
+    scope = ForgetScope(project_id, includes_shared=shared)
     return forget_in(
         workspace.store, scope, wanted.text, where, wanted.older_than, dry_run=wanted.dry_run
     )
