@@ -147,7 +147,7 @@ def test_from_a_spreadsheet_to_a_trusted_answer(database, browser, server):
             page.keyboard.press("1")
             expect(page.locator("#reviewed")).to_have_text(f"{count} of 8 reviewed")
         page.get_by_role("link", name="See the disagreements").click()
-        expect(page.locator(".dispute")).to_have_count(2)
+        expect(page.locator(".disagreement")).to_have_count(2)
         expect(page.locator(".figures")).to_contain_text(re.compile(r"People would pass\s*100%"))
 
 

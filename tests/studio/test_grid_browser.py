@@ -111,7 +111,7 @@ def test_back_and_the_links_keep_the_view(browser, table):
         page.locator("#search").fill("answer 7")
         expect(count).to_have_text("1 of 8 rows")
         page.get_by_role("link", name="1 disagreement").click()
-        expect(page.locator(".dispute")).to_have_count(1)
+        expect(page.locator(".disagreement")).to_have_count(1)
         expect(page.locator(".narrowed")).to_contain_text("polite fails")
         page.go_back()
         loaded(page)

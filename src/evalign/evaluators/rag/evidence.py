@@ -6,7 +6,7 @@ from typing import Any
 
 from evalign.core.errors import MeasurementError
 from evalign.evaluators.base import Ask, T
-from evalign.evaluators.rag import requests as sheets
+from evalign.evaluators.rag import requests
 from evalign.evaluators.rag.requests import Piece, Support, Usefulness, together
 
 MAX_CALL_CHARACTERS = 60_000
@@ -50,7 +50,7 @@ async def find_entities(entities: Sequence[str], passages: Sequence[str], ask: A
         answers = await together(
             ask(question)
             for group in _grouped(pieces, limit)
-            for question in sheets.entity_questions(entities, group)
+            for question in requests.entity_questions(entities, group)
         )
         return {entity for answer in answers for entity in answer}
 
@@ -64,7 +64,7 @@ async def check_usefulness(
 
     async def check(pieces: list[Piece], limit: int) -> list[Usefulness]:
         by_rank: dict[int, Usefulness] = {}
-        for found in await together(ask(sheets.usefulness_question(goal, p)) for p in pieces):
+        for found in await together(ask(requests.usefulness_question(goal, p)) for p in pieces):
             if found.useful or found.rank not in by_rank:
                 by_rank[found.rank] = found
         return list(by_rank.values())
@@ -97,7 +97,7 @@ async def _supports(
     answers = await together(
         ask(question)
         for group in groups
-        for question in sheets.support_questions(claims, group, whole=len(groups) == 1)
+        for question in requests.support_questions(claims, group, whole=len(groups) == 1)
     )
     return {claim: [answer[claim] for answer in answers if claim in answer] for claim in claims}
 

@@ -12,7 +12,7 @@ from evalign.core.text import counted, shorten
 from evalign.evaluators.base import Ask, Context, ModelRequest, NamedEvaluator
 from evalign.evaluators.cells import Inputs, is_blank
 from evalign.evaluators.params import Param, read_choice, read_flag
-from evalign.evaluators.rag import requests as forms
+from evalign.evaluators.rag import requests
 from evalign.evaluators.rag.evidence import (
     NOTHING_RETRIEVED,
     Verdict,
@@ -67,9 +67,9 @@ Answer with one JSON object that has a key for every claim, whose value is an ob
 first write "reason": what the reference says on the matter, and whether the claim says the same, \
 in one sentence. Then write "supported": true or false."""
 
-_CLAIMS = closed_schema({"claims": forms.TEXTS})
-_CLAIMS_AND_ENTITIES = closed_schema({"claims": forms.TEXTS, "entities": forms.TEXTS})
-_CORRECTNESS = closed_schema({"reason": forms.TEXT, "supported": forms.TRUTH})
+_CLAIMS = closed_schema({"claims": requests.TEXTS})
+_CLAIMS_AND_ENTITIES = closed_schema({"claims": requests.TEXTS, "entities": requests.TEXTS})
+_CORRECTNESS = closed_schema({"reason": requests.TEXT, "supported": requests.TRUTH})
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ def question_and(inputs: Inputs, name: str, variable: str) -> dict[str, Any]:
 
 async def split_output(inputs: Inputs, ask: Ask) -> list[str]:
     def read(reply: str) -> list[str]:
-        return forms.read_texts(read_object(reply, ["claims"])["claims"], "claims")
+        return requests.read_texts(read_object(reply, ["claims"])["claims"], "claims")
 
     prompt = Prompt(OUTPUT_CLAIMS_PROMPT, fence_all(question_and(inputs, "answer", "output")))
     return await ask(ModelRequest(prompt, _CLAIMS, read, lambda: _likely_claims(inputs["output"])))
@@ -102,7 +102,7 @@ async def split_reference(inputs: Inputs, ask: Ask) -> Reference:
     def read(reply: str) -> Reference:
         keys = ["claims", "entities"]
         fields = read_object(reply, keys)
-        return Reference(*(forms.read_texts(fields[key], key) for key in keys))
+        return Reference(*(requests.read_texts(fields[key], key) for key in keys))
 
     def guess() -> Reference:
         text = as_text(inputs["ground_truth"])
@@ -120,13 +120,13 @@ async def check_against_reference(claims: list[str], inputs: Inputs, ask: Ask) -
     def question(batch: dict[str, str]) -> ModelRequest[list[Correctness]]:
         def read(reply: str) -> list[Correctness]:
             fields = read_object(reply, list(batch))
-            return [_read_correctness(forms.read_fields(fields[key], key)) for key in batch]
+            return [_read_correctness(requests.read_fields(fields[key], key)) for key in batch]
 
         prompt = Prompt(CORRECTNESS_PROMPT, fence_all(lead | batch))
         schema = closed_schema(dict.fromkeys(batch, _CORRECTNESS))
         return ModelRequest(prompt, schema, read, lambda: [Correctness(True, "")] * len(batch))
 
-    answers = await together(ask(question(b)) for b in forms.batches("c", claims, _CORRECTNESS))
+    answers = await together(ask(question(b)) for b in requests.batches("c", claims, _CORRECTNESS))
     return [verdict for answer in answers for verdict in answer]
 
 

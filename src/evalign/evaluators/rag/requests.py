@@ -13,7 +13,6 @@ from typing import Any
 from evalign.core.errors import MeasurementError
 from evalign.core.jsontext import as_text
 from evalign.evaluators.base import ModelRequest, T
-from evalign.evaluators.rag import requests as forms
 from evalign.evaluators.templates import FENCE_RULE, fence_all
 from evalign.providers.calls import Prompt
 from evalign.providers.replies import as_boolean, closed_schema, read_object
@@ -125,10 +124,10 @@ _QUALIFIED = re.compile(
     re.IGNORECASE,
 )
 _EXCERPT_MARGIN = 150
-_SUPPORT = {"reason": forms.TEXT, "supported": forms.TRUTH, "passages": forms.NUMBERS}
+_SUPPORT = {"reason": TEXT, "supported": TRUTH, "passages": NUMBERS}
 _VERDICT = closed_schema(_SUPPORT)
-_VERDICT_ON_A_PART = closed_schema(_SUPPORT | {"partly": forms.TEXTS})
-_USEFULNESS = closed_schema({"reason": forms.TEXT, "useful": forms.TRUTH})
+_VERDICT_ON_A_PART = closed_schema(_SUPPORT | {"partly": TEXTS})
+_USEFULNESS = closed_schema({"reason": TEXT, "useful": TRUTH})
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +171,7 @@ def support_questions(
         )
 
     verdict = _VERDICT if whole else _VERDICT_ON_A_PART
-    return map(question, forms.batches("c", claims, verdict))
+    return map(question, batches("c", claims, verdict))
 
 
 def entity_questions(
@@ -186,9 +185,9 @@ def entity_questions(
             return [entity for key, entity in batch.items() if as_boolean(given[key])]
 
         prompt = Prompt(ENTITIES_PROMPT, _quoted(pieces, batch))
-        return ModelRequest(prompt, closed_schema(dict.fromkeys(batch, forms.TRUTH)), read, list)
+        return ModelRequest(prompt, closed_schema(dict.fromkeys(batch, TRUTH)), read, list)
 
-    return map(question, forms.batches("e", entities, forms.TRUTH))
+    return map(question, batches("e", entities, TRUTH))
 
 
 def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> ModelRequest[Usefulness]:
@@ -218,7 +217,7 @@ def _read_verdict(fields: Mapping[str, Any], name: str) -> tuple[bool, str]:
 
 
 def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
-    fields = forms.read_fields(value, key)
+    fields = read_fields(value, key)
     supported, reason = _read_verdict(fields, "supported")
     if not supported:
         if fields.get("passages"):
@@ -226,9 +225,9 @@ def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
                 "unreadable",
                 f"The judge called '{key}' unsupported, and also named a passage that supports it.",
             )
-        quotes = forms.read_texts(fields.get("partly", []), key)
+        quotes = read_texts(fields.get("partly", []), key)
         return Support(False, reason, [], [*filter(None, (_excerpt(q, pieces) for q in quotes))])
-    numbers = forms.read_numbers(fields.get("passages"), key, len(pieces))
+    numbers = read_numbers(fields.get("passages"), key, len(pieces))
     alone = [pieces[number - 1] for number in numbers] if len(pieces) > 1 else list(pieces)
     return Support(True, reason, alone, [])
 

@@ -35,7 +35,9 @@ def add_plain_column(
 
 
 @api.post(f"{_EVALUATION}/trials")
-def try_column(actor: Editor, work: Work, evaluation_id: Id, body: columns.Trial) -> columns.Tried:
+def try_column(
+    actor: Editor, work: Work, evaluation_id: Id, body: columns.TrialRequest
+) -> columns.TrialResult:
     """Compute the first rows of a column without saving it."""
     return columns.try_column(work, evaluation_id, body)
 
@@ -61,7 +63,7 @@ def delete_column(actor: Editor, work: Work, evaluation_id: Id, column_id: Id) -
 
 @api.get(f"{_EVALUATION}/rows")
 def list_rows(
-    actor: Viewer, work: Work, evaluation_id: Id, view: Annotated[cells.Paged, Query()]
+    actor: Viewer, work: Work, evaluation_id: Id, view: Annotated[cells.PageRequest, Query()]
 ) -> cells.RowPage:
     return cells.read_page(work, evaluation_id, view)
 
@@ -96,7 +98,7 @@ def column_chooser(actor: Editor, work: Work, request: Request, evaluation_id: I
     return render(
         request,
         "column_chooser.html",
-        sheet=evaluations.get_sheet(work, evaluation_id),
+        opened=evaluations.open_evaluation(work, evaluation_id),
         system=system_evaluators().values(),
         saved=saved.list_saved(work),
     )
@@ -108,17 +110,17 @@ def column_form(
     work: Work,
     request: Request,
     evaluation_id: Id,
-    start: Annotated[drafts.Start, Query()],
+    start: Annotated[drafts.DraftRequest, Query()],
 ) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    column = sheet.column(start.column_id) if start.column_id else None
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    column = opened.column(start.column_id) if start.column_id else None
     if column and column.spec.get("type") == "label":
-        return render(request, "choices_form.html", sheet=sheet, column=column)
-    draft = drafts.begin_draft(work, sheet, start)
+        return render(request, "choices_form.html", opened=opened, column=column)
+    draft = drafts.begin_draft(work, opened, start)
     return render(
         request,
         "plain_column_form.html" if draft.is_plain else "column_form.html",
-        sheet=sheet,
+        opened=opened,
         draft=draft,
         models=connections.list_connections(work),
     )
@@ -126,18 +128,18 @@ def column_form(
 
 @pages.post(f"{_EVALUATION}/variables")
 def variables(
-    actor: Editor, work: Work, request: Request, evaluation_id: Id, typed: columns.Trial
+    actor: Editor, work: Work, request: Request, evaluation_id: Id, typed: columns.TrialRequest
 ) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    former = None if typed.column_id is None else sheet.column(typed.column_id)
-    readable = columns.readable_by(sheet, former)
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    former = None if typed.column_id is None else opened.column(typed.column_id)
+    readable = columns.readable_by(opened, former)
     found = drafts.variables_in(typed.spec, readable)
     return render(request, "variables.html", variables=found, readable=readable)
 
 
 @pages.post(f"{_EVALUATION}/trial")
 def trial(
-    actor: Editor, work: Work, request: Request, evaluation_id: Id, typed: columns.Trial
+    actor: Editor, work: Work, request: Request, evaluation_id: Id, typed: columns.TrialRequest
 ) -> Response:
     tried, problem = attempt(lambda: columns.try_column(work, evaluation_id, typed))
     return render(request, "trial.html", tried=tried, problem=problem)

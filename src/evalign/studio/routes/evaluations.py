@@ -24,7 +24,6 @@ from evalign.studio.services import (
     uploads,
     views,
 )
-from evalign.studio.services import exports as configs
 from evalign.studio.services.rated import rated_columns
 from evalign.tables.writing import MEDIA_TYPES
 
@@ -48,7 +47,7 @@ def preview_upload(
     work: Work,
     project_id: Id,
     upload_id: uploads.UploadId,
-    reading: Annotated[uploads.Reading, Query()],
+    reading: Annotated[uploads.ReadOptions, Query()],
 ) -> uploads.Preview:
     return uploads.preview_upload(work, project_id, upload_id, reading)
 
@@ -68,8 +67,8 @@ def list_evaluations(
 
 
 @evaluations_api.get("/evaluations/{evaluation_id}")
-def get_evaluation(actor: Viewer, work: Work, evaluation_id: Id) -> evaluations.Sheet:
-    return evaluations.get_sheet(work, evaluation_id)
+def get_evaluation(actor: Viewer, work: Work, evaluation_id: Id) -> evaluations.OpenEvaluation:
+    return evaluations.open_evaluation(work, evaluation_id)
 
 
 @evaluations_api.patch("/evaluations/{evaluation_id}")
@@ -107,7 +106,10 @@ def get_insights(
 
 @evaluations_api.get("/evaluations/{evaluation_id}/comparison")
 def compare_evaluations(
-    actor: Viewer, work: Work, evaluation_id: Id, against: Annotated[comparing.Against, Query()]
+    actor: Viewer,
+    work: Work,
+    evaluation_id: Id,
+    against: Annotated[comparing.ComparisonRequest, Query()],
 ) -> dict[str, Any]:
     """The answer is that of `evalign compare --json`."""
     require(work, actor, Role.VIEWER, evaluation_id=against.base)
@@ -129,14 +131,16 @@ def export_table(
 def export_config(actor: Viewer, work: Work, evaluation_id: Id) -> Response:
     """The computed columns as a file for `evalign score --config`."""
     return Response(
-        configs.export_config(work, evaluation_id).encode(errors="replace"),
+        exports.export_config(work, evaluation_id).encode(errors="replace"),
         headers=_download(work, evaluation_id, "yaml"),
         media_type="application/yaml",
     )
 
 
 def _download(work: Work, evaluation_id: int, suffix: str) -> dict[str, str]:
-    name = evaluations.get_sheet(work, evaluation_id).evaluation.name.removesuffix(f".{suffix}")
+    name = evaluations.open_evaluation(work, evaluation_id).evaluation.name.removesuffix(
+        f".{suffix}"
+    )
     encoded = quote(f"{name}.{suffix}", safe="", errors="replace")
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{encoded}"}
 
@@ -149,7 +153,7 @@ _RUNS = "/evaluations/{evaluation_id}/runs"
 @runs_api.post("/evaluations/{evaluation_id}/estimates")
 def estimate_run(
     actor: Editor, work: Work, evaluation_id: Id, body: runs.RunRequest
-) -> runs.Forecast:
+) -> runs.RunEstimate:
     """What a run would send and cost. No call is made."""
     return runs.estimate_run(work, evaluation_id, body)
 
@@ -198,7 +202,7 @@ _EVALUATION = "/evaluations/{evaluation_id}"
 _View = Annotated[insights.GridView, Query()]
 
 
-class RunOffer(runs.RunRequest):
+class RunDialogRequest(runs.RunRequest):
     if_needed: bool = False
     """Show no dialog where every cell is done."""
 
@@ -207,37 +211,37 @@ class RunOffer(runs.RunRequest):
 def evaluation_page(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
+    opened = evaluations.open_evaluation(work, evaluation_id)
     return render(
         request,
         "evaluation.html",
-        project=projects.get_project(work, sheet.evaluation.project_id),
+        project=projects.get_project(work, opened.evaluation.project_id),
         run=runs.latest_progress(work, evaluation_id),
-        **_grid(work, sheet, view),
+        **_grid(work, opened, view),
     )
 
 
 @pages.get(f"{_EVALUATION}/grid")
 def grid(actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    return render(request, "grid.html", **_grid(work, sheet, view))
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    return render(request, "grid.html", **_grid(work, opened, view))
 
 
 @pages.get(f"{_EVALUATION}/insights")
 def insight_panel(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    view = views.still_valid(sheet, view)
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    view = views.still_valid(opened, view)
     found = insights.insights(work, evaluation_id, view)
-    rated = rated_columns(sheet, found.human)
-    return render(request, "insights.html", sheet=sheet, insights=found, view=view, rated=rated)
+    rated = rated_columns(opened, found.human)
+    return render(request, "insights.html", opened=opened, insights=found, view=view, rated=rated)
 
 
 @pages.get(f"{_EVALUATION}/standings")
-def standings(actor: Viewer, work: Work, request: Request, evaluation_id: Id) -> Response:
-    found = insights.standings(work, evaluation_id, views.View())
-    return render(request, "standings.html", standings=found)
+def score_summaries(actor: Viewer, work: Work, request: Request, evaluation_id: Id) -> Response:
+    found = insights.summaries(work, evaluation_id, views.View())
+    return render(request, "score_summaries.html", summaries=found)
 
 
 @pages.get(f"{_EVALUATION}/rates")
@@ -245,32 +249,32 @@ def heading_rates(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
     """These read whole columns, so the rows do not wait for them."""
-    view = views.still_valid(evaluations.get_sheet(work, evaluation_id), view)
-    return render(request, "rates.html", standings=insights.standings(work, evaluation_id, view))
+    view = views.still_valid(evaluations.open_evaluation(work, evaluation_id), view)
+    return render(request, "rates.html", summaries=insights.summaries(work, evaluation_id, view))
 
 
 @pages.get(_EVALUATION + "/rows/{row}")
 def row_panel(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, row: Count
 ) -> Response:
-    sheet, found = cells.read_row(work, evaluation_id, row)
-    return render(request, "row_panel.html", sheet=sheet, row=found)
+    opened, found = cells.read_row(work, evaluation_id, row)
+    return render(request, "row_panel.html", opened=opened, row=found)
 
 
 @pages.get(_EVALUATION + "/columns/{column_id}/cells/{row}")
 def cell_panel(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, column_id: Id, row: Count
 ) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
+    opened = evaluations.open_evaluation(work, evaluation_id)
     detail = cells.inspect_cell(work, evaluation_id, column_id, row)
-    return render(request, "cell_panel.html", sheet=sheet, detail=detail)
+    return render(request, "cell_panel.html", opened=opened, detail=detail)
 
 
 @pages.get(f"{_EVALUATION}/progress")
 def progress(actor: Viewer, work: Work, request: Request, evaluation_id: Id) -> Response:
-    sheet = evaluations.get_sheet(work, evaluation_id)
+    opened = evaluations.open_evaluation(work, evaluation_id)
     run = runs.latest_progress(work, evaluation_id)
-    return render(request, "progress.html", sheet=sheet, run=run)
+    return render(request, "progress.html", opened=opened, run=run)
 
 
 @pages.get(f"{_EVALUATION}/run")
@@ -279,34 +283,36 @@ def run_dialog(
     work: Work,
     request: Request,
     evaluation_id: Id,
-    wanted: Annotated[RunOffer, Query()],
+    wanted: Annotated[RunDialogRequest, Query()],
 ) -> Response:
     counts = runs.cell_counts(work, evaluation_id, wanted)
     if wanted.if_needed and not counts["unfinished"]:
         return Response(status_code=204)
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    return render(request, "run_dialog.html", sheet=sheet, wanted=wanted, counts=counts)
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    return render(request, "run_dialog.html", opened=opened, wanted=wanted, counts=counts)
 
 
 @pages.post(f"{_EVALUATION}/estimate")
 def estimate(
     actor: Editor, work: Work, request: Request, evaluation_id: Id, wanted: runs.RunRequest
 ) -> Response:
-    forecast, problem = attempt(lambda: runs.estimate_run(work, evaluation_id, wanted))
-    return render(request, "estimate.html", forecast=forecast, problem=problem)
+    estimate, problem = attempt(lambda: runs.estimate_run(work, evaluation_id, wanted))
+    return render(request, "estimate.html", estimate=estimate, problem=problem)
 
 
-def _grid(work: Work, sheet: evaluations.Sheet, view: insights.GridView) -> dict[str, Any]:
-    view, evaluation_id = views.still_valid(sheet, view), sheet.evaluation.id
+def _grid(
+    work: Work, opened: evaluations.OpenEvaluation, view: insights.GridView
+) -> dict[str, Any]:
+    view, evaluation_id = views.still_valid(opened, view), opened.evaluation.id
     page = cells.read_page(work, evaluation_id, view)
     if page.matching and not page.rows:
         view = view.model_copy(update={"offset": (page.matching - 1) // view.limit * view.limit})
         page = cells.read_page(work, evaluation_id, view)
     return {
-        "sheet": evaluations.Sheet(sheet.evaluation, page.columns),
+        "opened": evaluations.OpenEvaluation(opened.evaluation, page.columns),
         "view": view,
         "page": page,
-        "filters": views.filters_of(sheet, view),
+        "filters": views.filters_of(opened, view),
         "scales": {c.id: views.grading(c)[0] for c in page.columns if c.kind == EVALUATOR},
         "tests": views.TESTS,
         "tests_for": views.tests_for,

@@ -12,9 +12,13 @@ from evalign.studio.access import InstanceAdmin, SignedIn
 from evalign.studio.rendering import render
 from evalign.studio.routing import JsonRouter, Work, page_router
 from evalign.studio.services import connections, saved
-from evalign.studio.services.connections import Checked, ConnectionForm, ModelConnection
+from evalign.studio.services.connections import (
+    ConnectionForm,
+    ConnectionTestResult,
+    ModelConnection,
+)
 from evalign.studio.services.drafts import Draft
-from evalign.studio.services.saved import SavedEvaluator, Specified
+from evalign.studio.services.saved import SavedEvaluator, SpecForm
 
 evaluators_api = JsonRouter("Evaluators")
 
@@ -30,13 +34,13 @@ def list_global_evaluators(actor: SignedIn, work: Work) -> list[SavedEvaluator]:
 
 
 @evaluators_api.post("/evaluators", status_code=201)
-def add_global_evaluator(actor: InstanceAdmin, work: Work, body: Specified) -> SavedEvaluator:
+def add_global_evaluator(actor: InstanceAdmin, work: Work, body: SpecForm) -> SavedEvaluator:
     return saved.save_evaluator(work, body)
 
 
 @evaluators_api.put("/evaluators/{saved_id}")
 def change_global_evaluator(
-    actor: InstanceAdmin, work: Work, saved_id: Id, body: Specified
+    actor: InstanceAdmin, work: Work, saved_id: Id, body: SpecForm
 ) -> SavedEvaluator:
     """Columns that were made from it are copies, and stay as they are."""
     return saved.save_evaluator(work, body, saved_id)
@@ -61,7 +65,9 @@ def add_model(actor: InstanceAdmin, work: Work, body: ConnectionForm) -> ModelCo
 
 
 @models_api.post("/model-tests")
-def check_model(actor: InstanceAdmin, work: Work, body: connections.ConnectionTest) -> Checked:
+def check_model(
+    actor: InstanceAdmin, work: Work, body: connections.ConnectionTest
+) -> ConnectionTestResult:
     """Make one small call, without saving the connection."""
     return connections.check_form(work, body)
 

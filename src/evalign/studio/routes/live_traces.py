@@ -128,8 +128,11 @@ def list_traces(
 
 @api.delete(_TRACES)
 def prune_traces(
-    actor: ProjectAdmin, work: Work, project_id: Id, age: Annotated[live_traces.Pruning, Query()]
-) -> live_traces.Pruned:
+    actor: ProjectAdmin,
+    work: Work,
+    project_id: Id,
+    age: Annotated[live_traces.PruneRequest, Query()],
+) -> live_traces.PruneResult:
     """Tables that were made of them stay."""
     return live_traces.prune_traces(work, project_id, age)
 

@@ -61,7 +61,9 @@ def _open_to(actor: Actor, name: str) -> str:
 
 
 @api.post("/projects/{project_id}/forget")
-def forget(actor: ProjectAdmin, work: Work, project_id: Id, body: projects.Forgetting) -> Receipt:
+def forget(
+    actor: ProjectAdmin, work: Work, project_id: Id, body: projects.ForgetRequest
+) -> Receipt:
     """Erase data from this project for good. With `dry_run`, only count it."""
     return projects.forget(work, project_id, body, shared=actor.is_instance_admin)
 
@@ -107,7 +109,7 @@ def import_preview(
     request: Request,
     project_id: Id,
     upload_id: uploads.UploadId,
-    reading: Annotated[uploads.Reading, Query()],
+    reading: Annotated[uploads.ReadOptions, Query()],
 ) -> Response:
     preview, problem = attempt(lambda: uploads.preview_upload(work, project_id, upload_id, reading))
     return render(
@@ -127,7 +129,7 @@ def forget_page(actor: ProjectAdmin, work: Work, request: Request, project_id: I
 
 @pages.post("/projects/{project_id}/forget")
 def forget_receipt(
-    actor: ProjectAdmin, work: Work, request: Request, project_id: Id, body: projects.Forgetting
+    actor: ProjectAdmin, work: Work, request: Request, project_id: Id, body: projects.ForgetRequest
 ) -> Response:
     receipt = projects.forget(work, project_id, body, shared=actor.is_instance_admin)
     return render(

@@ -46,7 +46,7 @@ def set_choices(
 
 @api.put(_EVALUATION + "/columns/{column_id}/rated")
 def set_rated_column(
-    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.RatedColumn
 ) -> None:
     """Say which column these thumbs or labels rate, where reviewers are shown several.
 
@@ -57,7 +57,7 @@ def set_rated_column(
 
 @api.post(_EVALUATION + "/columns/{column_id}/rated", status_code=201)
 def rate_another_column(
-    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Rated
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.RatedColumn
 ) -> StoredColumn:
     """Add an empty feedback column like this one, which rates another of the texts shown."""
     return rated.add_column_like(work, evaluation_id, column_id, body)
@@ -65,7 +65,7 @@ def rate_another_column(
 
 @api.put(_EVALUATION + "/columns/{column_id}/scored")
 def set_scored_column(
-    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.Scored
+    actor: Editor, work: Work, evaluation_id: Id, column_id: Id, body: rated.JudgedColumn
 ) -> None:
     """Say which of several outputs a judge scores, so that this feedback can check it."""
     rated.set_scored(work, evaluation_id, column_id, body)
@@ -94,9 +94,9 @@ def label_drawn_row(
 
 @api.get(f"{_EVALUATION}/disagreements")
 def list_disagreements(
-    actor: Viewer, work: Work, evaluation_id: Id, view: Annotated[review.DisputeView, Query()]
-) -> review.Disputes:
-    return review.disputes(work, evaluation_id, view)
+    actor: Viewer, work: Work, evaluation_id: Id, view: Annotated[review.DisagreementView, Query()]
+) -> review.Disagreements:
+    return review.disagreements(work, evaluation_id, view)
 
 
 pages = page_router()
@@ -115,7 +115,7 @@ def review_page(
 ) -> Response:
     step = review.review_step(work, evaluation_id, actor.name, place)
     where = _whereabouts(work, evaluation_id)
-    rated = rated_columns(where["sheet"], step.human)
+    rated = rated_columns(where["opened"], step.human)
     return render(request, "review.html", step=step, rated=rated, **where)
 
 
@@ -125,21 +125,21 @@ def disagreements_page(
     work: Work,
     request: Request,
     evaluation_id: Id,
-    view: Annotated[review.DisputeView, Query()],
+    view: Annotated[review.DisagreementView, Query()],
 ) -> Response:
     where = _whereabouts(work, evaluation_id)
-    view = views.still_valid(where["sheet"], view)
-    disputes, _ = attempt(lambda: review.disputes(work, evaluation_id, view))
+    view = views.still_valid(where["opened"], view)
+    listed, _ = attempt(lambda: review.disagreements(work, evaluation_id, view))
     found = insights.insights(work, evaluation_id, view)
     return render(
         request,
         "disagreements.html",
-        disputes=disputes,
+        disagreements=listed,
         insights=found,
         view=view,
-        filters=views.filters_of(where["sheet"], view),
+        filters=views.filters_of(where["opened"], view),
         tests=views.TESTS,
-        rated=rated_columns(where["sheet"], found.human),
+        rated=rated_columns(where["opened"], found.human),
         **where,
     )
 
@@ -153,13 +153,13 @@ def compare_page(
     base: Id | None = None,
     key: Annotated[str, Query(max_length=1000)] = "",
 ) -> Response:
-    project_id = evaluations.get_sheet(work, evaluation_id).evaluation.project_id
+    project_id = evaluations.open_evaluation(work, evaluation_id).evaluation.project_id
     offered = evaluations.list_evaluations(work, project_id, limit=_OFFERED_BASES)
     page = problem = None
     regressions = []
     if base is not None:
         require(work, actor, Role.VIEWER, evaluation_id=base)
-        against = comparing.Against(base=base, key=key)
+        against = comparing.ComparisonRequest(base=base, key=key)
         report, problem = attempt(
             lambda: comparing.compare_evaluations(work, evaluation_id, against)
         )
@@ -182,5 +182,5 @@ def compare_page(
 
 
 def _whereabouts(work: Work, evaluation_id: int) -> dict[str, Any]:
-    sheet = evaluations.get_sheet(work, evaluation_id)
-    return {"sheet": sheet, "project": projects.get_project(work, sheet.evaluation.project_id)}
+    opened = evaluations.open_evaluation(work, evaluation_id)
+    return {"opened": opened, "project": projects.get_project(work, opened.evaluation.project_id)}

@@ -41,4 +41,4 @@ def api_docs(actor: SignedIn, request: Request) -> Response:
 
 @pages.get("/reports.css")
 def report_styles(actor: Public) -> Response:
-    return Response(b"\n".join(sheet.read_bytes() for sheet in STYLES), media_type="text/css")
+    return Response(b"\n".join(style.read_bytes() for style in STYLES), media_type="text/css")

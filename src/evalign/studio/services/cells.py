@@ -33,14 +33,14 @@ from evalign.store.results import (
     read_results,
 )
 from evalign.store.runs import get_run
-from evalign.studio.services.evaluations import Sheet, changing, read_contents, reading
+from evalign.studio.services.evaluations import OpenEvaluation, changing, read_contents, reading
 from evalign.studio.services.labels import LabelCell, label_cells
-from evalign.studio.services.views import Finder, View, grading
+from evalign.studio.services.views import RowFinder, View, grading
 from evalign.studio.services.workspace import Workspace
 from evalign.tables import limits
 
 
-class Paged(View, Slice):
+class PageRequest(View, Slice):
     pass
 
 
@@ -105,38 +105,40 @@ class CellDetail:
     """What each reviewer was shown."""
 
 
-def read_page(workspace: Workspace, evaluation_id: int, view: Paged) -> RowPage:
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        finder = Finder(workspace, connection, sheet)
+def read_page(workspace: Workspace, evaluation_id: int, view: PageRequest) -> RowPage:
+    with reading(workspace, evaluation_id) as (connection, opened):
+        finder = RowFinder(workspace, connection, opened)
         matching = finder.rows(view)
-        rows = read_rows(connection, sheet, matching[view.offset :][: view.limit].tolist())
-        total = sheet.evaluation.row_count
-        return RowPage(sheet.columns, rows, len(matching), total, sorted(finder.notes))
+        rows = read_rows(connection, opened, matching[view.offset :][: view.limit].tolist())
+        total = opened.evaluation.row_count
+        return RowPage(opened.columns, rows, len(matching), total, sorted(finder.notes))
 
 
 def read_run_page(workspace: Workspace, evaluation_id: int, run_id: int, page: Slice) -> RowPage:
     """Return the data, results and column definitions as they were when a run ended."""
-    with reading(workspace, evaluation_id) as (connection, sheet):
+    with reading(workspace, evaluation_id) as (connection, opened):
         run = get_run(connection, run_id)
         if run is None or run.evaluation_id != evaluation_id:
             raise NotFoundError("run")
         defined = columns_of(connection, evaluation_id, run_id)
-        sheet = Sheet(sheet.evaluation, [column for column in defined if column.kind != FEEDBACK])
-        total = sheet.evaluation.row_count
-        rows = read_rows(connection, sheet, range(total)[page.offset :][: page.limit], run_id)
-        return RowPage(sheet.columns, rows, total, total, [])
+        opened = OpenEvaluation(
+            opened.evaluation, [column for column in defined if column.kind != FEEDBACK]
+        )
+        total = opened.evaluation.row_count
+        rows = read_rows(connection, opened, range(total)[page.offset :][: page.limit], run_id)
+        return RowPage(opened.columns, rows, total, total, [])
 
 
-def read_row(workspace: Workspace, evaluation_id: int, row: int) -> tuple[Sheet, Row]:
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        sheet.check_row(row)
-        return sheet, read_rows(connection, sheet, [row])[0]
+def read_row(workspace: Workspace, evaluation_id: int, row: int) -> tuple[OpenEvaluation, Row]:
+    with reading(workspace, evaluation_id) as (connection, opened):
+        opened.check_row(row)
+        return opened, read_rows(connection, opened, [row])[0]
 
 
 def read_rows(
-    connection: Connection, sheet: Sheet, rows: Sequence[int], run_id: int | None = None
+    connection: Connection, opened: OpenEvaluation, rows: Sequence[int], run_id: int | None = None
 ) -> list[Row]:
-    columns = {each.id: _cells(connection, sheet, each, rows, run_id) for each in sheet.columns}
+    columns = {each.id: _cells(connection, opened, each, rows, run_id) for each in opened.columns}
     return [
         Row(row, {column_id: cells[place] for column_id, cells in columns.items()})
         for place, row in enumerate(rows)
@@ -144,12 +146,12 @@ def read_rows(
 
 
 def inspect_cell(workspace: Workspace, evaluation_id: int, column_id: int, row: int) -> CellDetail:
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        column = sheet.column(column_id)
-        sheet.check_row(row)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        column = opened.column(column_id)
+        opened.check_row(row)
         # Read before the text: an edit that slips in between then shows as a conflict.
         revision = entry_revision(connection, column_id, row)
-        cell, sources = _cells(connection, sheet, column, [row])[0], sheet.reading_order(column)
+        cell, sources = _cells(connection, opened, column, [row])[0], opened.reading_order(column)
         return CellDetail(
             column,
             row,
@@ -165,9 +167,9 @@ def inspect_cell(workspace: Workspace, evaluation_id: int, column_id: int, row: 
 def edit_cell(
     workspace: Workspace, evaluation_id: int, column_id: int, row: int, edit: Edit
 ) -> CellDetail:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        column = sheet.column(column_id, DATA)
-        sheet.check_row(row)
+    with changing(workspace, evaluation_id) as (connection, opened):
+        column = opened.column(column_id, DATA)
+        opened.check_row(row)
         former = read_entries(connection, column_id, [row]).get(row, "")
         revision = entry_revision(connection, column_id, row)
         value: object = edit.text
@@ -180,14 +182,14 @@ def edit_cell(
                 raise ConflictError(message, {"value": as_text(former), "revision": revision})
             revision = record_edit(connection, evaluation_id)
             write_entry(connection, column_id, row, revision, value)
-            readers = dependents(sheet.columns, [column.name])
+            readers = dependents(opened.columns, [column.name])
             mark_stale(connection, [reader.id for reader in readers], [row])
         return CellDetail(column, row, Cell(value), as_text(value), revision)
 
 
 def _cells(
     connection: Connection,
-    sheet: Sheet,
+    opened: OpenEvaluation,
     column: StoredColumn,
     rows: Sequence[int],
     run_id: int | None = None,
@@ -196,7 +198,7 @@ def _cells(
         entries = read_entries(connection, column.id, rows, run_id)
         return [Cell(entries.get(row)) for row in rows]
     if column.kind == FEEDBACK:
-        labels = label_cells(connection, sheet, column, rows)
+        labels = label_cells(connection, opened, column, rows)
         return [Cell(feedback=labels[row]) for row in rows]
     graded = grading(column) if column.kind == EVALUATOR else None
     results = read_results(connection, column.id, rows, run_id)

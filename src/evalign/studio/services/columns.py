@@ -33,14 +33,14 @@ from evalign.store.results import replace_values
 from evalign.store.runs import ask_to_stop, latest_run
 from evalign.studio.services.cells import Cell
 from evalign.studio.services.evaluations import (
-    Sheet,
+    OpenEvaluation,
     changing,
     imported_results,
     read_contents,
     reading,
 )
 from evalign.studio.services.renaming import check_not_running, follow_column, restate
-from evalign.studio.services.saved import Specified, save_copy
+from evalign.studio.services.saved import SpecForm, save_copy
 from evalign.studio.services.workspace import Workspace
 from evalign.tables import limits
 from evalign.tables.columns import find_column, fold, quoted
@@ -71,7 +71,7 @@ _Choices = Annotated[
 ]
 
 
-class ComputedColumn(Specified):
+class ComputedColumn(SpecForm):
     save_globally: bool = False
     """Also keep an independent copy of a custom evaluator for every project."""
     version: Annotated[str, Field(max_length=32)] | None = None
@@ -94,13 +94,13 @@ class NewChoices(Input):
     """All of them, in order. Those that reviewers have given must stay."""
 
 
-class Trial(ComputedColumn):
+class TrialRequest(ComputedColumn):
     column_id: Id | None = None
     """The column that is being edited."""
 
 
 @dataclass(frozen=True)
-class TriedRow:
+class TrialRow:
     row: int
     inputs: dict[str, Any]
     cell: Cell
@@ -108,9 +108,9 @@ class TriedRow:
 
 
 @dataclass(frozen=True)
-class Tried:
+class TrialResult:
     scale: Scale | None
-    rows: list[TriedRow]
+    rows: list[TrialRow]
     warnings: list[str]
 
 
@@ -118,50 +118,52 @@ def version_of(column: StoredColumn) -> str:
     return digest(column.spec)
 
 
-def free_name(sheet: Sheet, name: str) -> str:
+def free_name(opened: OpenEvaluation, name: str) -> str:
     candidates = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(each for each in candidates if _clash(sheet, each, EVALUATOR, None) is None)
+    return next(each for each in candidates if _clash(opened, each, EVALUATOR, None) is None)
 
 
-def readable_by(sheet: Sheet, column: StoredColumn | None) -> list[str]:
+def readable_by(opened: OpenEvaluation, column: StoredColumn | None) -> list[str]:
     """A column may not read itself, nor what is computed from it."""
-    barred = [column, *dependents(sheet.columns, [column.name])] if column else []
-    return [each.name for each in sheet.readable if each not in barred]
+    barred = [column, *dependents(opened.columns, [column.name])] if column else []
+    return [each.name for each in opened.readable if each not in barred]
 
 
-def usually_judged(sheet: Sheet) -> list[str]:
-    read = {name for column in sheet.of_kind(EVALUATOR) for name in column.sources}
-    names = [column.name for column in sheet.readable]
+def usually_judged(opened: OpenEvaluation) -> list[str]:
+    read = {name for column in opened.of_kind(EVALUATOR) for name in column.sources}
+    names = [column.name for column in opened.readable]
     return [name for name in names if name in read] or names
 
 
 def add_plain(workspace: Workspace, evaluation_id: int, wanted: PlainColumn) -> StoredColumn:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        return insert_plain(connection, sheet, wanted)
+    with changing(workspace, evaluation_id) as (connection, opened):
+        return insert_plain(connection, opened, wanted)
 
 
-def insert_plain(connection: Connection, sheet: Sheet, wanted: PlainColumn) -> StoredColumn:
+def insert_plain(
+    connection: Connection, opened: OpenEvaluation, wanted: PlainColumn
+) -> StoredColumn:
     kind = DATA if wanted.type == "empty" else FEEDBACK
-    _check_name(sheet, wanted.name, kind, None)
+    _check_name(opened, wanted.name, kind, None)
     if (wanted.type == "label") != bool(wanted.choices):
         raise InputError("A column of labels needs `choices`, and no other column takes them.")
     fields = {}
     if kind == FEEDBACK:
         if wanted.judges == []:
             raise InputError("Choose at least one column for the reviewer to judge.")
-        names = readable_by(sheet, None)
-        judged = {find_column(name, names) for name in wanted.judges or usually_judged(sheet)}
+        names = readable_by(opened, None)
+        judged = {find_column(name, names) for name in wanted.judges or usually_judged(opened)}
         spec = wanted.model_dump(include={"type", "choices"}, exclude_none=True)
         fields = {"spec": spec, "sources": [n for n in names if n in judged]}
-    added = queries.add_column(connection, sheet.evaluation.id, wanted.name, kind, **fields)
-    return _reread(connection, sheet, added)
+    added = queries.add_column(connection, opened.evaluation.id, wanted.name, kind, **fields)
+    return _reread(connection, opened, added)
 
 
 def set_choices(
     workspace: Workspace, evaluation_id: int, column_id: int, wanted: NewChoices
 ) -> StoredColumn:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        column = sheet.column(column_id, FEEDBACK)
+    with changing(workspace, evaluation_id) as (connection, opened):
+        column = opened.column(column_id, FEEDBACK)
         if column.spec["type"] != "label":
             raise InputError(f"'{column.name}' is not a column of labels.")
         if lost := set(map(str, values_given(connection, column_id))) - set(wanted.choices):
@@ -170,7 +172,7 @@ def set_choices(
                 "the choices, or change those labels first."
             )
         queries.update_column(connection, column_id, spec=column.spec | {"choices": wanted.choices})
-        return _reread(connection, sheet, column_id)
+        return _reread(connection, opened, column_id)
 
 
 def save_computed(
@@ -196,66 +198,66 @@ def save_computed(
     flipped = former and _is_flipped(former, spec)
     if former and flipped and bound and _computes_alike(parse_spec(former.spec), bound.spec):
         spec, bound = bound.spec, None
-    with changing(workspace, evaluation_id) as (connection, sheet):
+    with changing(workspace, evaluation_id) as (connection, opened):
         if former:
-            former = sheet.column(former.id)
+            former = opened.column(former.id)
             if wanted.version not in (None, version_of(former)):
                 message = "Someone else has just changed this column. Save again to replace that."
                 raise ConflictError(message, {"version": version_of(former), "spec": former.spec})
-            _rename(connection, sheet, former, spec.name)
+            _rename(connection, opened, former, spec.name)
             if flipped and not bound:
-                _flip(connection, sheet, former, spec)
+                _flip(connection, opened, former, spec)
             if not bound:
                 queries.update_column(connection, former.id, spec=dump_spec(spec))
             column_id = former.id
         else:
-            sheet = _delete_results(connection, sheet, spec) if replaces else sheet
-            _check_name(sheet, spec.name, kind, None)
+            opened = _delete_results(connection, opened, spec) if replaces else opened
+            _check_name(opened, spec.name, kind, None)
         if bound:
             for name in bound.mapping.values():
-                find_column(name, readable_by(sheet, former))
+                find_column(name, readable_by(opened, former))
             if former and former.fingerprint != bound.fingerprint:
-                _stop_computing(connection, sheet, former)
+                _stop_computing(connection, opened, former)
             column_id = define_column(connection, evaluation_id, bound)
         if wanted.save_globally:
             save_copy(connection, spec)
         assert column_id is not None
-        return _reread(connection, sheet, column_id)
+        return _reread(connection, opened, column_id)
 
 
 def rename_column(
     workspace: Workspace, evaluation_id: int, column_id: int, name: str
 ) -> StoredColumn:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        _rename(connection, sheet, sheet.column(column_id), name)
-        return _reread(connection, sheet, column_id)
+    with changing(workspace, evaluation_id) as (connection, opened):
+        _rename(connection, opened, opened.column(column_id), name)
+        return _reread(connection, opened, column_id)
 
 
 def delete_column(workspace: Workspace, evaluation_id: int, column_id: int) -> None:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        column = sheet.column(column_id)
-        _check_unread(sheet, column)
-        if sheet.of_kind(DATA) == [column]:
+    with changing(workspace, evaluation_id) as (connection, opened):
+        column = opened.column(column_id)
+        _check_unread(opened, column)
+        if opened.of_kind(DATA) == [column]:
             raise InputError("This is the last column of data. Delete the evaluation instead.")
-        _stop_computing(connection, sheet, column)
+        _stop_computing(connection, opened, column)
         queries.record_edit(connection, evaluation_id)
         queries.delete_column(connection, column_id)
 
 
-def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
+def try_column(workspace: Workspace, evaluation_id: int, trial: TrialRequest) -> TrialResult:
     """Compute the first rows and keep no cell. A later run reuses the model's replies."""
     spec = parse_spec(trial.spec)
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        former = None if trial.column_id is None else sheet.column(trial.column_id)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        former = None if trial.column_id is None else opened.column(trial.column_id)
         most = 1 if spec.origin else _TRIED_ROWS
-        rows = range(min(most, sheet.evaluation.row_count))
-        contents = {c.name: read_contents(connection, c, rows) for c in sheet.readable}
+        rows = range(min(most, opened.evaluation.row_count))
+        contents = {c.name: read_contents(connection, c, rows) for c in opened.readable}
 
     copies = FirstRunSamples()
 
-    async def try_row(column: Column, row: int) -> TriedRow:
+    async def try_row(column: Column, row: int) -> TrialRow:
         values = {name: contents[name].get(row) for name in column.mapping.values()}
-        for source in sheet.of_kind(GENERATED):
+        for source in opened.of_kind(GENERATED):
             if source.name in values and values[source.name] is None:
                 raise InputError(f"'{source.name}' has no value in row {row + 1}. Run it first.")
         outcome = await column.compute(values, copies.number(column, values))
@@ -268,13 +270,13 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
             passed = threshold.passes(value)
         shown = value if threshold else outcome.content
         cell = Cell(shown, outcome.status, False, passed, outcome.reason, outcome.error)
-        return TriedRow(row, values, cell, outcome)
+        return TrialRow(row, values, cell, outcome)
 
-    async def try_rows() -> Tried:
-        unnamed = spec.model_copy(update={"name": free_name(sheet, spec.name)})
-        async with _bound(workspace, sheet, unnamed, former) as column:
+    async def try_rows() -> TrialResult:
+        unnamed = spec.model_copy(update={"name": free_name(opened, spec.name)})
+        async with _bound(workspace, opened, unnamed, former) as column:
             trying = asyncio.gather(*(try_row(column, row) for row in rows))
-            return Tried(
+            return TrialResult(
                 column.scale, await asyncio.wait_for(trying, _TRY_SECONDS), column.warnings
             )
 
@@ -286,34 +288,40 @@ def try_column(workspace: Workspace, evaluation_id: int, trial: Trial) -> Tried:
 
 @asynccontextmanager
 async def _bound(
-    workspace: Workspace, sheet: Sheet, spec: ColumnSpec, former: StoredColumn | None
+    workspace: Workspace, opened: OpenEvaluation, spec: ColumnSpec, former: StoredColumn | None
 ) -> AsyncIterator[Column]:
     async with run_setup(workspace.store, [spec]) as setup:
-        await setup.cache.writer.write_for(Owner(evaluation_id=sheet.evaluation.id))
-        names = readable_by(sheet, former)
+        await setup.cache.writer.write_for(Owner(evaluation_id=opened.evaluation.id))
+        names = readable_by(opened, former)
         yield bind_columns([spec], names, setup.models, api_policy=setup.api_policy)[0]
 
 
-def _results_named(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> list[StoredColumn]:
-    return imported_results(connection, sheet, generated=spec.is_generated).get(spec.name, [])
+def _results_named(
+    connection: Connection, opened: OpenEvaluation, spec: ColumnSpec
+) -> list[StoredColumn]:
+    return imported_results(connection, opened, generated=spec.is_generated).get(spec.name, [])
 
 
-def _delete_results(connection: Connection, sheet: Sheet, spec: ColumnSpec) -> Sheet:
-    outgoing = _results_named(connection, sheet, spec)
-    queries.record_edit(connection, sheet.evaluation.id)
+def _delete_results(
+    connection: Connection, opened: OpenEvaluation, spec: ColumnSpec
+) -> OpenEvaluation:
+    outgoing = _results_named(connection, opened, spec)
+    queries.record_edit(connection, opened.evaluation.id)
     for column in outgoing:
         queries.delete_column(connection, column.id)
-    return _without(sheet, outgoing)
+    return _without(opened, outgoing)
 
 
-def _without(sheet: Sheet, columns: Sequence[StoredColumn]) -> Sheet:
-    return Sheet(sheet.evaluation, [column for column in sheet.columns if column not in columns])
+def _without(opened: OpenEvaluation, columns: Sequence[StoredColumn]) -> OpenEvaluation:
+    return OpenEvaluation(
+        opened.evaluation, [column for column in opened.columns if column not in columns]
+    )
 
 
-def _stop_computing(connection: Connection, sheet: Sheet, column: StoredColumn) -> None:
+def _stop_computing(connection: Connection, opened: OpenEvaluation, column: StoredColumn) -> None:
     """A run that went on would pay for cells that are stale on arrival, or have no column."""
-    run = latest_run(connection, sheet.evaluation.id)
-    outdated = (column, *dependents(sheet.columns, [column.name]))
+    run = latest_run(connection, opened.evaluation.id)
+    outdated = (column, *dependents(opened.columns, [column.name]))
     if run and any(each.id in run.selection.cells for each in outdated):
         ask_to_stop(connection, run.id)
 
@@ -333,47 +341,51 @@ def _is_flipped(column: StoredColumn, spec: ColumnSpec) -> bool:
     return bool(before and after and before.higher_is_better != after.higher_is_better)
 
 
-def _flip(connection: Connection, sheet: Sheet, column: StoredColumn, spec: ColumnSpec) -> None:
+def _flip(
+    connection: Connection, opened: OpenEvaluation, column: StoredColumn, spec: ColumnSpec
+) -> None:
     """The judge's scores hold. Only empty outputs move, to the end that is now the worst."""
     scale = spec.scale
     assert scale is not None
-    check_not_running(connection, sheet, [column])
-    queries.record_edit(connection, sheet.evaluation.id)
+    check_not_running(connection, opened, [column])
+    queries.record_edit(connection, opened.evaluation.id)
     restate(connection, column, spec)
     replace_values(connection, column.id, EMPTY_OUTPUT, scale.worst)
 
 
-def _rename(connection: Connection, sheet: Sheet, column: StoredColumn, name: str) -> None:
+def _rename(
+    connection: Connection, opened: OpenEvaluation, column: StoredColumn, name: str
+) -> None:
     if name == column.name:
         return
-    _check_name(sheet, name, column.kind, column)
+    _check_name(opened, name, column.kind, column)
     spec = {**column.spec, "name": name} if column.is_computed else column.spec
-    queries.record_edit(connection, sheet.evaluation.id)
+    queries.record_edit(connection, opened.evaluation.id)
     queries.update_column(connection, column.id, name=name, header=None, spec=spec)
-    follow_column(connection, sheet, column, name)
+    follow_column(connection, opened, column, name)
 
 
-def _check_unread(sheet: Sheet, column: StoredColumn) -> None:
-    if readers := [each.name for each in sheet.columns if column.name in each.sources]:
+def _check_unread(opened: OpenEvaluation, column: StoredColumn) -> None:
+    if readers := [each.name for each in opened.columns if column.name in each.sources]:
         raise ConflictError(
             f"'{column.name}' cannot be deleted while it is read by {quoted(readers)}. "
             "Edit or delete those first."
         )
 
 
-def _check_name(sheet: Sheet, name: str, kind: str, own: StoredColumn | None) -> None:
+def _check_name(opened: OpenEvaluation, name: str, kind: str, own: StoredColumn | None) -> None:
     if own is None:
-        limits.COLUMNS.check(len(sheet.columns) + 1, sheet.evaluation.name)
+        limits.COLUMNS.check(len(opened.columns) + 1, opened.evaluation.name)
     elif own.name == name:
         return
-    if other := _clash(sheet, name, kind, own):
+    if other := _clash(opened, name, kind, own):
         raise ConflictError(f"The name '{name}' clashes with the column '{other}'. Choose another.")
 
 
-def _clash(sheet: Sheet, name: str, kind: str, own: StoredColumn | None) -> str | None:
+def _clash(opened: OpenEvaluation, name: str, kind: str, own: StoredColumn | None) -> str | None:
     """Names must differ in more than case or spacing, also those that an export adds."""
     wanted = _exported(name, kind)
-    others: Sequence[StoredColumn] = [column for column in sheet.columns if column != own]
+    others: Sequence[StoredColumn] = [column for column in opened.columns if column != own]
     return next((c.name for c in others if wanted & _exported(c.name, c.kind)), None)
 
 
@@ -381,6 +393,6 @@ def _exported(name: str, kind: str) -> set[str]:
     return {fold(name + end) for end in _SUFFIXES.get(kind, RESULT_SUFFIXES)}
 
 
-def _reread(connection: Connection, sheet: Sheet, column_id: int) -> StoredColumn:
-    columns = queries.columns_of(connection, sheet.evaluation.id)
-    return Sheet(sheet.evaluation, columns).column(column_id)
+def _reread(connection: Connection, opened: OpenEvaluation, column_id: int) -> StoredColumn:
+    columns = queries.columns_of(connection, opened.evaluation.id)
+    return OpenEvaluation(opened.evaluation, columns).column(column_id)

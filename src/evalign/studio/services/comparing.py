@@ -17,14 +17,14 @@ from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.results import tally
 from evalign.studio.services.cells import Row, read_rows
 from evalign.studio.services.earlier_runs import earlier_run_notes
-from evalign.studio.services.evaluations import Sheet, get_sheet, reading
+from evalign.studio.services.evaluations import OpenEvaluation, open_evaluation, reading
 from evalign.studio.services.views import grading
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import quoted
 from evalign.tables.table import Table
 
 
-class Against(Input):
+class ComparisonRequest(Input):
     base: Id
     """The evaluation to compare with."""
     key: Annotated[str, Field(max_length=1000)] = ""
@@ -32,10 +32,10 @@ class Against(Input):
 
 
 @dataclass(frozen=True)
-class Side:
+class ComparedSide:
     """One evaluation's part in the rows that an evaluator scores worse than before."""
 
-    sheet: Sheet
+    sheet: OpenEvaluation
     column: StoredColumn
     rows: list[Row]
 
@@ -43,23 +43,26 @@ class Side:
 @dataclass(frozen=True)
 class Regressions:
     total: int
-    base: Side
-    other: Side
+    base: ComparedSide
+    other: ComparedSide
 
 
 def compare_evaluations(
-    workspace: Workspace, evaluation_id: int, against: Against
+    workspace: Workspace, evaluation_id: int, against: ComparisonRequest
 ) -> ComparisonReport:
     """Compare the evaluators that have the same name in both."""
-    base, other = get_sheet(workspace, against.base), get_sheet(workspace, evaluation_id)
+    base, other = (
+        open_evaluation(workspace, against.base),
+        open_evaluation(workspace, evaluation_id),
+    )
     pairs, notes = _shared_evaluators(workspace, base, other)
     names = [base.evaluation.name, other.evaluation.name]
     if names[0] == names[1]:
         names[0] += " (base)"
     report = compare_tables(
         {
-            name: _table(workspace, name, sheet, [pair[side] for pair in pairs])
-            for side, (name, sheet) in enumerate(zip(names, (base, other), strict=True))
+            name: _table(workspace, name, opened, [pair[side] for pair in pairs])
+            for side, (name, opened) in enumerate(zip(names, (base, other), strict=True))
         },
         columns=[Choice(column.name, twin.name) for column, twin in pairs],
         key=[against.key] if against.key else [],
@@ -68,9 +71,9 @@ def compare_evaluations(
         by=None,
         repeats=False,
     )
-    for side, (name, sheet) in enumerate(zip(names, (base, other), strict=True)):
+    for side, (name, opened) in enumerate(zip(names, (base, other), strict=True)):
         with workspace.store.read() as connection:
-            kept = [n for pair in pairs for n in earlier_run_notes(connection, sheet, pair[side])]
+            kept = [n for pair in pairs for n in earlier_run_notes(connection, opened, pair[side])]
         notes += [f"In {name}, {note}" for note in dict.fromkeys(kept)]
     report.notes += notes
     return report
@@ -81,10 +84,10 @@ def regressed_rows(
 ) -> list[Regressions]:
     """For each evaluator that has any, the rows that lost the most."""
 
-    def side(side_id: int, name: str, rows: Sequence[int]) -> Side:
-        with reading(workspace, side_id) as (connection, sheet):
-            column = found(next((c for c in sheet.columns if c.name == name), None), "column")
-            return Side(sheet, column, read_rows(connection, sheet, rows))
+    def side(side_id: int, name: str, rows: Sequence[int]) -> ComparedSide:
+        with reading(workspace, side_id) as (connection, opened):
+            column = found(next((c for c in opened.columns if c.name == name), None), "column")
+            return ComparedSide(opened, column, read_rows(connection, opened, rows))
 
     partners, listed = report.pairings[0].rows, []
     for entry in report.comparisons:
@@ -96,7 +99,7 @@ def regressed_rows(
 
 
 def _shared_evaluators(
-    workspace: Workspace, base: Sheet, other: Sheet
+    workspace: Workspace, base: OpenEvaluation, other: OpenEvaluation
 ) -> tuple[list[tuple[StoredColumn, StoredColumn]], list[str]]:
     twins = {column.name: column for column in other.of_kind(EVALUATOR)}
     pairs, notes, lonely = [], [], []
@@ -146,7 +149,9 @@ def _remapped(column: StoredColumn, twin: StoredColumn) -> dict[str, tuple[str, 
     }
 
 
-def _differences(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> list[str]:
+def _differences(
+    base: OpenEvaluation, other: OpenEvaluation, column: StoredColumn, twin: StoredColumn
+) -> list[str]:
     """Describe the columns that only one of the two reads, also under different variables."""
     remapped = _remapped(column, twin)
     described = [_reading(variable, names, base, other) for variable, names in remapped.items()]
@@ -159,13 +164,15 @@ def _differences(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredCo
     return described
 
 
-def _other_questions(base: Sheet, other: Sheet, column: StoredColumn, twin: StoredColumn) -> str:
+def _other_questions(
+    base: OpenEvaluation, other: OpenEvaluation, column: StoredColumn, twin: StoredColumn
+) -> str:
     """Describe where the two take their input or reference from different columns, if they do.
 
     Different outputs are what a comparison is for. Two names can also be one column, renamed,
     unless an evaluation holds both.
     """
-    held = [{each.name for each in sheet.readable} for sheet in (base, other)]
+    held = [{each.name for each in opened.readable} for opened in (base, other)]
     return ", and ".join(
         _reading(variable, names, base, other)
         for variable, names in _remapped(column, twin).items()
@@ -173,15 +180,19 @@ def _other_questions(base: Sheet, other: Sheet, column: StoredColumn, twin: Stor
     )
 
 
-def _reading(variable: str, names: tuple[str, str], base: Sheet, other: Sheet) -> str:
+def _reading(
+    variable: str, names: tuple[str, str], base: OpenEvaluation, other: OpenEvaluation
+) -> str:
     return (
         f"its {variable} from '{names[0]}' in {base.evaluation.name}, but from '{names[1]}' in "
         f"{other.evaluation.name}"
     )
 
 
-def _table(workspace: Workspace, name: str, sheet: Sheet, scored: Sequence[StoredColumn]) -> Table:
-    parts = [part_of(column, as_imported=False) for column in (*sheet.readable, *scored)]
-    rows = range(sheet.evaluation.row_count)
+def _table(
+    workspace: Workspace, name: str, opened: OpenEvaluation, scored: Sequence[StoredColumn]
+) -> Table:
+    parts = [part_of(column, as_imported=False) for column in (*opened.readable, *scored)]
+    rows = range(opened.evaluation.row_count)
     headers = [heading for part in parts for heading in part.names]
     return Table(name, headers, lambda: flat_table(workspace.store, parts, rows)[1], len(rows))

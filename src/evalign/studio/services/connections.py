@@ -67,7 +67,7 @@ class ModelConnection:
 
 
 @dataclass(frozen=True)
-class Checked:
+class ConnectionTestResult:
     status: Literal["works", "fails"]
     message: str
 
@@ -102,11 +102,11 @@ def delete_connection(workspace: Workspace, connection_id: int) -> None:
         queries.delete_connection(connection, connection_id)
 
 
-def check_form(workspace: Workspace, form: ConnectionTest) -> Checked:
+def check_form(workspace: Workspace, form: ConnectionTest) -> ConnectionTestResult:
     return _check(workspace, _drafted(workspace, form, form.connection_id))
 
 
-def check_connection(workspace: Workspace, connection_id: int) -> Checked:
+def check_connection(workspace: Workspace, connection_id: int) -> ConnectionTestResult:
     return _check(workspace, _stored(workspace, connection_id))
 
 
@@ -175,7 +175,7 @@ def _described(stored: StoredConnection) -> ModelConnection:
     )
 
 
-def _check(workspace: Workspace, stored: StoredConnection) -> Checked:
+def _check(workspace: Workspace, stored: StoredConnection) -> ConnectionTestResult:
     """Make one small real call, past the cache."""
 
     async def call() -> str:
@@ -195,7 +195,11 @@ def _check(workspace: Workspace, stored: StoredConnection) -> Checked:
     try:
         answer = asyncio.run(call())
     except EvalignError as error:
-        return Checked("fails", str(error))
+        return ConnectionTestResult("fails", str(error))
     except TimeoutError:
-        return Checked("fails", f"No answer within {_TEST_SECONDS} seconds. Check the address.")
-    return Checked("works", f"It answered {answer} in {time.monotonic() - started:.1f} s.")
+        return ConnectionTestResult(
+            "fails", f"No answer within {_TEST_SECONDS} seconds. Check the address."
+        )
+    return ConnectionTestResult(
+        "works", f"It answered {answer} in {time.monotonic() - started:.1f} s."
+    )

@@ -23,7 +23,7 @@ from evalign.studio.services.columns import (
     usually_judged,
     version_of,
 )
-from evalign.studio.services.evaluations import Sheet, imported_results
+from evalign.studio.services.evaluations import OpenEvaluation, imported_results
 from evalign.studio.services.saved import get_saved
 from evalign.studio.services.workspace import Workspace
 
@@ -38,7 +38,7 @@ _FIRST_NAMES = {
 }
 
 
-class Start(Input):
+class DraftRequest(Input):
     type: Literal["score", "prompt", "api", "empty"] | Feedback = "score"
     use: Name | None = None
     saved: Id | None = None
@@ -89,8 +89,8 @@ def local_evaluators() -> list[str]:
     return names
 
 
-def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
-    former = sheet.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
+def begin_draft(workspace: Workspace, opened: OpenEvaluation, start: DraftRequest) -> Draft:
+    former = opened.column(start.column_id, EVALUATOR, GENERATED) if start.column_id else None
     replaceable: list[str] = []
     if former:
         runnable_spec(former.spec)  # It says why, if the column's code is not offered here.
@@ -103,10 +103,10 @@ def begin_draft(workspace: Workspace, sheet: Sheet, start: Start) -> Draft:
             spec = get_saved(workspace, start.saved).spec
         if start.type in ("score", "prompt", "api"):
             with workspace.store.read() as connection:
-                replaceable += imported_results(connection, sheet, generated=start.type != "score")
+                replaceable += imported_results(connection, opened, generated=start.type != "score")
         if spec["name"] and spec["name"] not in replaceable:
-            spec["name"] = free_name(sheet, spec["name"])
-    return Draft(spec, readable_by(sheet, former), usually_judged(sheet), former, replaceable)
+            spec["name"] = free_name(opened, spec["name"])
+    return Draft(spec, readable_by(opened, former), usually_judged(opened), former, replaceable)
 
 
 def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Variable]:

@@ -19,7 +19,7 @@ from evalign.studio.services.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Sheet:
+class OpenEvaluation:
     evaluation: Evaluation
     columns: list[StoredColumn]
 
@@ -60,22 +60,26 @@ class Sheet:
 
 
 @contextmanager
-def reading(workspace: Workspace, evaluation_id: int) -> Iterator[tuple[Connection, Sheet]]:
+def reading(
+    workspace: Workspace, evaluation_id: int
+) -> Iterator[tuple[Connection, OpenEvaluation]]:
     with workspace.store.read() as connection:
-        yield connection, _sheet(connection, evaluation_id)
+        yield connection, _open(connection, evaluation_id)
 
 
 @contextmanager
-def changing(workspace: Workspace, evaluation_id: int) -> Iterator[tuple[Connection, Sheet]]:
+def changing(
+    workspace: Workspace, evaluation_id: int
+) -> Iterator[tuple[Connection, OpenEvaluation]]:
     """Changes to one evaluation take turns, so what is checked here stays true until the end."""
     with workspace.store.write() as connection:
         queries.lock_evaluation(connection, evaluation_id)
-        yield connection, _sheet(connection, evaluation_id)
+        yield connection, _open(connection, evaluation_id)
 
 
-def get_sheet(workspace: Workspace, evaluation_id: int) -> Sheet:
-    with reading(workspace, evaluation_id) as (_, sheet):
-        return sheet
+def open_evaluation(workspace: Workspace, evaluation_id: int) -> OpenEvaluation:
+    with reading(workspace, evaluation_id) as (_, opened):
+        return opened
 
 
 def list_evaluations(
@@ -88,7 +92,7 @@ def list_evaluations(
 def rename_evaluation(workspace: Workspace, evaluation_id: int, name: str) -> Evaluation:
     with workspace.store.write() as connection:
         queries.rename_evaluation(connection, evaluation_id, name)
-        return _sheet(connection, evaluation_id).evaluation
+        return _open(connection, evaluation_id).evaluation
 
 
 def delete_evaluation(workspace: Workspace, evaluation_id: int) -> None:
@@ -107,20 +111,20 @@ def read_contents(
     return {row: result.content for row, result in made.items() if result.status != "error"}
 
 
-def _sheet(connection: Connection, evaluation_id: int) -> Sheet:
+def _open(connection: Connection, evaluation_id: int) -> OpenEvaluation:
     evaluation = found(queries.get_evaluation(connection, evaluation_id), "evaluation")
-    return Sheet(evaluation, queries.columns_of(connection, evaluation_id))
+    return OpenEvaluation(evaluation, queries.columns_of(connection, evaluation_id))
 
 
 def imported_results(
-    connection: Connection, sheet: Sheet, *, generated: bool
+    connection: Connection, opened: OpenEvaluation, *, generated: bool
 ) -> dict[str, list[StoredColumn]]:
     """Return the data columns of each result by its name, unless another column reads one."""
-    data = {column.name: column for column in sheet.of_kind(DATA)}
-    read = {name for column in sheet.columns for name in column.sources}
+    data = {column.name: column for column in opened.of_kind(DATA)}
+    read = {name for column in opened.columns for name in column.sources}
 
     def cells(name: str) -> Iterable[Any]:
-        return read_entries(connection, data[name].id, range(sheet.evaluation.row_count)).values()
+        return read_entries(connection, data[name].id, range(opened.evaluation.row_count)).values()
 
     found = {}
     for name in (each.removesuffix(STATUS) for each in data if each.endswith(STATUS)):

@@ -17,9 +17,9 @@ from evalign.runs.setup import NotConnectedError, fingerprint_of
 from evalign.store.evaluations import FEEDBACK, StoredColumn
 from evalign.store.projects import named_models
 from evalign.studio.services.columns import LABEL_SUFFIXES
-from evalign.studio.services.evaluations import Sheet, reading
+from evalign.studio.services.evaluations import OpenEvaluation, reading
 from evalign.studio.services.labels import LabelCell, choices_of, label_cells
-from evalign.studio.services.views import Finder, View
+from evalign.studio.services.views import RowFinder, View
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import unique_names
 from evalign.tables.writing import stream_table
@@ -33,21 +33,23 @@ class Export(View):
 
 def export_table(workspace: Workspace, evaluation_id: int, export: Export) -> Iterator[bytes]:
     """The rows in view, in their order."""
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        finder = Finder(workspace, connection, sheet)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        finder = RowFinder(workspace, connection, opened)
         rows = finder.rows(export).tolist()
         parts = [
-            _label_part(sheet, column, finder.labels(column).values())
+            _label_part(opened, column, finder.labels(column).values())
             if column.kind == FEEDBACK
             else part_of(column)
-            for column in sheet.columns
+            for column in opened.columns
         ]
     chunks = stream_table(export.format, *flat_table(workspace.store, parts, rows))
     # What a workbook cannot hold is refused here, rather than as a download that breaks off.
     return chain([next(chunks)], chunks)
 
 
-def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell]) -> ExportPart:
+def _label_part(
+    opened: OpenEvaluation, column: StoredColumn, labelled: Iterable[LabelCell]
+) -> ExportPart:
     """What the reviewers say together, then each one's current and stale labels."""
     labels = [label for cell in labelled for label in cell.labels]
     reviewers = sorted({label.reviewer for label in labels})
@@ -68,12 +70,12 @@ def _label_part(sheet: Sheet, column: StoredColumn, labelled: Iterable[LabelCell
         return *_together(cell, takes_verdicts), *map(current.get, apart), *map(stale.get, outdated)
 
     def read(connection: sqlalchemy.Connection, rows: Sequence[int]) -> list[Sequence[Any]]:
-        return list(map(fields, label_cells(connection, sheet, column, rows).values()))
+        return list(map(fields, label_cells(connection, opened, column, rows).values()))
 
     own = [f"{column.name}.by.{name}" for name in apart]
     own += [f"{column.name}.stale.{name}" for name in outdated]
     # The data may be an earlier export, with columns of these names.
-    taken = [each.name for each in sheet.columns]
+    taken = [each.name for each in opened.columns]
     own = unique_names([*taken, *own])[len(taken) :]
     return ExportPart([column.name + end for end in LABEL_SUFFIXES] + own, read)
 
@@ -96,10 +98,10 @@ _KEY_ADVICE = "# This file holds no key. If a server needs one, pass --api-key-e
 
 
 def export_config(workspace: Workspace, evaluation_id: int) -> str:
-    with reading(workspace, evaluation_id) as (connection, sheet):
+    with reading(workspace, evaluation_id) as (connection, opened):
         known = named_models(connection)
     specs, models = [], dict[str, Connection]()
-    for column in sheet.columns:
+    for column in opened.columns:
         if not column.is_computed:
             continue
         spec = dict(column.spec)

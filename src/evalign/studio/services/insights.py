@@ -22,12 +22,12 @@ from evalign.stats.judges import label_agreement
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
-from evalign.studio.services.cells import Paged
+from evalign.studio.services.cells import PageRequest
 from evalign.studio.services.earlier_runs import earlier_run_notes
-from evalign.studio.services.evaluations import Sheet, reading
+from evalign.studio.services.evaluations import OpenEvaluation, reading
 from evalign.studio.services.labels import LabelCell, Verdict, verdict_column
 from evalign.studio.services.rated import Fit, answered_rows, fit
-from evalign.studio.services.views import Finder, Mask, View, grading, passing
+from evalign.studio.services.views import Mask, RowFinder, View, grading, passing
 from evalign.studio.services.workspace import Workspace
 
 Cases = NDArray[np.intp] | None
@@ -41,7 +41,7 @@ class InsightView(View):
     """The column of thumbs or labels to hold the evaluators against. By default the first."""
 
 
-class GridView(InsightView, Paged):
+class GridView(InsightView, PageRequest):
     """All that the address of an evaluation's page can say."""
 
     model_config = ConfigDict(extra="ignore")
@@ -94,30 +94,30 @@ class Insights:
     """Says so if some rows are copies of one case, which the intervals count once."""
 
 
-def standings(workspace: Workspace, evaluation_id: int, view: View) -> list[Insight]:
+def summaries(workspace: Workspace, evaluation_id: int, view: View) -> list[Insight]:
     """Return the counts and rates for headers and lists, which show no intervals."""
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        finder = Finder(workspace, connection, sheet)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        finder = RowFinder(workspace, connection, opened)
         mask = finder.matching(view)
-        return [_summarize(c, finder.scores(c), mask, None) for c in sheet.of_kind(EVALUATOR)]
+        return [_summarize(c, finder.scores(c), mask, None) for c in opened.of_kind(EVALUATOR)]
 
 
 def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Insights:
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        finder = Finder(workspace, connection, sheet)
-        mask, human = finder.matching(view), verdict_column(sheet, view.human)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        finder = RowFinder(workspace, connection, opened)
+        mask, human = finder.matching(view), verdict_column(opened, view.human)
         # Review mode draws no row without an answer, so the corrected rate cannot cover those.
-        drawable = mask & answered_rows(finder, sheet, human)
+        drawable = mask & answered_rows(finder, opened, human)
         cells = {r: c for r, c in finder.labels(human).items() if drawable[r]} if human else {}
         skewed = finder.selects_by_feedback(view)
-        scored = [(column, finder.scores(column)) for column in sheet.of_kind(EVALUATOR)]
-        cases, note = _cases(workspace, connection, sheet) if scored else (None, None)
-        notes = {c.id: earlier_run_notes(connection, sheet, c, mask) for c, _ in scored}
+        scored = [(column, finder.scores(column)) for column in opened.of_kind(EVALUATOR)]
+        cases, note = _cases(workspace, connection, opened) if scored else (None, None)
+        notes = {c.id: earlier_run_notes(connection, opened, c, mask) for c, _ in scored}
     given, drawn = _verdicts(cells, only_random=False), _verdicts(cells, only_random=True)
     found = []
     for column, scores in scored:
         own, threshold = _summarize(column, scores, mask, cases), grading(column)[1]
-        fits = fit(sheet, human, column) if human else None
+        fits = fit(opened, human, column) if human else None
         own = replace(own, unseen=fits not in (None, "same"), fit=fits, notes=notes[column.id])
         if fits == "same":
             verdicts = _spelled_as(own.scale, given)
@@ -129,15 +129,17 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
     return Insights(int(mask.sum()), human, len(given), len(drawn), skewed, found, note)
 
 
-def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[Cases, str | None]:
-    evaluation = sheet.evaluation
+def _cases(
+    workspace: Workspace, connection: Connection, opened: OpenEvaluation
+) -> tuple[Cases, str | None]:
+    evaluation = opened.evaluation
     every_row = range(evaluation.row_count)
 
     def hashes(column_id: int) -> "array[int]":
         """Reading a whole column is slow, so after an edit only the edited cells are read."""
         kept = workspace.remember(
             ("hashes", column_id),
-            (replace(evaluation, revision=0, source_key=None, name=""), sheet.column(column_id)),
+            (replace(evaluation, revision=0, source_key=None, name=""), opened.column(column_id)),
             lambda: [
                 (evaluation.revision, array("q", hash_entries(connection, column_id, every_row)))
             ],
@@ -152,10 +154,10 @@ def _cases(workspace: Workspace, connection: Connection, sheet: Sheet) -> tuple[
         return known
 
     def find() -> tuple[Cases, str | None]:
-        copies = stored_copies(connection, sheet.columns, evaluation.row_count, hashes)
+        copies = stored_copies(connection, opened.columns, evaluation.row_count, hashes)
         return (np.array(copies.cases), copies.note) if copies.cases else (None, None)
 
-    return workspace.remember(("cases", evaluation.id), sheet, find)
+    return workspace.remember(("cases", evaluation.id), opened, find)
 
 
 def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int, Verdict]:

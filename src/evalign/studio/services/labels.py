@@ -20,7 +20,7 @@ from evalign.store import labels as queries
 from evalign.store.evaluations import FEEDBACK, StoredColumn
 from evalign.store.labels import StoredLabel
 from evalign.store.runs import cells_written
-from evalign.studio.services.evaluations import Sheet, changing, read_contents
+from evalign.studio.services.evaluations import OpenEvaluation, changing, read_contents
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import quoted
 
@@ -102,32 +102,36 @@ def choices_of(column: StoredColumn) -> Sequence[Verdict]:
     return (1, 0) if is_thumbs(column) else tuple(column.spec.get("choices", ()))
 
 
-def verdict_column(sheet: Sheet, column_id: int | None) -> StoredColumn | None:
+def verdict_column(opened: OpenEvaluation, column_id: int | None) -> StoredColumn | None:
     """Return the column of thumbs or labels that was asked for, or else the first."""
     if column_id is None:
-        return next(filter(choices_of, sheet.columns), None)
-    if not choices_of(column := sheet.column(column_id)):
+        return next(filter(choices_of, opened.columns), None)
+    if not choices_of(column := opened.column(column_id)):
         raise InputError(f"'{column.name}' holds neither thumbs nor labels.")
     return column
 
 
 def label_cells(
-    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+    connection: Connection, opened: OpenEvaluation, column: StoredColumn, rows: Sequence[int]
 ) -> dict[int, LabelCell]:
     stored = queries.read_labels(connection, column.id, rows)
-    return _cells(connection, sheet, column, rows, stored)
+    return _cells(connection, opened, column, rows, stored)
 
 
 def labelled_cells(
-    workspace: Workspace, connection: Connection, sheet: Sheet, column: StoredColumn
+    workspace: Workspace, connection: Connection, opened: OpenEvaluation, column: StoredColumn
 ) -> dict[int, LabelCell]:
     """Every cell of a column that has a label."""
     stored = queries.read_labels(connection, column.id)
-    written = cells_written(connection, sheet.evaluation.id)
+    written = cells_written(connection, opened.evaluation.id)
     return workspace.remember(
         ("labels", column.id),
-        (sheet.evaluation.revision, [written.get(c.id) for c in sheet.sources_of(column)], stored),
-        lambda: _cells(connection, sheet, column, sorted({each.row for each in stored}), stored),
+        (
+            opened.evaluation.revision,
+            [written.get(c.id) for c in opened.sources_of(column)],
+            stored,
+        ),
+        lambda: _cells(connection, opened, column, sorted({each.row for each in stored}), stored),
     )
 
 
@@ -141,10 +145,10 @@ def set_label(
     *,
     at_random: bool = False,
 ) -> LabelCell:
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        column = sheet.column(column_id, FEEDBACK)
-        sheet.check_row(row)
-        cell = label_cells(connection, sheet, column, [row])[row]
+    with changing(workspace, evaluation_id) as (connection, opened):
+        column = opened.column(column_id, FEEDBACK)
+        opened.check_row(row)
+        cell = label_cells(connection, opened, column, [row])[row]
         own = cell.own(reviewer)
         own_text = str(own.value) if own else ""
         if form.replaces is not None and own_text not in (form.replaces, form.value):
@@ -153,9 +157,9 @@ def set_label(
             )
         if form.value is None or not str(form.value).strip():
             queries.delete_label(connection, column_id, row, reviewer)
-            return label_cells(connection, sheet, column, [row])[row]
+            return label_cells(connection, opened, column, [row])[row]
         _check_value(column, form.value)
-        judged = _judged(connection, sheet, column, [row])[row]
+        judged = _judged(connection, opened, column, [row])[row]
         if form.judged not in (None, _hash(judged)):
             message = "The row has changed since you read it. Read it again first."
             raise ConflictError(message, {"judged": _hash(judged)})
@@ -169,7 +173,7 @@ def set_label(
             at_random, labelled_at = earlier.chosen == "random", earlier.labelled_at
         label = StoredLabel(row, reviewer, form.value, at_random, _hash(judged), labelled_at)
         queries.save_label(connection, column_id, label, judged)
-        return label_cells(connection, sheet, column, [row])[row]
+        return label_cells(connection, opened, column, [row])[row]
 
 
 def restoring_form(
@@ -192,14 +196,14 @@ def _check_value(column: StoredColumn, value: int | str) -> None:
 
 def _cells(
     connection: Connection,
-    sheet: Sheet,
+    opened: OpenEvaluation,
     column: StoredColumn,
     rows: Sequence[int],
     stored: Iterable[StoredLabel],
 ) -> dict[int, LabelCell]:
     hashes = {}
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        judged = _judged(connection, sheet, column, rows[start : start + _ROWS_AT_ONCE])
+        judged = _judged(connection, opened, column, rows[start : start + _ROWS_AT_ONCE])
         hashes.update({row: _hash(texts) for row, texts in judged.items()})
     labels = defaultdict(list)
     for each in stored:
@@ -212,9 +216,9 @@ def _cells(
 
 
 def _judged(
-    connection: Connection, sheet: Sheet, column: StoredColumn, rows: Sequence[int]
+    connection: Connection, opened: OpenEvaluation, column: StoredColumn, rows: Sequence[int]
 ) -> dict[int, dict[str, str]]:
-    contents = {c.name: read_contents(connection, c, rows) for c in sheet.sources_of(column)}
+    contents = {c.name: read_contents(connection, c, rows) for c in opened.sources_of(column)}
     return {row: {name: as_text(own.get(row)) for name, own in contents.items()} for row in rows}
 
 

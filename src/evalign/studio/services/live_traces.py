@@ -61,7 +61,7 @@ class TraceTable(TraceFilter):
     """Also take traces without a root span, whose answer may still be to come."""
 
 
-class Pruning(Input):
+class PruneRequest(Input):
     older_than_days: Annotated[int, Field(ge=0, le=3650)]
     """0 takes them all, also those of a sender whose clock is ahead."""
 
@@ -93,7 +93,7 @@ class LiveTrace:
 
 
 @dataclass(frozen=True)
-class Pruned:
+class PruneResult:
     deleted: int
 
 
@@ -170,12 +170,12 @@ def delete_trace(workspace: Workspace, project_id: int, trace_id: str) -> None:
             raise NotFoundError("trace")
 
 
-def prune_traces(workspace: Workspace, project_id: int, pruning: Pruning) -> Pruned:
+def prune_traces(workspace: Workspace, project_id: int, pruning: PruneRequest) -> PruneResult:
     where = queries.matching(project_id)
     if days := pruning.older_than_days:
         where &= queries.ended_before(time.time_ns() - days * 86400 * 10**9)
     with workspace.store.write() as connection:
-        return Pruned(queries.delete_traces(connection, where))
+        return PruneResult(queries.delete_traces(connection, where))
 
 
 def _searched(workspace: Workspace, project_id: int, view: TraceFilter) -> str:

@@ -96,7 +96,7 @@ def project_of(workspace: Workspace, kind: str, object_id: int) -> int:
 _Text = Annotated[str, Field(max_length=10_000)]
 
 
-class Forgetting(Input):
+class ForgetRequest(Input):
     """Give exactly one of `text`, `where` and `older_than`."""
 
     text: _Text | None = None
@@ -107,7 +107,9 @@ class Forgetting(Input):
     dry_run: bool = False
 
 
-def forget(workspace: Workspace, project_id: int, wanted: Forgetting, *, shared: bool) -> Receipt:
+def forget(
+    workspace: Workspace, project_id: int, wanted: ForgetRequest, *, shared: bool
+) -> Receipt:
     """`shared` includes what belongs to no project, which only an instance admin may see."""
     where = wanted.where
     if isinstance(where, str):

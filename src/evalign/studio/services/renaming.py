@@ -16,7 +16,7 @@ from evalign.store.evaluations import GENERATED, StoredColumn
 from evalign.store.labels import rename_judged
 from evalign.store.projects import named_models, saved_by_id, update_saved
 from evalign.store.runs import latest_run
-from evalign.studio.services.evaluations import Sheet
+from evalign.studio.services.evaluations import OpenEvaluation
 from evalign.studio.services.execution import is_abandoned
 
 _TEMPLATE_FIELDS = ("system", "prompt", "url", "headers", "body")
@@ -36,11 +36,13 @@ def follow_model(connection: Connection, old: str, new: str) -> None:
             update_saved(connection, saved_id, {**spec, "model": new})
 
 
-def follow_column(connection: Connection, sheet: Sheet, column: StoredColumn, new: str) -> None:
+def follow_column(
+    connection: Connection, opened: OpenEvaluation, column: StoredColumn, new: str
+) -> None:
     old = column.name
-    readers = [each for each in sheet.columns if old in each.sources]
+    readers = [each for each in opened.columns if old in each.sources]
     if computed := [reader for reader in readers if reader.is_computed]:
-        check_not_running(connection, sheet, [column, *computed])
+        check_not_running(connection, opened, [column, *computed])
     for reader in readers:
         # The order stays, because a label knows the texts that it judged in this order.
         sources = [new if name == old else name for name in reader.sources]
@@ -61,10 +63,10 @@ def restate(connection: Connection, column: StoredColumn, spec: ColumnSpec) -> N
 
 
 def check_not_running(
-    connection: Connection, sheet: Sheet, columns: Sequence[StoredColumn]
+    connection: Connection, opened: OpenEvaluation, columns: Sequence[StoredColumn]
 ) -> None:
     """A run holds the definitions that it began with, so its cells would arrive stale."""
-    run = latest_run(connection, sheet.evaluation.id)
+    run = latest_run(connection, opened.evaluation.id)
     if run is None or run.status not in ("running", "stopping") or is_abandoned(run):
         return
     if running := next((column for column in columns if column.id in run.selection.cells), None):

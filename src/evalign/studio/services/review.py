@@ -11,7 +11,13 @@ from evalign.core.inputs import Count, Id, Input
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, Evaluation, StoredColumn
 from evalign.studio.services.cells import Row, read_rows
 from evalign.studio.services.columns import PlainColumn, free_name, insert_plain
-from evalign.studio.services.evaluations import Sheet, changing, get_sheet, read_contents, reading
+from evalign.studio.services.evaluations import (
+    OpenEvaluation,
+    changing,
+    open_evaluation,
+    read_contents,
+    reading,
+)
 from evalign.studio.services.insights import InsightView, insights
 from evalign.studio.services.labels import (
     LabelCell,
@@ -23,7 +29,7 @@ from evalign.studio.services.labels import (
     verdict_column,
 )
 from evalign.studio.services.rated import answered_rows
-from evalign.studio.services.views import Finder
+from evalign.studio.services.views import RowFinder
 from evalign.studio.services.workspace import Workspace
 
 _LISTED = 50
@@ -38,7 +44,7 @@ class ReviewPlace(Input):
     """Look for that row only past this position."""
 
 
-class DisputeView(InsightView):
+class DisagreementView(InsightView):
     judge: Id | None = None
     """An evaluator's column. By default the first."""
     offset: Count = 0
@@ -62,7 +68,7 @@ class ReviewStep:
 
 
 @dataclass(frozen=True)
-class Disputes:
+class Disagreements:
     human: StoredColumn
     judge: StoredColumn
     counts: dict[int, int]
@@ -73,23 +79,23 @@ class Disputes:
 
 def prepare_review(workspace: Workspace, evaluation_id: int) -> StoredColumn:
     """Add columns for thumbs and comments, unless there is one for thumbs or labels."""
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        if column := verdict_column(sheet, None):
+    with changing(workspace, evaluation_id) as (connection, opened):
+        if column := verdict_column(opened, None):
             return column
-        thumbs = PlainColumn(type="thumbs", name=free_name(sheet, "human"))
-        column = insert_plain(connection, sheet, thumbs)
-        if not any(each.spec["type"] == "comment" for each in sheet.of_kind(FEEDBACK)):
-            comments = PlainColumn(type="comment", name=free_name(sheet, "comment"))
-            insert_plain(connection, sheet, comments)
+        thumbs = PlainColumn(type="thumbs", name=free_name(opened, "human"))
+        column = insert_plain(connection, opened, thumbs)
+        if not any(each.spec["type"] == "comment" for each in opened.of_kind(FEEDBACK)):
+            comments = PlainColumn(type="comment", name=free_name(opened, "comment"))
+            insert_plain(connection, opened, comments)
         return column
 
 
 def review_step(
     workspace: Workspace, evaluation_id: int, reviewer: str, place: ReviewPlace
 ) -> ReviewStep:
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        human, finder = _human(sheet, place.human), Finder(workspace, connection, sheet)
-        answered = answered_rows(finder, sheet, human)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        human, finder = _human(opened, place.human), RowFinder(workspace, connection, opened)
+        answered = answered_rows(finder, opened, human)
         total = int(answered.sum())
         # Rows that were picked and labelled still get their turn, or it would not be random.
         reviewed = {
@@ -98,7 +104,7 @@ def review_step(
             if (own := cell.own(reviewer)) and own.is_current and own.chosen == "random"
             if answered[row]
         }
-        order, position = _order(workspace, sheet.evaluation), place.position
+        order, position = _order(workspace, opened.evaluation), place.position
         if position is None:
             ahead = range(0 if place.after is None else place.after + 1, len(order))
             offered = (at for at in ahead if answered[order[at]] and order[at] not in reviewed)
@@ -107,12 +113,13 @@ def review_step(
             return ReviewStep(human, len(reviewed), total)
         row = _row_at(order, position)
         texts = {
-            c.name: read_contents(connection, c, [row]).get(row) for c in sheet.reading_order(human)
+            c.name: read_contents(connection, c, [row]).get(row)
+            for c in opened.reading_order(human)
         }
         feedback = {}
-        for column in sheet.of_kind(FEEDBACK):
+        for column in opened.of_kind(FEEDBACK):
             if column == human or not choices_of(column):
-                cell = label_cells(connection, sheet, column, [row])[row]
+                cell = label_cells(connection, opened, column, [row])[row]
                 own_labels = [label for label in cell.labels if label.reviewer == reviewer]
                 feedback[column.id] = LabelCell(own_labels, cell.judged)
         undo = restoring_form(connection, human, row, feedback[human.id].own(reviewer))
@@ -127,26 +134,28 @@ def label_drawn_row(
     reviewer: str,
     form: LabelForm,
 ) -> LabelCell:
-    row = _row_at(_order(workspace, get_sheet(workspace, evaluation_id).evaluation), position)
+    row = _row_at(_order(workspace, open_evaluation(workspace, evaluation_id).evaluation), position)
     return set_label(workspace, evaluation_id, column_id, row, reviewer, form, at_random=True)
 
 
-def disputes(workspace: Workspace, evaluation_id: int, view: DisputeView) -> Disputes:
+def disagreements(
+    workspace: Workspace, evaluation_id: int, view: DisagreementView
+) -> Disagreements:
     evaluators = insights(workspace, evaluation_id, view).evaluators
     nothing: dict[str, Any] = {"n": 0, "disagreements": []}
     agreements = {each.column.id: each.agreement or nothing for each in evaluators}
-    with reading(workspace, evaluation_id) as (connection, sheet):
-        human, judges = _human(sheet, view.human), sheet.of_kind(EVALUATOR)
-        judge = sheet.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
+    with reading(workspace, evaluation_id) as (connection, opened):
+        human, judges = _human(opened, view.human), opened.of_kind(EVALUATOR)
+        judge = opened.column(view.judge, EVALUATOR) if view.judge else next(iter(judges), None)
         judge = found(judge, "evaluator column")
         own = agreements.get(judge.id, nothing)
-        rows = read_rows(connection, sheet, sorted(own["disagreements"])[view.offset :][:_LISTED])
+        rows = read_rows(connection, opened, sorted(own["disagreements"])[view.offset :][:_LISTED])
     counts = {column_id: len(each["disagreements"]) for column_id, each in agreements.items()}
-    return Disputes(human, judge, counts, own["n"], rows)
+    return Disagreements(human, judge, counts, own["n"], rows)
 
 
-def _human(sheet: Sheet, column_id: int | None) -> StoredColumn:
-    return found(verdict_column(sheet, column_id), "column of thumbs or labels")
+def _human(opened: OpenEvaluation, column_id: int | None) -> StoredColumn:
+    return found(verdict_column(opened, column_id), "column of thumbs or labels")
 
 
 def _order(workspace: Workspace, evaluation: Evaluation) -> Sequence[int]:

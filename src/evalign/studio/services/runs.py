@@ -25,7 +25,7 @@ from evalign.store.evaluations import EVALUATOR, GENERATED
 from evalign.store.results import count_failures
 from evalign.store.runs import AnyRun, Cells, Run, RunOptions, Selection
 from evalign.store.test_runs import runs_without_results
-from evalign.studio.services.evaluations import Sheet, changing, get_sheet, reading
+from evalign.studio.services.evaluations import OpenEvaluation, changing, open_evaluation, reading
 from evalign.studio.services.execution import is_abandoned
 from evalign.studio.services.workspace import Workspace
 
@@ -53,7 +53,7 @@ class RunRequest(Input):
 
 
 @dataclass(frozen=True)
-class Forecast:
+class RunEstimate:
     cells: int
     totals: dict[str, Any]
     """Calls, API requests, tokens and cost. Past 2,000 rows they come from a sample."""
@@ -103,37 +103,37 @@ class UnfinishedTest:
 def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -> dict[Cells, int]:
     """How many cells of the requested columns each choice would compute."""
     choices: tuple[Cells, ...] = ("missing", "failed", "stale", "kept", "all")
-    with reading(workspace, evaluation_id) as (connection, sheet):
+    with reading(workspace, evaluation_id) as (connection, opened):
         if request.rest_of is not None:
-            _, rest = _rest_of(connection, sheet, request.rest_of)
-            return {"unfinished": count_wanted(connection, sheet.evaluation, rest)}
-        chosen = _chosen(sheet, request)
+            _, rest = _rest_of(connection, opened, request.rest_of)
+            return {"unfinished": count_wanted(connection, opened.evaluation, rest)}
+        chosen = _chosen(opened, request)
         counts = {
             cells: count_wanted(
-                connection, sheet.evaluation, Selection(dict.fromkeys(chosen, cells), request.rows)
+                connection, opened.evaluation, Selection(dict.fromkeys(chosen, cells), request.rows)
             )
             for cells in choices
         }
     return {"unfinished": counts["missing"] + counts["failed"] + counts["stale"], **counts}
 
 
-def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Forecast:
+def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> RunEstimate:
     """Make no call and change nothing."""
-    sheet = get_sheet(workspace, evaluation_id)
-    request, selection = _resolve(workspace, sheet, request)
+    opened = open_evaluation(workspace, evaluation_id)
+    request, selection = _resolve(workspace, opened, request)
 
-    async def estimate() -> Forecast:
-        specs = selected_specs(sheet.columns, selection)
+    async def estimate() -> RunEstimate:
+        specs = selected_specs(opened.columns, selection)
         async with run_setup(workspace.store, specs, request.options) as setup:
-            outdated = setup.plan(sheet.columns, selection).outdated
+            outdated = setup.plan(opened.columns, selection).outdated
             cells = dict(selection.cells)
             for column in outdated:
                 if cells[column.id] in ("unfinished", "stale"):
                     cells[column.id] = "all"
             widened = replace(selection, cells=cells, since=None if outdated else selection.since)
-            plan, rows = setup.plan(sheet.columns, widened), rows_of(sheet.evaluation, widened)
+            plan, rows = setup.plan(opened.columns, widened), rows_of(opened.evaluation, widened)
             found = await estimate_plan(workspace.store, plan, rows)
-            total = await workspace.store.reading(count_wanted, sheet.evaluation, widened)
+            total = await workspace.store.reading(count_wanted, opened.evaluation, widened)
         notes = [
             f"The model behind '{column.name}' has changed, so running makes its cells stale."
             for column in outdated
@@ -146,23 +146,23 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             for column in found.to_dict()["columns"]
         ]
         totals = found.totals | {"api_requests": sum(column["api_requests"] for column in columns)}
-        return Forecast(total, totals, columns, [*notes, *setup.models.notes])
+        return RunEstimate(total, totals, columns, [*notes, *setup.models.notes])
 
     return asyncio.run(estimate())
 
 
 def begin_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> Progress:
-    before = get_sheet(workspace, evaluation_id)
+    before = open_evaluation(workspace, evaluation_id)
     request, selection = _resolve(workspace, before, request)
     options = replace(request.options, git=read_git_state())
     plan = _checked_plan(workspace, before, selection, options)
-    with changing(workspace, evaluation_id) as (connection, sheet):
-        if sheet.columns != before.columns:
+    with changing(workspace, evaluation_id) as (connection, opened):
+        if opened.columns != before.columns:
             raise ConflictError("The columns have just been changed. Start the run again.")
         _check_idle(connection, evaluation_id)
         for column in plan.columns:
             define_column(connection, evaluation_id, column)
-        run = start_run(connection, sheet.evaluation, selection, options)
+        run = start_run(connection, opened.evaluation, selection, options)
         if not run.total:
             raise InputError("There is nothing to run: no cell is of that kind.")
         progress = _progress(connection, run)
@@ -189,9 +189,9 @@ def stop_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
 
 def resume_run(workspace: Workspace, evaluation_id: int, run_id: int) -> Progress:
     """Go on with the cells that the run has not written, within what is left of its cap."""
-    with reading(workspace, evaluation_id) as (connection, sheet):
+    with reading(workspace, evaluation_id) as (connection, opened):
         run = _run(connection, evaluation_id, run_id)
-    _checked_plan(workspace, sheet, run.selection, run.options)
+    _checked_plan(workspace, opened, run.selection, run.options)
     with changing(workspace, evaluation_id) as (connection, _):
         latest = _check_idle(connection, evaluation_id)
         if latest is None or latest.id != run_id or latest.status == "finished":
@@ -219,52 +219,52 @@ def stop_test(workspace: Workspace, test_run_id: int) -> None:
             queries.ask_to_stop(connection, run.id)
 
 
-def _chosen(sheet: Sheet, request: RunRequest) -> list[int]:
+def _chosen(opened: OpenEvaluation, request: RunRequest) -> list[int]:
     for row in request.rows or ():
-        sheet.check_row(row)
+        opened.check_row(row)
     kinds = (EVALUATOR, GENERATED)
-    if not sheet.of_kind(*kinds):
+    if not opened.of_kind(*kinds):
         raise InputError("There is nothing to run yet. Add an evaluator first.")
     if request.columns is None:
-        return [column.id for column in sheet.of_kind(*kinds)]
-    return [sheet.column(column_id, *kinds).id for column_id in request.columns]
+        return [column.id for column in opened.of_kind(*kinds)]
+    return [opened.column(column_id, *kinds).id for column_id in request.columns]
 
 
 def _resolve(
-    workspace: Workspace, sheet: Sheet, request: RunRequest
+    workspace: Workspace, opened: OpenEvaluation, request: RunRequest
 ) -> tuple[RunRequest, Selection]:
     """Return the request with all its options filled in, and the cells that it selects."""
     if request.rest_of is None:
-        chosen = _chosen(sheet, request)
-        return request, select_cells(sheet.columns, chosen, request.cells, request.rows)
+        chosen = _chosen(opened, request)
+        return request, select_cells(opened.columns, chosen, request.cells, request.rows)
     with workspace.store.read() as connection:
-        run, rest = _rest_of(connection, sheet, request.rest_of)
+        run, rest = _rest_of(connection, opened, request.rest_of)
     inherited = {"max_cost", "force"} - request.model_fields_set
     options = {name: getattr(run.options, name) for name in inherited}
     return request.model_copy(update=options), rest
 
 
-def _rest_of(connection: Connection, sheet: Sheet, run_id: int) -> tuple[Run, Selection]:
-    run = _run(connection, sheet.evaluation.id, run_id)
+def _rest_of(connection: Connection, opened: OpenEvaluation, run_id: int) -> tuple[Run, Selection]:
+    run = _run(connection, opened.evaluation.id, run_id)
     asked = run.selection
-    existing = [column.id for column in sheet.columns if column.id in asked.cells]
+    existing = [column.id for column in opened.columns if column.id in asked.cells]
     if not existing:
         raise InputError("The columns of that run have been deleted. Start a new run.")
     # A column may have been edited since, and now read others.
-    needed = select_cells(sheet.columns, existing, "unfinished").cells
+    needed = select_cells(opened.columns, existing, "unfinished").cells
     cells = {column_id: asked.cells.get(column_id, "unfinished") for column_id in needed}
     return run, Selection(cells, asked.rows, asked.since or run.id)
 
 
 def _checked_plan(
-    workspace: Workspace, sheet: Sheet, selection: Selection, options: RunOptions
+    workspace: Workspace, opened: OpenEvaluation, selection: Selection, options: RunOptions
 ) -> Plan:
     """Whatever would stop the run at once is refused here, before it exists."""
 
     async def plan() -> Plan:
-        specs = selected_specs(sheet.columns, selection)
+        specs = selected_specs(opened.columns, selection)
         async with run_setup(workspace.store, specs, options) as setup:
-            return setup.plan(sheet.columns, selection)
+            return setup.plan(opened.columns, selection)
 
     return asyncio.run(plan())
 

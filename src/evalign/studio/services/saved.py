@@ -17,7 +17,7 @@ from evalign.studio.services.workspace import Workspace
 from evalign.tables.columns import fold
 
 
-class Specified(Input):
+class SpecForm(Input):
     spec: dict[str, Any]
     """As one entry of a --config file."""
 
@@ -40,7 +40,7 @@ def get_saved(workspace: Workspace, saved_id: int) -> SavedEvaluator:
 
 
 def save_evaluator(
-    workspace: Workspace, given: Specified, saved_id: int | None = None
+    workspace: Workspace, given: SpecForm, saved_id: int | None = None
 ) -> SavedEvaluator:
     if saved_id is not None:
         get_saved(workspace, saved_id)

@@ -18,7 +18,7 @@ from evalign.core.inputs import Id, Input, Name
 from evalign.runs.scoring.datasets import Rows, import_rows
 from evalign.store.engines import private_folder
 from evalign.store.evaluations import Evaluation
-from evalign.studio.services.evaluations import get_sheet
+from evalign.studio.services.evaluations import open_evaluation
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.reading import SUFFIXES, Table, open_table
 from evalign.traces.reading import SUFFIXES as TRACE_SUFFIXES
@@ -43,7 +43,7 @@ _SPAN_KEY = re.compile(
 _SAMPLED_BYTES = 1 << 18
 
 
-class Reading(Input):
+class ReadOptions(Input):
     """How to read the file. What is left out is found from the file itself."""
 
     content: Content | None = None
@@ -52,7 +52,7 @@ class Reading(Input):
     encoding: Annotated[str, Field(pattern=r"^[A-Za-z0-9_. -]{1,40}$")] | None = None
 
 
-class NewEvaluation(Reading):
+class NewEvaluation(ReadOptions):
     upload_id: UploadId
     name: Name | None = None
 
@@ -107,7 +107,7 @@ def get_upload(workspace: Workspace, project_id: int, upload_id: str) -> Upload:
 
 
 def preview_upload(
-    workspace: Workspace, project_id: int, upload_id: str, reading: Reading
+    workspace: Workspace, project_id: int, upload_id: str, reading: ReadOptions
 ) -> Preview:
     content, table = _open(workspace, project_id, upload_id, reading)
     return Preview(
@@ -137,11 +137,11 @@ def import_traces(
 
 def _import(workspace: Workspace, project_id: int, name: str, table: Table) -> Evaluation:
     evaluation_id = import_rows(workspace.store, project_id, name, Rows(table))
-    return get_sheet(workspace, evaluation_id).evaluation
+    return open_evaluation(workspace, evaluation_id).evaluation
 
 
 def _open(
-    workspace: Workspace, project_id: int, upload_id: str, reading: Reading
+    workspace: Workspace, project_id: int, upload_id: str, reading: ReadOptions
 ) -> tuple[Content, Table]:
     name = get_upload(workspace, project_id, upload_id).name
     path = _folder(workspace, project_id, upload_id) / f"file{Path(name).suffix.lower()}"

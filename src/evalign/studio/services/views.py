@@ -27,7 +27,7 @@ from evalign.store import grid
 from evalign.store.evaluations import EVALUATOR, FEEDBACK, GENERATED, StoredColumn
 from evalign.store.grid import RowNumbers, Scores, State
 from evalign.store.runs import cells_written
-from evalign.studio.services.evaluations import Sheet, read_contents
+from evalign.studio.services.evaluations import OpenEvaluation, read_contents
 from evalign.studio.services.labels import LabelCell, choices_of, is_thumbs, labelled_cells
 from evalign.studio.services.workspace import Workspace
 from evalign.tables.cell_values import read_numbers
@@ -206,20 +206,20 @@ def tests_for(column: StoredColumn) -> tuple[str, ...]:
     return (*_OF_TEXT, *_OF_SIZE, *(_OF_STATE if column.is_computed else ()))
 
 
-def filters_of(sheet: Sheet, view: View) -> list[Filter]:
+def filters_of(opened: OpenEvaluation, view: View) -> list[Filter]:
     filters = []
     for written in view.filter:
         column_id, test, value, *_ = *written.split(":", 2), ""
-        column = sheet.column(int(column_id))
+        column = opened.column(int(column_id))
         if test not in tests_for(column):
             raise InputError(f"'{column.name}' can be filtered by {', '.join(tests_for(column))}.")
         filters.append(Filter(written, column, test, value))
     return filters
 
 
-def still_valid(sheet: Sheet, view: V) -> V:
+def still_valid(opened: OpenEvaluation, view: V) -> V:
     """Drop what no longer fits the columns, so that an old link still opens."""
-    ids = {column.id: column for column in sheet.columns}
+    ids = {column.id: column for column in opened.columns}
     gone = {name: None for name in ("sort", "human") if getattr(view, name, None) not in ids}
     kept = []
     for written in view.filter:
@@ -249,20 +249,22 @@ def _with_label(scores: Scores, holds: Callable[[str], bool]) -> Mask:
     return np.isin(scores.values, [at for at, label in enumerate(scores.labels) if holds(label)])
 
 
-class Finder:
+class RowFinder:
     """Whole columns of one evaluation, each read again only after it has changed."""
 
-    def __init__(self, workspace: Workspace, connection: Connection, sheet: Sheet) -> None:
-        self._workspace, self._connection, self._sheet = workspace, connection, sheet
-        self._size = sheet.evaluation.row_count
-        self._written = cells_written(connection, sheet.evaluation.id)
+    def __init__(
+        self, workspace: Workspace, connection: Connection, opened: OpenEvaluation
+    ) -> None:
+        self._workspace, self._connection, self._opened = workspace, connection, opened
+        self._size = opened.evaluation.row_count
+        self._written = cells_written(connection, opened.evaluation.id)
         self.notes: set[str] = set()
         """What a reader should know about the cells that were sorted or filtered."""
 
     def rows(self, view: View) -> RowNumbers:
         order = np.arange(self._size, dtype=np.int32)
         if view.sort is not None:
-            filled = self._ascending(self._sheet.column(view.sort))
+            filled = self._ascending(self._opened.column(view.sort))
             filled = filled[filled < self._size]
             rest = order[~self._mask(filled)]
             order = np.concatenate([filled[::-1] if view.descending else filled, rest])
@@ -270,16 +272,16 @@ class Finder:
 
     def matching(self, view: View) -> Mask:
         mask = np.ones(self._size, bool)
-        for each in filters_of(self._sheet, view):
+        for each in filters_of(self._opened, view):
             mask &= self._holds(each.column, each.test, each.value)
         if words := view.q.strip():
-            mask &= np.any([self._search(column, words) for column in self._sheet.columns], axis=0)
+            mask &= np.any([self._search(column, words) for column in self._opened.columns], axis=0)
         return mask
 
     def selects_by_feedback(self, view: View) -> bool:
         words = view.q.strip()
-        return any(each.column.kind == FEEDBACK for each in filters_of(self._sheet, view)) or any(
-            words and self._search(column, words).any() for column in self._sheet.of_kind(FEEDBACK)
+        return any(each.column.kind == FEEDBACK for each in filters_of(self._opened, view)) or any(
+            words and self._search(column, words).any() for column in self._opened.of_kind(FEEDBACK)
         )
 
     def scores(self, column: StoredColumn) -> Scores:
@@ -290,11 +292,11 @@ class Finder:
         )
 
     def labels(self, column: StoredColumn) -> dict[int, LabelCell]:
-        return labelled_cells(self._workspace, self._connection, self._sheet, column)
+        return labelled_cells(self._workspace, self._connection, self._opened, column)
 
     def _version(self, column: StoredColumn) -> object:
-        written = [self._written.get(each.id) for each in column.lineage(self._sheet.columns)]
-        return self._sheet.evaluation.revision, written
+        written = [self._written.get(each.id) for each in column.lineage(self._opened.columns)]
+        return self._opened.evaluation.revision, written
 
     def _mask(self, rows: RowNumbers | list[int]) -> Mask:
         mask = np.zeros(self._size, bool)

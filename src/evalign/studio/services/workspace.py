@@ -15,7 +15,7 @@ _REMEMBERED = 48
 
 
 @dataclass
-class _Kept:
+class _CacheEntry:
     version: object = field(default_factory=object)
     value: Any = None
     turn: threading.Lock = field(default_factory=threading.Lock)
@@ -27,13 +27,13 @@ class Workspace:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.runner = Runner(store)
-        self._remembered: OrderedDict[Hashable, _Kept] = OrderedDict()
+        self._remembered: OrderedDict[Hashable, _CacheEntry] = OrderedDict()
         self._lock = threading.Lock()
 
     def remember(self, subject: Hashable, version: object, compute: Callable[[], T]) -> T:
         """Compute something once for each version of it, also if several ask at once."""
         with self._lock:
-            kept = self._remembered.setdefault(subject, _Kept())
+            kept = self._remembered.setdefault(subject, _CacheEntry())
             self._remembered.move_to_end(subject)
             if len(self._remembered) > _REMEMBERED:
                 self._remembered.popitem(last=False)
