@@ -1,4 +1,4 @@
-"""Queries on model calls and embeddings, and the cache that offers them to providers."""
+"""Queries on model calls, their sample numbers and embeddings, and the cache for providers."""
 
 import asyncio
 import sqlite3
@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, Self
 
-from sqlalchemy import Connection, PoolProxiedConnection, bindparam, select
+from sqlalchemy import Connection, PoolProxiedConnection, bindparam, func, select
 
 from evalign.core.jsontext import digest
 from evalign.providers.calls import Call, Prompt
 from evalign.store.bulk import upsert_tuples
 from evalign.store.database import Store
-from evalign.store.schema import calls, system_prompts, vectors
+from evalign.store.schema import calls, samples, system_prompts, vectors
 from evalign.store.writer import GroupWriter
 
 _KEYS_PER_QUERY = 1000
@@ -194,3 +194,25 @@ class StoredCalls:
                     if not answer.done():
                         answer.set_result(found.get(key))
         self._lookups = None
+
+
+def find_sample(connection: Connection, request: str, origin: str) -> int | None:
+    query = select(samples.c.number).filter_by(request=request, origin=origin)
+    number: int | None = connection.scalar(query)
+    return number
+
+
+def count_samples(connection: Connection, request: str) -> int:
+    query = select(func.count()).select_from(samples).filter_by(request=request)
+    return connection.execute(query).scalar_one()
+
+
+def assign_sample(connection: Connection, request: str, origin: str) -> int:
+    """Return the number that this origin has for the request, giving it the next if it has none."""
+    if connection.dialect.name == "postgresql":  # two workers must not take the same number
+        connection.execute(select(func.pg_advisory_xact_lock(int(request[:15], 16))))
+    number = find_sample(connection, request, origin)
+    if number is None:
+        number = count_samples(connection, request)
+        connection.execute(samples.insert().values(request=request, origin=origin, number=number))
+    return number

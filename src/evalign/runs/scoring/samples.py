@@ -19,11 +19,11 @@ from evalign.columns.config import parse_spec
 from evalign.core.jsontext import as_text, digest
 from evalign.evaluators.cells import Inputs
 from evalign.runs.scoring.plan import Plan
+from evalign.store.calls import assign_sample, count_samples, find_sample
 from evalign.store.database import Store
 from evalign.store.entries import read_entries, rows_edited_since
 from evalign.store.evaluations import DATA, GENERATED, columns_of, get_evaluation
 from evalign.store.results import tally
-from evalign.store.samples import assign_sample, count_samples, find_sample
 
 SAMPLES_PER_COLUMN = 1 << 40
 """The size of the range from which one column takes its sample numbers."""

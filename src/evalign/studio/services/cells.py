@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from evalign.core.errors import ConflictError, NotFoundError
 from evalign.core.inputs import Count, Input, Slice
 from evalign.core.jsontext import as_text, parse_json
+from evalign.core.text import counted
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.score import Score
 from evalign.store.entries import entry_revision, read_entries, write_entry
@@ -35,7 +36,7 @@ from evalign.store.results import (
 from evalign.store.runs import get_run
 from evalign.studio.services.evaluations import OpenEvaluation, changing, read_contents, reading
 from evalign.studio.services.labels import LabelCell, label_cells
-from evalign.studio.services.views import RowFinder, View, grading
+from evalign.studio.services.views import Mask, RowFinder, View, grading
 from evalign.studio.services.workspace import Workspace
 from evalign.tables import limits
 
@@ -221,3 +222,23 @@ def _computed(
     return Cell(
         value, result.status, result.stale, passed, result.reason, result.error, failed_rerun=failed
     )
+
+
+def earlier_run_notes(
+    connection: Connection,
+    opened: OpenEvaluation,
+    column: StoredColumn,
+    in_view: Mask | None = None,
+) -> list[str]:
+    """Give a sentence for the column, and for each that it reads, if it holds such results."""
+    notes = []
+    for each in column.lineage(opened.columns):
+        if not each.is_computed:
+            continue
+        rows = read_failed_reruns(connection, each.id, range(opened.evaluation.row_count))
+        if count := len(rows) if in_view is None else int(in_view[list(rows)].sum()):
+            notes.append(
+                f"{counted(count, 'result')} of '{each.name}' {'is' if count == 1 else 'are'} "
+                "from an earlier run, because the latest one failed."
+            )
+    return notes

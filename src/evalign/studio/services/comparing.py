@@ -15,8 +15,7 @@ from evalign.core.inputs import Id, Input
 from evalign.evaluators.variables import role_of
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.results import tally
-from evalign.studio.services.cells import Row, read_rows
-from evalign.studio.services.earlier_runs import earlier_run_notes
+from evalign.studio.services.cells import Row, earlier_run_notes, read_rows
 from evalign.studio.services.evaluations import OpenEvaluation, open_evaluation, reading
 from evalign.studio.services.views import grading
 from evalign.studio.services.workspace import Workspace

@@ -22,8 +22,7 @@ from evalign.stats.judges import label_agreement
 from evalign.store.entries import rows_edited_since
 from evalign.store.evaluations import EVALUATOR, StoredColumn
 from evalign.store.grid import Scores, State
-from evalign.studio.services.cells import PageRequest
-from evalign.studio.services.earlier_runs import earlier_run_notes
+from evalign.studio.services.cells import PageRequest, earlier_run_notes
 from evalign.studio.services.evaluations import OpenEvaluation, reading
 from evalign.studio.services.labels import LabelCell, Verdict, verdict_column
 from evalign.studio.services.rated import Fit, answered_rows, fit
