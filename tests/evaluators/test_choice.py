@@ -30,7 +30,7 @@ def by_word(body):
 
 def judge_from(fields):
     text = f"evaluators:\n- name: j\n  type: choice\n  prompt: '{{{{input}}}}'\n  {fields}\n"
-    return parse_config(text, "judges.yaml")[0]
+    return parse_config(text, "judges.yaml").specs[0]
 
 
 def score(server, judge, rows=ROWS):
@@ -54,7 +54,7 @@ def test_labels_stay_as_they_were_typed(fields, labels, passing):
         tuple(labels.split()),
         tuple(passing.split()),
     )
-    (again,) = parse_config(dump_config([judge]), "again.yaml")
+    (again,) = parse_config(dump_config([judge]), "again.yaml").specs
     assert (again.identity, again.scale) == (judge.identity, judge.scale)
 
 

@@ -43,7 +43,7 @@ def test_a_config_reads_back_from_its_export():
     specs = load_config(Path("config.yaml"))
     kinds = "PromptColumn ApiColumn Coherence Toxicity BannedTopics Judge Judge"
     assert [type(spec).__name__ for spec in specs] == kinds.split()
-    assert parse_config(dump_config(specs), "export") == specs
+    assert parse_config(dump_config(specs), "export").specs == specs
     assert [parse_spec(dump_spec(spec)) for spec in specs] == specs
     assert specs[5].settings.temperature == 0
     assert specs[1].required_variables == ("lang", "question")
@@ -214,7 +214,7 @@ def test_starters_cover_both_categories_and_raise_no_flag():
 )
 def test_other_ways_to_write_a_config(text):
     expected = [{"use": "coherence", "pass": "> 3"}, Judge(name="kind", prompt="{{output}}")]
-    assert parse_config(text, "c.yaml") == list(map(parse_spec, expected))
+    assert parse_config(text, "c.yaml").specs == list(map(parse_spec, expected))
 
 
 @pytest.mark.parametrize(

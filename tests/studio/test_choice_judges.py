@@ -60,7 +60,7 @@ def test_labels_are_exported_and_compared(api, server):
 
     Path("out.csv").write_bytes(api.client.get(f"{base.prefix}/export?format=csv").content)
     assert [row["kind"] for row in read_csv("out.csv")] == [*LABELS, ""]
-    (judge,) = parse_config(api.client.get(f"{base.prefix}/config").text, "config.yaml")
+    (judge,) = parse_config(api.client.get(f"{base.prefix}/config").text, "config.yaml").specs
     assert (judge.choices, judge.passes) == (LABELS, ["2"])
     assert other("GET", "/comparison", base=base.id)["difference"] == -0.25
 

@@ -109,14 +109,14 @@ def continuing_command(*, reuse: bool, without: Collection[str] = ()) -> str:
 
 
 def how_to_continue(*, reuse: bool, without: Collection[str] = ()) -> str:
-    """A sentence that ends in `continuing_command`, on a line of its own."""
+    """Return a sentence that says how to continue, with the command on a line of its own."""
     command = continuing_command(reuse=reuse, without=without)
     hint = f", put your own values in place of {_HIDDEN} and" if _HIDDEN in command else ","
     return f"To continue{hint} run:\n  {command}"
 
 
 def _variable_name(given: str) -> str:
-    """People sometimes give the key itself where its variable's name belongs."""
+    """Return the name of a key's variable, or a placeholder if it may be the key itself."""
     return given if given in os.environ or re.fullmatch("[A-Z_][A-Z0-9_]*", given) else _HIDDEN
 
 

@@ -23,7 +23,7 @@ MaxCost = Annotated[
 
 @dataclass
 class RunCommand:
-    """One command's run, however it ends."""
+    """The run of a `score` or `test` command, whether it finishes or is stopped."""
 
     unit: str
     """What is kept after a stop: "cells" or "traces"."""

@@ -65,7 +65,7 @@ def suggest_mapping(spec: ColumnSpec, table_columns: Sequence[str]) -> dict[str,
 
 
 def _variables(spec: ColumnSpec) -> tuple[str, ...]:
-    """The optional ones come first, because they may stand in for others."""
+    """List the variables, the optional ones first because they may replace required ones."""
     return (*spec.optional_variables, *spec.required_variables)
 
 
@@ -113,7 +113,7 @@ def _readable(
     table_columns: Sequence[str],
     mapping: Mapping[str, str],
 ) -> dict[str, str]:
-    """A renamed generated column keeps answering to its name, unless the reader knows better."""
+    """Map the names that `reader` may use to columns, with renamed ones under both names."""
     columns = {name: name for name in table_columns}
     named = {*reader.spec.map.values(), *mapping.values(), *_variables(reader.spec)}
     for other in computed:
@@ -125,7 +125,7 @@ def _readable(
 
 
 class _SharedMap:
-    """A run's mapping fills the variables that a config leaves open, or else overrides."""
+    """The mapping given for a whole run. It fills variables left open, or else overrides them."""
 
     def __init__(self, mapping: Mapping[str, str], computed: Sequence[Column]) -> None:
         known = dict.fromkeys(name for bound in computed for name in _variables(bound.spec))
@@ -206,7 +206,10 @@ def _map_variables(bound: Column, finder: ColumnFinder, shared: _SharedMap) -> N
 
 
 def _source_column(finder: ColumnFinder, shared: _SharedMap) -> str | None:
-    """One mapping of `input` cannot name both another evaluator's question and the source text."""
+    """Choose the source text's column.
+
+    A shared mapping of `input` may mean the question instead.
+    """
     named = shared.columns
     if SOURCE in named:
         return finder.named("input", named[SOURCE])

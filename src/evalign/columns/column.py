@@ -28,7 +28,7 @@ _NOT_YET_GENERATED = " ".join(
 
 
 class Column:
-    """`bind_columns` makes these: it finds each a name and a mapping, and then connects it."""
+    """An evaluator or target with its name, mapping and model. `bind_columns` creates these."""
 
     fingerprint: str
     """Covers all that decides a value. The name and the threshold are not part of it."""

@@ -259,11 +259,8 @@ def dump_spec(spec: ColumnSpec) -> dict[str, Any]:
     return plain
 
 
-def parse_config(text: str, source: str) -> list[ColumnSpec]:
-    return _parse_text(text, source).specs
-
-
-def _parse_text(text: str, source: str) -> Config:
+def parse_config(text: str, source: str) -> Config:
+    """Read a config from YAML text. `source` names it in errors."""
     from evalign.core.yamltext import load_yaml
 
     document = load_yaml(text, source)
@@ -332,7 +329,7 @@ def read_config(config: ConfigSource) -> Config:
             f"not {type(config).__name__}."
         )
     text = read_text(Path(config), max_bytes=MAX_CONFIG_BYTES, what="config file")
-    return _parse_text(text, os.fspath(config))
+    return parse_config(text, os.fspath(config))
 
 
 def load_config(config: ConfigSource) -> list[ColumnSpec]:

@@ -1,4 +1,4 @@
-"""The models of a config. It may be someone else's, so it never decides where a key goes."""
+"""Checking a config's models. A config may be untrusted, so it cannot redirect a key."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -82,7 +82,7 @@ def _is_same_address(one: Connection, other: Connection) -> bool:
 def _has_one_address(
     models: Mapping[str, Connection], specs: Sequence[ColumnSpec], options: ModelOptions
 ) -> bool:
-    """Whether `api_key_env` can only be meant for the one server that the config names."""
+    """Tell whether the config names only one server, so that `api_key_env` must be for that one."""
     if options.model or options.base_url or os.environ.get("EVALIGN_MODEL"):
         return False
     used = {
@@ -94,7 +94,7 @@ def _has_one_address(
 def _check_headers(
     api: ColumnSpec, config: Config, own: Mapping[str, Connection], options: ModelOptions
 ) -> None:
-    """An API column may send the key of a model only to that model's server."""
+    """Refuse an API column that would send a model's key to any server but that model's."""
     target = _origin(api.origin or "")
     for variable in api.secret_names:
         addresses = list(_addresses_of_key(variable, own, options))

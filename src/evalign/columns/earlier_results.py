@@ -62,7 +62,7 @@ def without_earlier_results(table: Table, specs: Sequence[ColumnSpec]) -> Table:
 def holds_results(
     name: str, columns: Container[str], cells: Callable[[str], Iterable[Any]], *, generated: bool
 ) -> bool:
-    """Results are known by NAME.status, which holds Evalign's own words and no others."""
+    """Tell whether a table has earlier results under `name`: NAME.status holds only statuses."""
     suffixes = _suffixes(name, columns)
     # Scores never take the place of generated text, nor the reverse.
     fits = suffixes <= _GENERATED_SUFFIXES if generated else suffixes != _GENERATED_SUFFIXES
@@ -75,7 +75,7 @@ def holds_results(
 
 
 def _earlier_name(table: Table, spec: ColumnSpec, wanted: set[str]) -> str | None:
-    """Where the user has a column of that name, the earlier run wrote to NAME_2, and so on."""
+    """Find the name of an earlier run's results: NAME, or NAME_2 and so on if NAME was taken."""
     generated = spec.is_generated
     read = {fold(spec.map.get(variable, variable)) for variable in spec.required_variables}
     numbered = (name for n in count(2) if (name := f"{spec.name}_{n}") not in wanted)

@@ -65,7 +65,7 @@ def _has_parameters(function: Any) -> bool:
 
 
 def offered_class(column: str, use: str, source: str) -> type[PythonEvaluator]:
-    """Find the code for a stored column. A built-in evaluator of the same name is not it."""
+    """Find the Python code for a stored column, ignoring a built-in evaluator of the same name."""
     found = registry.evaluator_class(use) if registry.is_offered(use) else None
     if found is None or not issubclass(found, PythonEvaluator):
         raise InputError(

@@ -171,12 +171,12 @@ class ColumnSpec(BaseModel):
 
     @property
     def scale(self) -> Scale | None:
-        """None for a generated column."""
+        """The values that a score can take, or None for a generated column."""
         return None
 
     @property
     def threshold(self) -> Threshold | None:
-        """None for a generated column."""
+        """The rule that decides which scores pass, or None for a generated column."""
         return None
 
     @property

@@ -30,14 +30,14 @@ _LIKE_AN_OUTPUT = re.compile(
 
 
 def is_blank(value: object) -> bool:
-    """Zero, false and an empty JSON list are values; nothing, NaN and spaces are not."""
+    """Tell whether a cell is None, NaN or only spaces. Zero, false and `[]` are not blank."""
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or (isinstance(value, float) and value != value)
 
 
 class CellRules:
-    """Settles once, for a column, what each of its variables is to the evaluator."""
+    """How the variables of one column are read from each row, and which of them may be empty."""
 
     def __init__(self, evaluator: "Evaluator") -> None:
         mapping, custom = evaluator.map, evaluator.has_own_variables
@@ -107,7 +107,7 @@ def _read_retrieved(value: Any) -> list[str]:
 
 
 def _read_source(value: Any) -> list[str]:
-    """Records stay whole: unlike a retrieved document's, any of their fields may hold a fact."""
+    """Read the source text. Records are kept whole, since any of their fields may hold a fact."""
     text = as_text(value)
     if not _RECORDS.match(text):
         with suppress(MeasurementError):  # prose that only starts like a list

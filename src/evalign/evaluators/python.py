@@ -259,7 +259,7 @@ class PythonEvaluator(NamedEvaluator):
         }
 
     def row_reader(self) -> Callable[[Inputs], Inputs | Score]:
-        """The code decides what an empty output is worth, so it is called for one too."""
+        """Return a reader that keeps empty outputs, since the user's code scores those too."""
         cells = [
             (name, column, role_of(name) or role_of(column), name in self.optional_variables)
             for name, column in self.map.items()
@@ -355,7 +355,10 @@ class StoredEvaluator(PythonEvaluator, extra="allow"):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        """Its fields are checked when its code is found. Only the scale is needed until then."""
+        """Check the scale and fill in the name.
+
+        Other fields are checked once the code is loaded.
+        """
         self.scale.to_dict()
         return self if self.name else self.model_copy(update={"name": self.use})
 

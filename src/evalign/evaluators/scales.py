@@ -101,7 +101,7 @@ class Scale:
 
     @property
     def has_pass_rule(self) -> bool:
-        """Without a rule, rows neither pass nor fail."""
+        """Whether scores on this scale can pass or fail."""
         return bool(self.passing) if self.kind == "label" else self.has_threshold
 
     @property

@@ -31,13 +31,16 @@ class Member:
 
 
 def lock_accounts(connection: Connection) -> None:
-    """Make a check and the write that follows it one step. SQLite's writers queue anyway."""
+    """Lock the accounts, so that a check still holds at the next write. SQLite needs no lock."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))
 
 
 def has_accounts(connection: Connection) -> bool:
-    """Whether this is a team's store. The last admin stays, so it never turns false again."""
+    """Tell whether the store has users.
+
+    Once true it stays so, as the last admin cannot be removed.
+    """
     return connection.scalar(select(users.c.id).limit(1)) is not None
 
 

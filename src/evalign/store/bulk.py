@@ -58,7 +58,7 @@ def _send_rows(
 def _send_arrays(
     connection: Connection, table: Table, names: tuple[str, ...], values: list[Any]
 ) -> None:
-    """A binary array for each column costs psycopg a sixth of what a parameter per value does."""
+    """Insert with one binary array per column, which takes psycopg a sixth of the usual time."""
     arrays = []
     for place, name in enumerate(names):
         array = values[place :: len(names)]
@@ -71,7 +71,7 @@ def _send_arrays(
 
 @lru_cache(256)
 def _statement(dialect: Dialect, table: Table, names: tuple[str, ...], size: int | None) -> str:
-    """`size` rows of parameters or, with None, an array for each column."""
+    """Build the statement for `size` rows of parameters or, if it is None, one array per column."""
     quote = dialect.identifier_preparer.quote_identifier
     if size:
         source = "VALUES " + ", ".join([f"({', '.join('?' * len(names))})"] * size)

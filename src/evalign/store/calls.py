@@ -169,7 +169,7 @@ class StoredCalls:
             self.writer.claim(entry[0], "vector")
 
     def _is_absent(self, key: str) -> bool:
-        """A read of the embedded store never waits, and takes far less than a thread would."""
+        """Tell whether SQLite lacks a call. Reading directly is faster than using a thread."""
         if self._probe is None:
             self._probe = self._store.engine.raw_connection()
         try:

@@ -45,7 +45,7 @@ def _target_url(url: str, home: Path) -> URL:
 
 
 def _source_url(home: Path) -> URL:
-    """EVALIGN_DATABASE_URL may already name the target."""
+    """Return the embedded store's URL, ignoring EVALIGN_DATABASE_URL, which may name the target."""
     named = os.environ.get("EVALIGN_DATABASE_URL", "")
     url = database_url(named, home) if named.startswith("sqlite") else embedded_url(home)
     if not Path(str(url.database)).is_file():
@@ -85,7 +85,7 @@ def _claim_empty(connection: Connection, tables: Sequence[Table], location: str)
 
 
 def _copy_rows(reading: Connection, writing: Connection, table: Table) -> Iterator[None]:
-    """Values are encoded alike in both databases, so they pass as they are stored."""
+    """Copy a table's rows without decoding them, since both databases encode values alike."""
     import psycopg
 
     quote = writing.dialect.identifier_preparer.quote_identifier

@@ -74,7 +74,7 @@ def delete_token(connection: Connection, user_id: int, token_id: int) -> bool:
 def attempts_like(
     connection: Connection, attempt: LoginAttempt, seconds: int
 ) -> list[LoginAttempt]:
-    """The recent ones on the same name or from the same client, newest first. Older ones go."""
+    """Return recent login attempts with this name or client, newest first. Delete old ones."""
     columns = login_attempts.c
     connection.execute(login_attempts.delete().where(columns.made_at <= attempt.made_at - seconds))
     query = select(*columns[LoginAttempt._fields]).order_by(columns.made_at.desc())

@@ -28,7 +28,7 @@ def among(row: ColumnElement[int], rows: Sequence[int]) -> ColumnElement[bool]:
 
 
 def last_ended_run(connection: Connection, column_id: int) -> int:
-    """Return the id of the last run that a change to this column comes too late for, or 0."""
+    """Return the id of the last ended run of this column's evaluation, or 0 if there is none."""
     query = (
         select(func.max(runs.c.id))
         .join(columns, columns.c.evaluation_id == runs.c.evaluation_id)
@@ -66,7 +66,7 @@ def rows_edited_since(
 
 
 def entry_revision(connection: Connection, column_id: int, row: int) -> int:
-    """Return the evaluation's revision when this column and row number last got other content."""
+    """Return the evaluation's revision at which this cell was last edited or its row renumbered."""
     edited = select(func.max(edits.c.revision)).filter_by(column_id=column_id, row=row)
     query = select(edited.scalar_subquery(), evaluations.c.renumbered_in).select_from(
         columns.join(evaluations)

@@ -81,7 +81,7 @@ _COLUMNS = select(*columns.c[tuple(StoredColumn.__dataclass_fields__)])
 
 
 def begin_evaluation(connection: Connection, dataset: Dataset, headers: Sequence[str]) -> int:
-    """Create an evaluation of a dataset. It stays out of sight until `complete_evaluation`."""
+    """Create an evaluation of a dataset. It is not listed until `complete_evaluation` is called."""
     insert = evaluations.insert().values(
         project_id=dataset.project_id,
         dataset_id=dataset.id,
@@ -175,7 +175,7 @@ def rename_evaluation(connection: Connection, evaluation_id: int, name: str) -> 
 def evaluations_of(
     connection: Connection, project_id: int, *, limit: int, offset: int = 0
 ) -> list[Evaluation]:
-    """The newest first."""
+    """Return a project's evaluations, the newest first."""
     query = _EVALUATIONS.where(
         evaluations.c.project_id == project_id, evaluations.c.row_count.is_not(None)
     )

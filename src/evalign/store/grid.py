@@ -137,12 +137,12 @@ def read_starts(
 
 
 def in_pages(rows: Sequence[int]) -> Iterator[Sequence[int]]:
-    """A statement can name only so many rows."""
+    """Split rows into pages, since a statement can have only a limited number of parameters."""
     return (rows[at : at + _ROWS_PER_PAGE] for at in range(0, len(rows), _ROWS_PER_PAGE))
 
 
 def holds_words(value: object, words: str) -> bool:
-    """The search of `rows_containing`, on one value."""
+    """Tell whether one value matches, by the same rules as `rows_containing`."""
     wanted, parts = _folded(words), [value]
     for part in parts:
         if isinstance(part, dict | list):
@@ -163,7 +163,7 @@ def _search(
     words: str,
     is_json: ColumnElement[bool],
 ) -> RowNumbers:
-    """The database settles plain text. Text that is stored with escapes is decoded here."""
+    """Find matching rows: plain text in the database, and text stored with escapes in Python."""
     text, row = type_coerce(stored, Text), cells.row
     forms = {unicodedata.normalize(form, _bindable(words)) for form in ("NFC", "NFD")}
     as_typed = or_(*(_contains(connection, text, form) for form in forms))
@@ -191,12 +191,12 @@ def _parsed(text: str) -> object:
 
 
 def _bindable(words: str) -> str:
-    """Stand in for the characters that databases refuse, which only escaped text can hold."""
+    """Replace the characters that databases refuse in a parameter. Only escaped text holds them."""
     return re.sub("[\0\ud800-\udfff]", "\ufffe", words)
 
 
 def _contains(connection: Connection, text: ColumnElement[str], words: str) -> ColumnElement[bool]:
-    """Beyond ASCII, SQLite knows no letter case and PostgreSQL only that of its locale."""
+    """Build a condition that ignores letter case, which databases do reliably only for ASCII."""
     if connection.dialect.name == "sqlite":
         if words.isascii():
             return text.contains(words, autoescape=True)

@@ -25,7 +25,7 @@ class StoredLabel:
 def read_labels(
     connection: Connection, column_id: int, rows: Sequence[int] | None = None
 ) -> list[StoredLabel]:
-    """The oldest first."""
+    """Return labels, the oldest first."""
     query = select(*(labels.c[field.name] for field in fields(StoredLabel)))
     query = query.where(labels.c.column_id == column_id).order_by(labels.c.labelled_at)
     if rows is not None:

@@ -40,7 +40,7 @@ class TraceHead(NamedTuple):
 
 
 def save_spans(connection: Connection, project_id: int, sent: Sequence[tuple[str, Span]]) -> None:
-    """Store spans, each with its service. Their order and repeats make no difference."""
+    """Store spans with their services. Spans may arrive in any order, and more than once."""
     _widen_traces(connection, project_id, [span for _, span in sent])
     rows = []
     for service, span in sent:
@@ -82,7 +82,7 @@ def _widen_traces(connection: Connection, project_id: int, spans: Iterable[Span]
 def matching(
     project_id: int, statuses: Iterable[Status] = (), search: str = "", ids: Sequence[str] = ()
 ) -> ColumnElement[bool]:
-    """`search` is in the form that the traces' texts are saved in."""
+    """Build the condition that selects traces. Normalise `search` like their saved text."""
     conditions = [_traces.project_id == project_id, *(_STATUSES[each] for each in statuses)]
     if ids:
         conditions.append(_traces.trace_id.in_(ids))
@@ -134,7 +134,7 @@ def count_traces(connection: Connection, where: ColumnElement[bool]) -> int:
 def trace_heads(
     connection: Connection, where: ColumnElement[bool], *, limit: int, offset: int = 0
 ) -> list[TraceHead]:
-    """The latest to start come first."""
+    """Return the summaries of traces, the most recently started first."""
     page = select(live_traces).where(where).order_by(_traces.started.desc(), _traces.trace_id)
     head = page.limit(limit).offset(offset).subquery().c
     own = and_(_spans.project_id == head.project_id, _spans.trace_id == head.trace_id)
@@ -149,7 +149,7 @@ def trace_heads(
 def spans_of(
     connection: Connection, project_id: int, trace_id: str, *, limit: int | None = None
 ) -> list[tuple[str, Span]]:
-    """Each with its service: the root, then the others as they started."""
+    """Return a trace's spans with their services: the root first, then by start time."""
     query = select(_spans.service, _spans.body).filter_by(project_id=project_id, trace_id=trace_id)
     query = query.order_by(_spans.is_root.desc(), _spans.started, _spans.span_id).limit(limit)
     return [(service, Span.from_json(body)) for service, body in connection.execute(query)]

@@ -39,7 +39,7 @@ KEYS: dict[Kind, Column[str]] = {
 
 
 class Owner(NamedTuple):
-    """What some work is done for. Give one of the two ids."""
+    """The evaluation or test run that some work is done for. Give one of the two ids."""
 
     evaluation_id: int | None = None
     test_run_id: int | None = None

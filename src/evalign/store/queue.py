@@ -61,7 +61,7 @@ def hold_queued_run(connection: Connection, run_id: int) -> QueuedRun | None:
 
 
 def stop_queued_run(connection: Connection, run_id: int, cause: RunStoppedError) -> None:
-    """The first cause stands."""
+    """Stop a queued run. If it is already stopped, the first cause is kept."""
     unstopped = queued_runs.update().filter_by(run_id=run_id, stop_kind=None)
     if connection.execute(unstopped.values(stop_kind=cause.kind, message=str(cause))).rowcount:
         ask_to_stop(connection, run_id)
@@ -82,7 +82,7 @@ def cells_written_by(connection: Connection, run: Run) -> int:
 
 
 def shares_around(connection: Connection, run_id: int) -> list[Share]:
-    """All of this run's, and those of other runs that are still being worked on."""
+    """Return the workers' shares in this run, and the shares of live workers in other runs."""
     own = queue_shares.c
     query = (
         select(own.id, own.run_id, workers.c.id, own.held, own.spent, own.endpoints)
@@ -104,7 +104,7 @@ def hold_share(connection: Connection, share_id: str) -> bool:
 
 
 def database_time(connection: Connection) -> float:
-    """The one clock that all workers agree on."""
+    """Return the database's time, which all workers use because their own clocks may differ."""
     now: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
     return now.timestamp()
 

@@ -115,12 +115,12 @@ def chunk_of(job: Job) -> range:
 
 
 def failures_of(job: Job) -> int:
-    """Handing a job back counts as an attempt too, but each time it raises the priority by one."""
+    """Count a job's failures. Handing it back adds an attempt and a priority, so is not counted."""
     return job.attempts - job.priority
 
 
 def retry_time(job: Job) -> datetime:
-    """Jobs that failed together come back apart, so that a sound one is not blamed again."""
+    """Pick a random retry time, so that a good job does not fail again beside a bad one."""
     seconds = failures_of(job) * random.uniform(0, RETRY_SPREAD_SECONDS)
     return datetime.now(UTC) + timedelta(seconds=seconds) if seconds else LONG_AGO
 

@@ -98,7 +98,7 @@ class AnyRun:
 
     @property
     def most_spent(self) -> float:
-        """What counts against its cost cap: all of that, once its spending is unknown."""
+        """The amount counted against the cost cap, or the whole cap if the cost is unknown."""
         if self.cost is None:
             return self.options.max_cost or 0.0
         return self.cost + self.maybe_billed
@@ -135,7 +135,7 @@ def create_run_of_test(
 
 
 def runs_of_tests(connection: Connection, test_run_ids: Iterable[int]) -> dict[int, AnyRun]:
-    """By the id of the test run. The first release stored none for its tests."""
+    """Return runs by the id of their test run. Test runs from the first release have none."""
     query = select(runs).where(runs.c.test_run_id.in_(list(test_run_ids)))
     return {row.test_run_id: AnyRun.of(row) for row in connection.execute(query)}
 
@@ -275,7 +275,9 @@ def _run_json(run: AnyRun) -> dict[str, Any]:
 
 
 def _options_json(options: RunOptions, *, is_queued: bool) -> dict[str, Any]:
-    """An address may hold a credential, so only a queued one, which has been checked, is stored."""
+    """Return the options to store. An address may hold a credential, so it is stored only for a
+    queued run, whose address has been checked.
+    """
     stored: dict[str, Any] = {
         "max_cost": options.max_cost,
         "force": options.force,

@@ -50,6 +50,7 @@ def owned_by(
     )
 
 
+# Projects, and the evaluators that all of them share.
 projects = Table(
     "projects",
     metadata,
@@ -70,6 +71,7 @@ saved_evaluators = Table(
 )
 
 
+# Users, what proves who they are, and their roles.
 users = Table(
     "users",
     metadata,
@@ -123,6 +125,7 @@ login_attempts = Table(
 )
 
 
+# What API columns may call in a store that has accounts, and with which secrets.
 api_hosts = Table(
     "api_hosts",
     metadata,
@@ -143,6 +146,7 @@ api_secrets = Table(
 )
 
 
+# The model connections that the studio offers.
 connections = Table(
     "connections",
     metadata,
@@ -155,6 +159,7 @@ connections = Table(
 )
 
 
+# Datasets: the rows that were imported or appended. Evaluations share them and never edit them.
 # A dataset is known by its project and name. A file that was changed gives another row here under
 # the same name; one that only grew extends the row that it has.
 datasets = Table(
@@ -196,6 +201,7 @@ row_keys = Table(
 )
 
 
+# An evaluation shows a dataset with its own edits, and adds computed columns and feedback.
 evaluations = Table(
     "evaluations",
     metadata,
@@ -350,6 +356,7 @@ runs = Table(
 )
 
 
+# What people said about rows. Each reviewer has a label of their own in each cell.
 labels = Table(
     "labels",
     metadata,
@@ -367,6 +374,7 @@ labels = Table(
 )
 
 
+# Which of the replies to one request belongs to which row.
 samples = Table(
     "samples",
     metadata,
@@ -378,6 +386,7 @@ samples = Table(
 )
 
 
+# Paid work: model calls and embeddings.
 calls = Table(
     "calls",
     metadata,
@@ -410,6 +419,7 @@ vectors = Table(
 )
 
 
+# Runs of agent tests, with their cases, traces and results.
 # Cases, traces and results as JSON, each under its own hash: a repeated run adds no copies.
 test_documents = Table(
     "test_documents",
@@ -462,6 +472,7 @@ test_attempts = Table(
 )
 
 
+# Who needs each call, embedding and test document. What nobody needs any more is erased.
 # One row each time a process starts to work for an evaluation or a test run. A row with neither
 # holds what the first release stored without saying for whom.
 owners = Table(
@@ -495,6 +506,7 @@ def _owned_by_trace() -> ForeignKeyConstraint:
     )
 
 
+# Traces that applications send. Their times are nanoseconds since the epoch.
 live_traces = Table(
     "live_traces",
     metadata,
@@ -535,6 +547,7 @@ live_trace_texts = Table(
 )
 
 
+# What workers share about a run while they have it. Its chunks are Procrastinate's jobs.
 # Whoever changes a run's jobs or shares locks its row here first.
 queued_runs = Table(
     "queued_runs",

@@ -72,7 +72,10 @@ class GroupWriter:
         self._with_every_commit.append(write)
 
     async def room(self) -> None:
-        """Wait while the database lags, so that memory stays bounded. Raise if it has failed."""
+        """Wait while writes are backed up, so that memory stays bounded.
+
+        Raise if writing has failed.
+        """
         while self._waiting > _MOST_WAITING and self._failure is None:
             await self._advance()
         if failure := self._failure or self.refusal:

@@ -49,7 +49,7 @@ def require_instance_admin(actor: Actor, deed: str = "do this") -> None:
 
 
 def require_person(actor: Actor, deed: str) -> None:
-    """For whatever gives access, which would otherwise remain once a leaked token is revoked."""
+    """Refuse an API token. Access that a leaked token granted would outlast its revocation."""
     if actor.known_by == "token":
         raise ForbiddenError(f"An API token cannot {deed}. Log in to the studio to do that.")
 
@@ -105,7 +105,7 @@ InstanceAdmin = Annotated[Actor, Depends(Rule("instance admin"))]
 
 
 class CheckedRoute(APIRoute):
-    """Applies its rule first. FastAPI reads and parses a body before it runs any dependency."""
+    """A route that applies its access rule before FastAPI reads and parses the body."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         rule, handle = rule_of(self), super().get_route_handler()
@@ -120,7 +120,10 @@ class CheckedRoute(APIRoute):
 
 
 def rule_of(route: APIRoute) -> Rule:
-    """The app does not start with a route that has no rule, or one that misses its project."""
+    """Return a route's access rule.
+
+    Raise TypeError unless it has exactly one that fits its path.
+    """
     if not isinstance(route, CheckedRoute):
         raise TypeError(f"{route.path} must be a CheckedRoute for its access rule to apply")
     rules = [each.call for each in route.dependant.dependencies if isinstance(each.call, Rule)]

@@ -51,7 +51,10 @@ class LocalToken:
         return token
 
     def make_private(self) -> None:
-        """A copied or restored file may have lost its permissions. Not every disk has any."""
+        """Restrict a file to its owner, as a copy may not be.
+
+        Some file systems have no permissions.
+        """
         with suppress(OSError):
             self.path.chmod(0o600)
 
@@ -83,7 +86,7 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Actor:
-    """Templates ask it what to offer."""
+    """Who is making a request, and what they may do. Templates use it to choose what to show."""
 
     name: str
     known_by: Literal["nothing", "loopback", "session", "token"]

@@ -1,4 +1,4 @@
-"""Where the studio can be reached from, which decides whether it may be open."""
+"""The addresses at which the studio can be reached, which decide whether it needs a login."""
 
 import ipaddress
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ def refusal(
     message: str,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    """A `google.rpc.Status`."""
+    """Return an error response whose body is a `google.rpc.Status`."""
     if _wants_json(request_headers):
         return JsonResponse({"message": message}, status, headers)
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTracePartialSuccess

@@ -36,14 +36,14 @@ _AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
 
 def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
-    """Templates also get `request` and `actor`, which is None before a rule has run."""
+    """Render a template. It also gets `request`, and `actor` once an access rule has run."""
     actor = getattr(request.state, "actor", None)
     page = _environment().get_template(template).render(request=request, actor=actor, **values)
     return HTMLResponse(page.encode(errors="replace"), status)
 
 
 def attempt(operation: Callable[[], T]) -> tuple[T | None, EvalignError | None]:
-    """For a preview, where a refusal is one more thing to show."""
+    """Return the operation's result or its error, so that a preview can show either."""
     try:
         return operation(), None
     except EvalignError as error:

@@ -76,7 +76,7 @@ def serve(
 
 @contextmanager
 def _page_leading_to(link: str, home: Path) -> Iterator[str]:
-    """The address of a private file, because every account can see a browser's arguments."""
+    """Write a private page that opens the link, since other users can see a browser's arguments."""
     page = home / f"open-studio-{urlsplit(link).port}.html"
     page.unlink(missing_ok=True)
     page.touch(0o600, exist_ok=False)

@@ -1,4 +1,4 @@
-"""Options as the fields of the studio's forms."""
+"""Naming options in error messages by the fields of the studio's forms."""
 
 from collections.abc import Mapping
 from typing import ClassVar

@@ -114,7 +114,7 @@ def list_all(as_json: AsJson = False) -> None:
 
 
 def _password(from_stdin: bool, variable: str | None) -> str:
-    """Never an argument, which other users and the shell's history would see."""
+    """Read the password. It is never an argument, since other users and shell history see those."""
     if from_stdin and variable:
         raise InputError("Give --password-stdin or --password-env, not both.")
     if variable:

@@ -38,7 +38,7 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
 
 
 def _unrolled_size(pattern: str) -> int:
-    """Compiling writes out each {n}, in memory that no timeout limits."""
+    """Estimate a pattern's size with each {n} expanded. No timeout limits the memory that takes."""
     open_groups, last = [0], 0
     for part in _PATTERN_PART.finditer(pattern):
         if part[1]:
@@ -127,7 +127,7 @@ def _validator(schema_text: str) -> "Validator":
 
 
 def _timed_keywords() -> dict[str, Any]:
-    """Stand-ins for the keywords in which the library searches without a time limit."""
+    """Return time-limited versions of the schema keywords that match regular expressions."""
     from jsonschema import ValidationError
 
     def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:

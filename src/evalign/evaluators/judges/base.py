@@ -300,7 +300,10 @@ class Judge(Evaluator):
 
     @property
     def scale(self) -> Scale:
-        """The threshold tells which end is the good one."""
+        """Return the scale.
+
+        For a number or a boolean, the threshold says whether higher is better.
+        """
         if self.choices:
             passing = tuple(self.passes) if isinstance(self.passes, list) else ()
             return Scale("label", labels=tuple(self.choices), passing=passing)

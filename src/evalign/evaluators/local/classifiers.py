@@ -121,7 +121,7 @@ _DEFAULT_THRESHOLD = 2.5
 
 
 class Calibration(NamedTuple):
-    """Moves a model's log-odds so that even odds are where people's labels divide."""
+    """Shifts a model's log-odds so that zero is where people's labels change from fail to pass."""
 
     cut_off: float
     slope: float
@@ -135,7 +135,7 @@ def chance(log_odds: float) -> float:
 
 
 def one_to_five(log_odds: float) -> float:
-    """Even odds land on the default threshold, which is not the middle of the scale."""
+    """Convert log-odds to a score from 1 to 5. Zero maps to the default threshold, not to 3."""
     lean = 2 * chance(log_odds) - 1
     room = 5 - _DEFAULT_THRESHOLD if lean > 0 else _DEFAULT_THRESHOLD - 1
     return round(_DEFAULT_THRESHOLD + lean * room, 4)

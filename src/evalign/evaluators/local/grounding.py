@@ -61,7 +61,7 @@ def read_claims(claims: Sequence[str], source: Source) -> list[ClaimReading]:
 
 
 def read_claim(claim: str, statement: str, source: Source, *, widely: bool) -> ClaimReading:
-    """`statement` is the claim as it is put to the model."""
+    """Check one claim against the source. `statement` is the wording that the model is given."""
     meaningful, nearest = stems(claim), source.nearest(claim)
     in_best = set(stems(source.text(nearest[:1])))
     views = [nearest]
@@ -97,7 +97,7 @@ def signs_of(readings: Sequence[ClaimReading]) -> Signs:
 
 
 def log_odds(readings: Sequence[ClaimReading], weights: Signs) -> float:
-    """That all these claims are supported."""
+    """Return the log-odds that all these claims are supported."""
     weighed = sum(weight * sign for weight, sign in zip(weights, signs_of(readings), strict=True))
     weakest = min(reading.entailment for reading in readings)
     return min(weighed, weakest - _REJECTED)
@@ -156,7 +156,10 @@ def _measure(
 
 
 def read_answer(claims: Sequence[str], question: str, source: Source) -> list[ClaimReading]:
-    """An opening "Yes" or a lone "30 days" says something only together with its question."""
+    """Check an answer's claims.
+
+    A short one, such as "Yes", is checked together with its question.
+    """
     first, rest = claims[0], claims[1:]
     yes_or_no = words(first) in (["yes"], ["no"])
     if not yes_or_no and (rest or len(words(first)) > _BARE_ANSWER_WORDS):

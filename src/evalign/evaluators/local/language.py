@@ -67,12 +67,12 @@ def _is_foreign(text: str) -> bool:
 
 
 def _length(text: str) -> int:
-    """One Chinese character says about as much as three letters."""
+    """Measure a text in letters, counting a Chinese character as three."""
     return len(text) + 2 * len(_DENSE_LETTER.findall(text))
 
 
 def _in_another_script(sentence: str) -> bool:
-    """More than a symbol or a name's own spelling, as in "Beijing (北京)"."""
+    """Tell whether a sentence is in another script, ignoring asides as in 'Beijing (北京)'."""
     text = _ASIDE.sub("", sentence)
     other = _length("".join(_OTHER_LETTER.findall(text)))
     return other >= 12 or (other > 2 and 2 * other > sum(map(len, _LATIN_WORD.findall(text))))
@@ -98,7 +98,7 @@ def _reads_foreign(words: Sequence[str]) -> bool:
 
 
 def _unaccented(word: str) -> str:
-    """Accents weigh so much that one "crème brûlée" would make a sentence French."""
+    """Remove accents, or one "crème brûlée" would have a sentence detected as French."""
     return regex.sub(r"\p{Mark}", "", unicodedata.normalize("NFD", word))
 
 

@@ -34,7 +34,7 @@ class Network:
             _project_positions_once(self._model.deberta.encoder)
 
     def logits(self, text: str, pair: str | None) -> dict[str, float]:
-        """One text at a time: padding and batch shapes would shift a score with its neighbours."""
+        """Classify one text alone, since padding in a batch would shift its score."""
         _use_one_core()
         tokens = torch.tensor([self._tokenizer.encode(text, pair).ids])
         with torch.inference_mode():
@@ -43,12 +43,15 @@ class Network:
 
 
 def number_format() -> torch.dtype:
-    """bfloat16 takes half the time where the processor has it, and far longer where it has not."""
+    """Choose bfloat16 where the processor supports it, which halves the time.
+
+    Elsewhere it is slow.
+    """
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 def _use_one_core() -> None:
-    """Workers run side by side, which is faster than sharing each product between cores."""
+    """Limit torch to one core. Several workers at once are faster than one on several cores."""
     if getattr(_thread, "confined", False):
         return
     with _setting_threads:
@@ -74,7 +77,7 @@ class _Projection(torch.nn.Module):
 
 
 def _project_positions_once(encoder: Any) -> None:
-    """DeBERTa projects one constant table anew in each call: half the work on a short text."""
+    """Cache DeBERTa's projection of a constant table, which is half the work on a short text."""
     positions = encoder.get_rel_embedding()
     encoder.get_rel_embedding = lambda: positions
     for layer in encoder.layer:

@@ -94,7 +94,7 @@ _HEADING_WORDS = 4
 
 
 def find_claims(answer: str) -> list[str]:
-    """Its sentences, less citations, questions, headings, courtesies and "I don't know"."""
+    """Return the sentences, but no citation, question, heading, courtesy or "I don't know"."""
     sentences = split_sentences(answer)
     claims = []
     for number, sentence in enumerate(sentences, 1):

@@ -75,7 +75,7 @@ def _label(category: str) -> str:
 
 
 def windows(sentences: Sequence[str]) -> list[str]:
-    """Whole sentences where they fit. No window can exceed the model's 512 tokens."""
+    """Split a text into windows of at most 512 tokens, keeping sentences whole if they fit."""
     packed: list[str] = []
     for sentence in sentences:
         for piece in textwrap.wrap(sentence, _WINDOW_CHARS):

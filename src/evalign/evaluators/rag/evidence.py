@@ -1,4 +1,4 @@
-"""What the retrieved passages show, however many and however long they are."""
+"""Checking claims and entities against retrieved passages of any number and length."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -31,7 +31,7 @@ class Verdict:
 
 
 async def check_claims(claims: Sequence[str], passages: Sequence[str], ask: Ask) -> list[Verdict]:
-    """Only the passages are in view: an answer or a reference would pass for evidence."""
+    """Check claims against the passages alone, so that an answer is never taken as evidence."""
 
     async def check(pieces: list[Piece], limit: int) -> list[Verdict]:
         groups = _grouped(pieces, limit)
@@ -103,7 +103,7 @@ async def _supports(
 
 
 async def _reunite(claim: str, supports: list[Support], limit: int, ask: Ask) -> None:
-    """A claim may need passages that went into different calls: show their parts side by side."""
+    """Ask again about a claim that several calls partly supported, with those passages together."""
     if any(each.supported for each in supports) or sum(bool(s.partly) for s in supports) < 2:
         return
     pieces = [piece for support in supports for piece in support.partly]
@@ -122,7 +122,7 @@ def _verdict(claim: str, supports: list[Support]) -> Verdict:
 
 
 def _windows(passage: str, limit: int) -> Iterator[str]:
-    """Windows overlap, so that no sentence is seen only in halves."""
+    """Split a passage into overlapping windows, so that each sentence is whole in one of them."""
     overlap = min(limit // 4, 1_000)
     for start in range(0, max(len(passage) - overlap, 1), limit - overlap):
         yield passage[start : start + limit]

@@ -136,7 +136,7 @@ def _read_correctness(fields: dict[str, Any]) -> Correctness:
 
 
 def _likely_claims(value: object) -> list[str]:
-    """About one claim to a clause, which is near enough to size the calls that follow."""
+    """Estimate the claims as one for each clause, which is enough to size the later calls."""
     text = as_text(value)
     return re.findall(r"\S[^.!?。\n]{15,100}", text) or [text]
 
@@ -294,7 +294,7 @@ def _noise(
 
 
 def average_precision(ranks: Sequence[int]) -> float:
-    """Add up exactly: a rounding error could carry a score of one half past the threshold."""
+    """Compute average precision exactly, since rounding could move 0.5 across the threshold."""
     precisions = [Fraction(hits, rank) for hits, rank in enumerate(ranks, 1)]
     return float(sum(precisions) / len(ranks)) if ranks else 0.0
 

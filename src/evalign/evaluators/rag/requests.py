@@ -191,7 +191,7 @@ def entity_questions(
 
 
 def usefulness_question(goal: Mapping[str, Any], piece: Piece) -> ModelRequest[Usefulness]:
-    """`goal` holds the question and its answer."""
+    """Ask whether a passage helps with `goal`, which holds the question and its answer."""
 
     def read(reply: str) -> Usefulness:
         given = read_object(reply, ["useful"])
@@ -233,7 +233,7 @@ def _read_support(value: object, key: str, pieces: Sequence[Piece]) -> Support:
 
 
 def _excerpt(quote: str, pieces: Sequence[Piece]) -> Piece | None:
-    """Return the passage's own words around a quotation. One that is not there is no evidence."""
+    """Return the text around a quotation. A quotation that is not in the passage is ignored."""
     pattern = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
     for piece in pieces:
         if found := pattern.search(piece.text):

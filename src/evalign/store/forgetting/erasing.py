@@ -1,4 +1,4 @@
-"""Erasing what `forget` has found, so that all that stays is still true."""
+"""Erasing what `forget` has found, and updating what refers to it."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
@@ -67,7 +67,7 @@ _SETTINGS = {
 
 
 def keep_writers_out(connection: Connection) -> None:
-    """Make runs, imports and edits wait, as every write to SQLite does."""
+    """Make runs, imports and edits wait until this transaction ends. On SQLite they always do."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("LOCK TABLE owners, evaluations, datasets IN EXCLUSIVE MODE")
 
@@ -121,7 +121,7 @@ def erase(connection: Connection, scope: ForgetScope, found: Found) -> set[int]:
 
 
 def erase_old_leftovers(connection: Connection, scope: ForgetScope, moment: float) -> None:
-    """Erase what the first release stored for nobody. Only its calls have a date."""
+    """Erase what the first release stored without an owner. Of that, only calls have a date."""
     old_calls = select(calls.c["key"]).where(calls.c.created_at < moment)
     release(connection, _from_first_release(scope), "call", owned.c["key"].in_(old_calls))
     for kind in ("vector", "document"):

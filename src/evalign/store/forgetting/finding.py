@@ -90,7 +90,7 @@ class Found:
 
 
 def find_text(connection: Connection, scope: ForgetScope, search: TextSearch) -> Found:
-    """A row goes if its data holds the text. A result or label that holds it goes by itself."""
+    """Find the rows whose data holds the text, and single results and labels that hold it."""
     found = Found()
 
     def holding(query: Select[Any], *texts: ColumnElement[Any]) -> Iterator[Any]:
@@ -188,7 +188,10 @@ def find_attribute(connection: Connection, scope: ForgetScope, name: str, value:
 
 
 def find_older(connection: Connection, scope: ForgetScope, moment: float) -> Found:
-    """Of an old evaluation, only the rows that were appended since `moment` stay."""
+    """Find what is older than `moment`.
+
+    An old evaluation keeps the rows that were appended since.
+    """
     found = Found()
     first_new = select(func.min(row_keys.c.row)).where(
         row_keys.c.dataset_id == evaluations.c.dataset_id,

@@ -70,7 +70,7 @@ def get_account(actor: SignedIn) -> Account:
 def change_password(
     actor: InPerson, work: Work, request: Request, body: logins.PasswordChange
 ) -> Response:
-    """Every other session ends. API tokens stay."""
+    """Change your password. Your other sessions end, and your API tokens keep working."""
     return with_session(
         request, logins.change_password(work.store, actor.name, body, _client(request))
     )
@@ -83,7 +83,7 @@ def list_tokens(actor: InPerson, work: Work) -> list[Token]:
 
 @account_api.post("/account/tokens", status_code=201)
 def issue_token(actor: InPerson, work: Work, body: logins.NewToken) -> logins.IssuedToken:
-    """The secret is shown this once. Send it as `Authorization: Bearer SECRET`."""
+    """Create an API token, whose secret is shown only now. Send `Authorization: Bearer SECRET`."""
     if body.project_id is not None:
         require(work, actor, Role.EDITOR, project_id=body.project_id)
     return logins.issue_token(work.store, actor.user_id, body)
@@ -110,7 +110,7 @@ def list_users(actor: InstanceAdmin, work: Work) -> list[User]:
 
 @users_api.post("/users", status_code=201)
 def add_user(actor: InstanceAdmin, work: Work, body: users.NewUser) -> User:
-    """It needs a login: an API token is refused."""
+    """Add a user. This needs a login: an API token is refused."""
     require_person(actor, "add a user")
     if actor.known_by == "loopback":
         raise ConflictError(users.FIRST_ADMIN)
@@ -145,7 +145,7 @@ def list_members(actor: Viewer, work: Work, project_id: Id) -> list[Member]:
 
 @users_api.post(_MEMBERS, status_code=201)
 def add_member(actor: ProjectAdmin, work: Work, project_id: Id, body: users.NewMember) -> Member:
-    """It needs a login: an API token is refused."""
+    """Add a member to a project. This needs a login: an API token is refused."""
     require_person(actor, "add a member")
     return users.add_member(work.store, project_id, body)
 
@@ -170,7 +170,7 @@ hosts_api = JsonRouter("API hosts")
 
 @hosts_api.get("/hosts")
 def list_hosts(actor: SignedIn, work: Work) -> list[ApiHost]:
-    """With the names of their secrets. A value never comes out."""
+    """List the allowed hosts with the names of their secrets. Values are never returned."""
     return api_hosts.list_hosts(work.store)
 
 
@@ -181,13 +181,13 @@ def allow_host(actor: InstanceAdmin, work: Work, body: api_hosts.NewHost) -> Api
 
 @hosts_api.delete("/hosts/{host_id}")
 def remove_host(actor: InstanceAdmin, work: Work, host_id: Id) -> None:
-    """Its secrets go with it."""
+    """Remove a host and its secrets."""
     api_hosts.remove_host(work.store, host_id)
 
 
 @hosts_api.post("/hosts/{host_id}/secrets")
 def save_secret(actor: InstanceAdmin, work: Work, host_id: Id, body: api_hosts.NewSecret) -> None:
-    """It replaces the host's secret of the same name."""
+    """Save a secret for a host, replacing any of the same name."""
     api_hosts.save_secret(work.store, host_id, body)
 
 

@@ -38,7 +38,7 @@ def delete_test_run(actor: Editor, work: Work, test_run_id: Id) -> None:
 
 @api.get("/test-runs/{test_run_id}/cases")
 def list_cases(actor: Viewer, work: Work, test_run_id: Id) -> list[CaseOverview]:
-    """The most urgent first."""
+    """List a run's cases, the most urgent first."""
     return agent_tests.list_cases(work, test_run_id)
 
 

@@ -72,7 +72,7 @@ def list_rows(
 def inspect_cell(
     actor: Viewer, work: Work, evaluation_id: Id, column_id: Id, row: Count
 ) -> cells.CellDetail:
-    """With the reason, the exact prompts and replies, and the cost."""
+    """Return a cell with its reason, the exact prompts and replies, and the cost."""
     return cells.inspect_cell(work, evaluation_id, column_id, row)
 
 
@@ -80,7 +80,7 @@ def inspect_cell(
 def edit_cell(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, row: Count, body: cells.Edit
 ) -> cells.CellDetail:
-    """Cells that are computed from it turn stale."""
+    """Edit a cell. The cells that are computed from it become stale."""
     return cells.edit_cell(work, evaluation_id, column_id, row, body)
 
 

@@ -160,7 +160,7 @@ def estimate_run(
 
 @runs_api.post(_RUNS, status_code=201)
 def start_run(actor: Editor, work: Work, evaluation_id: Id, body: runs.RunRequest) -> runs.Progress:
-    """It answers at once; the run goes on in the background."""
+    """Start a run in the background, and return at once."""
     return runs.begin_run(work, evaluation_id, body)
 
 
@@ -248,7 +248,7 @@ def score_summaries(actor: Viewer, work: Work, request: Request, evaluation_id: 
 def heading_rates(
     actor: Viewer, work: Work, request: Request, evaluation_id: Id, view: _View
 ) -> Response:
-    """These read whole columns, so the rows do not wait for them."""
+    """Render the rates in the column headings. They are slow, so they load after the rows."""
     view = views.still_valid(evaluations.open_evaluation(work, evaluation_id), view)
     return render(request, "rates.html", summaries=insights.summaries(work, evaluation_id, view))
 

@@ -42,7 +42,7 @@ def add_global_evaluator(actor: InstanceAdmin, work: Work, body: SpecForm) -> Sa
 def change_global_evaluator(
     actor: InstanceAdmin, work: Work, saved_id: Id, body: SpecForm
 ) -> SavedEvaluator:
-    """Columns that were made from it are copies, and stay as they are."""
+    """Change a global evaluator. Columns that were made from it are copies, and do not change."""
     return saved.save_evaluator(work, body, saved_id)
 
 

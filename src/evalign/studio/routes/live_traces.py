@@ -122,7 +122,7 @@ _TRACES = "/projects/{project_id}/traces"
 def list_traces(
     actor: Viewer, work: Work, project_id: Id, view: Annotated[live_traces.TraceSlice, Query()]
 ) -> live_traces.TracePage:
-    """The latest to start come first."""
+    """List a project's traces, the most recently started first."""
     return live_traces.list_traces(work, project_id, view)
 
 
@@ -133,7 +133,7 @@ def prune_traces(
     project_id: Id,
     age: Annotated[live_traces.PruneRequest, Query()],
 ) -> live_traces.PruneResult:
-    """Tables that were made of them stay."""
+    """Delete old traces. Evaluations that were made from them are kept."""
     return live_traces.prune_traces(work, project_id, age)
 
 

@@ -31,7 +31,7 @@ def list_projects(actor: SignedIn, work: Work) -> list[Project]:
 
 @api.post("/projects", status_code=201)
 def create_project(actor: SignedIn, work: Work, body: Named) -> Project:
-    """Whoever creates it is its Admin."""
+    """Create a project. Its creator becomes its Admin."""
     return projects.create_project(work, _open_to(actor, body.name), actor.user_id)
 
 
@@ -49,12 +49,12 @@ def rename_project(actor: ProjectAdmin, work: Work, project_id: Id, body: Named)
 
 @api.delete("/projects/{project_id}")
 def delete_project(actor: ProjectAdmin, work: Work, project_id: Id) -> None:
-    """Its evaluations, agent test runs, traces and the tokens that send them go with it."""
+    """Delete a project with its evaluations, test runs, traces and tokens for sending traces."""
     projects.delete_project(work, project_id)
 
 
 def _open_to(actor: Actor, name: str) -> str:
-    """Whoever took this name would be handed every run of the command line."""
+    """Let only an instance admin use the default name, whose project gets all command-line runs."""
     if name == DEFAULT_NAME:
         require_instance_admin(actor, f"name a project '{name}'")
     return name

@@ -88,7 +88,10 @@ def draw_row(
 def label_drawn_row(
     actor: Editor, work: Work, evaluation_id: Id, column_id: Id, position: Count, body: LabelForm
 ) -> LabelCell:
-    """Only these labels feed the corrected pass rate."""
+    """Label a row that review mode drew at random.
+
+    Only such labels feed the corrected pass rate.
+    """
     return review.label_drawn_row(work, evaluation_id, column_id, position, actor.name, body)
 
 

@@ -39,7 +39,7 @@ def get_test_run(workspace: Workspace, run_id: int) -> AgentRun:
 
 
 def list_cases(workspace: Workspace, run_id: int) -> list[CaseOverview]:
-    """The most urgent first."""
+    """List a run's cases, the most urgent first."""
     with workspace.store.read() as connection:
         return stored.load_overviews(connection, run_id)
 

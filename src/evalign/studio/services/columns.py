@@ -124,7 +124,7 @@ def free_name(opened: OpenEvaluation, name: str) -> str:
 
 
 def readable_by(opened: OpenEvaluation, column: StoredColumn | None) -> list[str]:
-    """A column may not read itself, nor what is computed from it."""
+    """Return the columns that a column may read: not itself, nor those computed from it."""
     barred = [column, *dependents(opened.columns, [column.name])] if column else []
     return [each.name for each in opened.readable if each not in barred]
 
@@ -319,7 +319,7 @@ def _without(opened: OpenEvaluation, columns: Sequence[StoredColumn]) -> OpenEva
 
 
 def _stop_computing(connection: Connection, opened: OpenEvaluation, column: StoredColumn) -> None:
-    """A run that went on would pay for cells that are stale on arrival, or have no column."""
+    """Stop a run that computes this column, so that it does not pay for useless cells."""
     run = latest_run(connection, opened.evaluation.id)
     outdated = (column, *dependents(opened.columns, [column.name]))
     if run and any(each.id in run.selection.cells for each in outdated):
@@ -344,7 +344,7 @@ def _is_flipped(column: StoredColumn, spec: ColumnSpec) -> bool:
 def _flip(
     connection: Connection, opened: OpenEvaluation, column: StoredColumn, spec: ColumnSpec
 ) -> None:
-    """The judge's scores hold. Only empty outputs move, to the end that is now the worst."""
+    """Reverse which end of the scale is good. Only empty outputs change, to the new worst score."""
     scale = spec.scale
     assert scale is not None
     check_not_running(connection, opened, [column])
@@ -383,7 +383,7 @@ def _check_name(opened: OpenEvaluation, name: str, kind: str, own: StoredColumn 
 
 
 def _clash(opened: OpenEvaluation, name: str, kind: str, own: StoredColumn | None) -> str | None:
-    """Names must differ in more than case or spacing, also those that an export adds."""
+    """Return a name that clashes, ignoring case and spacing and counting an export's columns."""
     wanted = _exported(name, kind)
     others: Sequence[StoredColumn] = [column for column in opened.columns if column != own]
     return next((c.name for c in others if wanted & _exported(c.name, c.kind)), None)

@@ -1,4 +1,4 @@
-"""Two evaluations, row by row."""
+"""Comparing two evaluations row by row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Model connections. A key goes in and never comes out."""
+"""Managing model connections. A stored key is never returned."""
 
 import asyncio
 import time

@@ -80,7 +80,7 @@ class Draft:
 
 @cache
 def local_evaluators() -> list[str]:
-    """Those with a local form whose packages are installed."""
+    """Return the names of the evaluators that have a local form whose packages are installed."""
     names = []
     for name in FORMS:
         with suppress(InputError):
@@ -110,7 +110,7 @@ def begin_draft(workspace: Workspace, opened: OpenEvaluation, start: DraftReques
 
 
 def variables_in(typed: Mapping[str, Any], readable: Sequence[str]) -> list[Variable]:
-    """Each with the column that was chosen for it, else the one that its name suggests."""
+    """Return a draft's variables, each with its chosen column or else the one its name suggests."""
     spec: ColumnSpec
     optional: tuple[str, ...] = ()
     if "use" in typed:

@@ -71,7 +71,7 @@ def reading(
 def changing(
     workspace: Workspace, evaluation_id: int
 ) -> Iterator[tuple[Connection, OpenEvaluation]]:
-    """Changes to one evaluation take turns, so what is checked here stays true until the end."""
+    """Open an evaluation for writing. It is locked, so a check holds until the block ends."""
     with workspace.store.write() as connection:
         queries.lock_evaluation(connection, evaluation_id)
         yield connection, _open(connection, evaluation_id)

@@ -28,7 +28,7 @@ if sys.platform == "win32":
 
 
 def is_abandoned(run: AnyRun) -> bool:
-    """Whether a run that has not ended shows no sign of life."""
+    """Tell whether a run has not ended although nothing is working on it."""
     return run.is_active and not run.is_queued and _is_silent(run)
 
 
@@ -127,7 +127,7 @@ class Runner:
                     self.launch(run.id)
 
     def _take_back(self, run: Run) -> None:
-        """With no worker left, the studio does its own runs, and ends those asked to stop."""
+        """If no worker is left, run the studio's queued runs here, and end those asked to stop."""
         from evalign.runs.queue.dispatch import stop_run, take_back
 
         with self._store.write() as connection:

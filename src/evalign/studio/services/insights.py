@@ -1,4 +1,4 @@
-"""What each evaluator says of the rows in view, and how far people bear it out."""
+"""Each evaluator's summary over the rows in view, and how well it agrees with people."""
 
 from array import array
 from collections.abc import Mapping, Sequence
@@ -41,7 +41,7 @@ class InsightView(View):
 
 
 class GridView(InsightView, PageRequest):
-    """All that the address of an evaluation's page can say."""
+    """Every option in the URL of an evaluation's page."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -135,7 +135,7 @@ def _cases(
     every_row = range(evaluation.row_count)
 
     def hashes(column_id: int) -> "array[int]":
-        """Reading a whole column is slow, so after an edit only the edited cells are read."""
+        """Return a column's hashes. After an edit, only the edited cells are read again."""
         kept = workspace.remember(
             ("hashes", column_id),
             (replace(evaluation, revision=0, source_key=None, name=""), opened.column(column_id)),

@@ -98,7 +98,7 @@ class PruneResult:
 
 
 def file_batches(workspace: Workspace, by_project: Mapping[int, Sequence[Batch]]) -> None:
-    """Commit all of them or none."""
+    """Store batches of spans in one transaction."""
     try:
         with workspace.store.write() as connection:
             for project_id, batches in sorted(by_project.items()):
@@ -200,7 +200,7 @@ def _searched(workspace: Workspace, project_id: int, view: TraceFilter) -> str:
 
 
 def _text_of(sent: list[tuple[str, Span]], secrets: Secrets) -> str:
-    """Without credentials, or searches could spell one out a letter at a time."""
+    """Return a trace's searchable text. Secrets are hidden, or searching could reveal them."""
     values = [span_values(service, span) for service, span in sent]
     if secrets.may_be_in(to_json(values)):
         secrets.hide_trace(_assembled([span for _, span in sent]))
@@ -209,7 +209,7 @@ def _text_of(sent: list[tuple[str, Span]], secrets: Secrets) -> str:
 
 
 def _known_secrets(connection: Connection) -> Secrets:
-    """A team's server keeps its own out of it: a sender could learn them from what is hidden."""
+    """Return the secrets to hide. A team's server omits its own: a sender could test for them."""
     return Secrets(() if has_accounts(connection) else environment_secrets())
 
 
@@ -247,7 +247,7 @@ def _read(
 
 
 def _assembled(spans: list[Span]) -> Trace:
-    """A trace whose attributes make no sense is shown as it was sent, and spoils no other."""
+    """Assemble a trace. If its attributes cannot be read, it is shown as it was sent."""
     try:
         return traces_from_spans(spans)[0]
     except (*MALFORMED, RecursionError) as error:

@@ -36,7 +36,7 @@ def find_named(workspace: Workspace, name: str) -> int | None:
 
 
 def find_or_create(workspace: Workspace, name: str | None) -> int:
-    """Without a name, the project of the command line's runs."""
+    """Find or create a project. Without a name, use the default project of the command line."""
     with workspace.store.write() as connection:
         return (
             queries.project_named(connection, name) if name else queries.default_project(connection)

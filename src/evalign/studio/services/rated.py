@@ -188,7 +188,7 @@ def _outputs_scored(human: StoredColumn, judge: StoredColumn) -> list[str]:
 
 
 def _prompt_key(judge: StoredColumn) -> str:
-    """An answer holds only for the prompt that it was about: a new one may score another output."""
+    """Identify a judge's prompt. When it changes, the scored output must be chosen again."""
     return digest(judge.id, judge.spec.get("system"), judge.spec.get("prompt"))
 
 

@@ -1,4 +1,4 @@
-"""After a column or a model is renamed, all that refers to it follows, and no cell turns stale."""
+"""Updating all that refers to a renamed column or model, without making any cell stale."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +23,7 @@ _TEMPLATE_FIELDS = ("system", "prompt", "url", "headers", "body")
 
 
 def follow_model(connection: Connection, old: str, new: str) -> None:
-    """Replies and cells know a model by its address and id, so only the specs change."""
+    """Update the specs that name a renamed model. Cells and cached replies do not use its name."""
     if old == new:
         return
     for evaluation_id in queries.evaluations_using(connection, old):
@@ -65,7 +65,7 @@ def restate(connection: Connection, column: StoredColumn, spec: ColumnSpec) -> N
 def check_not_running(
     connection: Connection, opened: OpenEvaluation, columns: Sequence[StoredColumn]
 ) -> None:
-    """A run holds the definitions that it began with, so its cells would arrive stale."""
+    """Refuse a change during a run, which would go on computing cells by the old definitions."""
     run = latest_run(connection, opened.evaluation.id)
     if run is None or run.status not in ("running", "stopping") or is_abandoned(run):
         return

@@ -1,4 +1,4 @@
-"""Review mode: rows in an order that nobody chose, and where people and judges then disagree."""
+"""Review mode, which shows rows in random order, and where people and judges disagree."""
 
 import random
 from array import array
@@ -52,7 +52,7 @@ class DisagreementView(InsightView):
 
 @dataclass(frozen=True)
 class ReviewStep:
-    """It holds nothing that a judge said."""
+    """One row to review. It holds no judge's result, so that the reviewer is not influenced."""
 
     human: StoredColumn
     reviewed: int
@@ -159,7 +159,10 @@ def _human(opened: OpenEvaluation, column_id: int | None) -> StoredColumn:
 
 
 def _order(workspace: Workspace, evaluation: Evaluation) -> Sequence[int]:
-    """The same for every reviewer and visit, so that the reviewed rows are one random sample."""
+    """Return the shuffled rows.
+
+    All reviewers get the same order, so they label one random sample.
+    """
 
     def shuffled() -> Sequence[int]:
         rows = array("i", range(evaluation.row_count))

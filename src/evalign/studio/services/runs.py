@@ -259,7 +259,7 @@ def _rest_of(connection: Connection, opened: OpenEvaluation, run_id: int) -> tup
 def _checked_plan(
     workspace: Workspace, opened: OpenEvaluation, selection: Selection, options: RunOptions
 ) -> Plan:
-    """Whatever would stop the run at once is refused here, before it exists."""
+    """Plan a run, and refuse it before it is created if it would stop at once."""
 
     async def plan() -> Plan:
         specs = selected_specs(opened.columns, selection)

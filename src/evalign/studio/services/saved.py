@@ -51,7 +51,7 @@ def save_evaluator(
 def save_copy(
     connection: Connection, spec: ColumnSpec, saved_id: int | None = None
 ) -> SavedEvaluator:
-    """The copy knows no table, so it keeps no mapping."""
+    """Save a column as a global evaluator, without its mapping, which fits only its own table."""
     if not isinstance(spec, Judge):
         raise InputError("Only a custom evaluator can be saved as a global one.")
     others = [s["name"] for key, s in queries.saved_by_id(connection).items() if key != saved_id]

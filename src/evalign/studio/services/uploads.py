@@ -1,4 +1,4 @@
-"""Importing a file: it is kept aside, previewed until it reads right, then made an evaluation."""
+"""Importing a file: uploading it, previewing how it is read, and making it an evaluation."""
 
 import re
 import secrets

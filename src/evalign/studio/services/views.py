@@ -125,7 +125,7 @@ def _numbers(connection: Connection, column: StoredColumn, starts: Mapping[int, 
 
 
 def _exact(value: float, cell: str | float) -> float:
-    """Long ids differ in digits that a float drops."""
+    """Return a number's exact value, since long ids differ in digits that a float drops."""
     if abs(value) >= _EXACT_FLOATS:
         with suppress(ValueError):
             return int(cell)
@@ -177,7 +177,7 @@ class View(Input):
 
     @property
     def narrowing(self) -> str:
-        """The search and the filters, for the address of a page about the same rows."""
+        """Return the search and filters as a query string, for links about the same rows."""
         search = {"q": self.q} if self.q.strip() else {}
         return urlencode({**search, "filter": self.filter}, doseq=True, errors="replace")
 
@@ -240,7 +240,7 @@ def grading(column: StoredColumn) -> tuple[Scale, Threshold]:
 
 
 def passing(threshold: Threshold, values: NDArray[np.float64]) -> Mask:
-    """A verdict depends only on which side of the threshold a value lies. NaN passes nothing."""
+    """Return which values pass the threshold. NaN never passes."""
     sides = [side for side in (-1, 0, 1) if threshold.passes(threshold.value + side)]
     return np.isin(np.sign(values - threshold.value), sides)
 
@@ -250,7 +250,7 @@ def _with_label(scores: Scores, holds: Callable[[str], bool]) -> Mask:
 
 
 class RowFinder:
-    """Whole columns of one evaluation, each read again only after it has changed."""
+    """Searches, filters and sorts an evaluation's rows, caching each column until it changes."""
 
     def __init__(
         self, workspace: Workspace, connection: Connection, opened: OpenEvaluation
@@ -393,12 +393,15 @@ class RowFinder:
 
 
 def _label_order(label: str) -> Any:
-    """Whole numbers by their size, then words by the alphabet."""
+    """Return a sort key that puts whole numbers first, by size, and then words alphabetically."""
     return (0, int(label)) if label.removeprefix("-").isdecimal() else (1, sort_key(label))
 
 
 def _feedback_order(column: StoredColumn, cell: LabelCell) -> Any:
-    """Thumbs go down, tied, up. Labels go in the order of their choices, then ties. Stale last."""
+    """Return the sort order: thumbs down, tied, up, or labels as listed and then ties.
+
+    Stale last.
+    """
     if not (choices := choices_of(column)):
         return sort_key(cell.text)
     order = (0, None, 1) if is_thumbs(column) else (*choices, None)
@@ -406,7 +409,7 @@ def _feedback_order(column: StoredColumn, cell: LabelCell) -> Any:
 
 
 def _label_holds(column: StoredColumn, cell: LabelCell, test: str, value: str) -> bool:
-    """Stale labels are found by their text, but give no verdict."""
+    """Tell whether a cell's labels match a filter. Stale ones match by text, but not by verdict."""
     if test == "contains":
         return any(grid.holds_words(label.value, value) for label in cell.labels)
     if test == "equals" and choices_of(column):

@@ -1,4 +1,4 @@
-"""What the studio's services share: the store, its runs, and results worth keeping at hand."""
+"""What the studio's services share: the store, the runner and a cache."""
 
 import threading
 from collections import OrderedDict
@@ -22,7 +22,7 @@ class _CacheEntry:
 
 
 class Workspace:
-    """One store, the runs that work on it, and whole-column results worth keeping at hand."""
+    """The store, the runner of its runs, and a cache of results computed from whole columns."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
