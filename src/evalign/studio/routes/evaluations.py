@@ -153,7 +153,7 @@ _RUNS = "/evaluations/{evaluation_id}/runs"
 @runs_api.post("/evaluations/{evaluation_id}/estimates")
 def estimate_run(
     actor: Editor, work: Work, evaluation_id: Id, body: runs.RunRequest
-) -> runs.RunEstimate:
+) -> runs.EstimateResponse:
     """What a run would send and cost. No call is made."""
     return runs.estimate_run(work, evaluation_id, body)
 

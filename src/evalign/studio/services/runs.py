@@ -53,7 +53,7 @@ class RunRequest(Input):
 
 
 @dataclass(frozen=True)
-class RunEstimate:
+class EstimateResponse:
     cells: int
     totals: dict[str, Any]
     """Calls, API requests, tokens and cost. Past 2,000 rows they come from a sample."""
@@ -117,12 +117,12 @@ def cell_counts(workspace: Workspace, evaluation_id: int, request: RunRequest) -
     return {"unfinished": counts["missing"] + counts["failed"] + counts["stale"], **counts}
 
 
-def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> RunEstimate:
+def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) -> EstimateResponse:
     """Make no call and change nothing."""
     opened = open_evaluation(workspace, evaluation_id)
     request, selection = _resolve(workspace, opened, request)
 
-    async def estimate() -> RunEstimate:
+    async def estimate() -> EstimateResponse:
         specs = selected_specs(opened.columns, selection)
         async with run_setup(workspace.store, specs, request.options) as setup:
             outdated = setup.plan(opened.columns, selection).outdated
@@ -146,7 +146,7 @@ def estimate_run(workspace: Workspace, evaluation_id: int, request: RunRequest) 
             for column in found.to_dict()["columns"]
         ]
         totals = found.totals | {"api_requests": sum(column["api_requests"] for column in columns)}
-        return RunEstimate(total, totals, columns, [*notes, *setup.models.notes])
+        return EstimateResponse(total, totals, columns, [*notes, *setup.models.notes])
 
     return asyncio.run(estimate())
 
