@@ -100,6 +100,9 @@ def write_suite(question=SECRET):
         'Zoë ""Quixby""\n  Müller',
         "Zo&#235; &quot;Quixby&quot; M&uuml;ller",
         "?to=Zo%C3%AB%20%22Quixby%22%20M%C3%BCller",
+        "?to=Zo%C3%AB+%22Quixby%22+M%C3%BCller",
+        'ZOË "QU\u0130XBY" MÜLLER',
+        'zoë "qu\u0131xby" müller',
         {"to": [{SECRET: 1}]},
     ],
 )
@@ -183,6 +186,75 @@ def test_an_edit_that_holds_the_text_takes_its_row_from_no_other_evaluation(api,
     first.refused(409, "PUT", path, {"text": "Meant for another row.", "revision": opened})
 
 
+def test_evaligns_own_words_and_hashes_are_not_taken_for_data(api, store, cli):
+    table = api.table(ROWS)
+    table("POST", "/rows", {"rows": [{"answer": "More."}, {"answer": "Mine."}]})
+    table("PUT", f"/columns/{table('POST', '/review')['id']}/labels/0", {"value": 0})
+    write_suite()
+    cli("test", "cases", "--agent", "a=agent.py:reply", "--agent", "b=agent.py:reply")
+    before, key = api("GET", "/test-runs/1"), min(keys(store, table.id))
+    for text in (key[:8], "Ali", "Art", "tell", "user"):
+        receipt = evalign.forget(text=text)
+        assert not any((receipt.erased | {"files": 0}).values()), text
+    assert api("GET", "/test-runs/1") == before
+    assert evalign.forget(where={"user": "cust-8"}, dry_run=True).erased["rows"] == 1
+    assert evalign.forget(text=key).erased["rows"] == 1
+
+
+def test_the_name_of_a_column_is_gone_once_it_is_renamed(api, store):
+    table = api.table([{MARK: "Kind answer."}])
+    table.add({**POLITE, "map": {"answer": MARK}})
+    table.run()
+    table("PUT", f"/columns/{table('POST', '/review')['id']}/labels/0", {"value": 0})
+    assert "columns" in evalign.forget(text=MARK).left_in
+    assert MARK in api.client.get(f"{table.prefix}/export?format=csv").text
+    table("PATCH", f"/columns/{table.column(MARK)}", {"name": "reply"})
+    assert (evalign.forget(text=MARK).left_in, places_holding(store)) == ([], [])
+    assert (answers(table, "/runs/1/rows", "polite"), count(store, "labels")) == ([5], 1)
+
+
+def test_an_erased_result_does_not_uncover_an_earlier_one(api, server):
+    table = judged(api, ROWS[:1])
+    server.script = lambda body: {"reason": SECRET, "score": 2}
+    table.run(cells="all", force=True)
+    assert evalign.forget(text=SECRET).erased["results"] == 1
+    server.script = lambda body: {"reason": "Fine.", "score": 3}
+    table.run()
+    assert [answers(table, f"/runs/{n}/rows", "polite") for n in (1, 2, 3)] == [[5], [None], [3]]
+
+
+def test_a_run_never_shows_rows_that_were_appended_later(api, server):
+    result = evalign.score_sync(ROWS, ["fluency"], model=MODEL, base_url=server.url)
+    table = Evaluation(api.client, 1)
+    table("POST", "/rows", {"rows": [{"user": "late", "answer": "More."}]})
+    table.run()
+    evalign.forget(text=SECRET)
+    left = ["cust-70", "cust-8", "cust-9"]
+    assert [row["user"] for row in result.rows()] == answers(table, "/runs/1/rows", "user") == left
+    assert answers(table, "/runs/2/rows", "user") == [*left, "late"]
+
+
+def test_an_attribute_is_found_in_lists(api):
+    api.table([{"to": '["a", "b"]'}, {"to": [{"id": "b"}]}, {"to": '["bb"]'}])
+    for name in ("to", "to.id"):
+        assert evalign.forget(where={name: "b"}).erased["rows"] == 1
+
+
+def test_deleting_a_test_run_removes_the_reports_that_it_wrote(api, store, cli, monkeypatch):
+    write_suite()
+    for _ in range(2):
+        cli("test", "cases", "--agent", "app=agent.py:reply")
+    api("DELETE", "/test-runs/1")
+    assert "b.log.yaml" in places_holding(store)
+    api("DELETE", "/test-runs/2")
+    assert places_holding(store) == []
+    evalign.eval_single_sync("agent.py:reply", "cases/b.yaml")
+    monkeypatch.setenv("EVALIGN_PROJECT", "Other")
+    _, other_log = evalign.eval_single_sync("agent.py:reply", "cases/a.yaml")
+    api("DELETE", "/projects/1")
+    assert (places_holding(store), other_log.exists()) == ([], True)
+
+
 def test_an_attribute_must_match_exactly(api, store):
     table = judged(api)
     nested = api.table([{"user": {"id": n}, "answer": f"Kind {n}."} for n in (70, 7)], "nested")
@@ -263,6 +335,7 @@ def test_deleting_keeps_the_calls_that_others_share(api, store):
 
 def test_a_released_store_can_forget(restore):
     restore("0001-rag")
+    assert evalign.forget(older_than="9999w").is_empty
     for text in ("ZÜRICH", "helmet"):
         evalign.forget(text=text)
     with open_store() as store:

@@ -15,6 +15,7 @@ from evalign.analysis.testing import RunSummary, summarize_run
 from evalign.cases.results import CaseResult
 from evalign.cases.schema import TestCase
 from evalign.core.files import write_text
+from evalign.runs.outputs import note_test_run
 from evalign.runs.testing.records import Attempt, Attempts, CaseRecord, trace_from
 from evalign.runs.testing.suite import SuiteOutcome
 from evalign.store import test_runs as queries
@@ -31,6 +32,7 @@ class TestRun:
 
     __test__: ClassVar[bool] = False
 
+    id: int
     summary: RunSummary
     source: Path
     """The folder or file of cases."""
@@ -70,6 +72,7 @@ class TestRun:
         (trace,) = self.traces([(case, attempts.worst)])
         path = folder / f"{case.datapoint}.log.yaml"
         write_text(path, dump_log(trace))
+        note_test_run(path, self.store, self.id)
         return path
 
     def traces(self, wanted: Sequence[tuple[CaseRecord, Attempt]]) -> Iterator[Trace]:
@@ -99,7 +102,7 @@ def summarize_outcome(store: Store, outcome: SuiteOutcome) -> TestRun:
         stopped={"kind": stop.kind, "message": str(stop)} if stop else None,
         git=asdict(outcome.git) if outcome.git else None,
     )
-    return TestRun(summary, outcome.source, outcome.cases, store)
+    return TestRun(outcome.test_run_id, summary, outcome.source, outcome.cases, store)
 
 
 def run_without_cases(
@@ -120,7 +123,7 @@ def run_without_cases(
     summary = summarize_run(
         was.name, cases, base, usage=was.usage, notes=notes, stopped=was.stopped, git=was.git
     )
-    return TestRun(summary, Path(was.name), cases, store)
+    return TestRun(run_id, summary, Path(was.name), cases, store)
 
 
 def summary_of(row: queries.RunRow) -> RunSummary:

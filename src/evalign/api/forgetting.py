@@ -19,6 +19,7 @@ from evalign.core.jsontext import as_text
 from evalign.core.remedies import option
 from evalign.core.text import counted
 from evalign.core.textsearch import TextSearch
+from evalign.runs.outputs import WRITER_SUFFIX
 from evalign.store.database import Store, open_store
 from evalign.store.engines import has_store, home_folder
 from evalign.store.forgetting import erasing, finding
@@ -225,7 +226,8 @@ def _kept_files(home: Path, scope: ForgetScope) -> Iterator[Path]:
     """Yield the files of uploads that await their import, and the logs and reports of tests."""
     patterns = [f"uploads/{scope.project_id or '*'}-*/*"]
     patterns += ["logs/**/*", "tests/**/*"] if scope.includes_shared else []
-    return (path for pattern in patterns for path in home.glob(pattern) if path.is_file())
+    paths = (path for pattern in patterns for path in home.glob(pattern))
+    return (path for path in paths if path.is_file() and path.suffix != WRITER_SUFFIX)
 
 
 def _is_to_go(path: Path, search: TextSearch | None, moment: float | None) -> bool:
@@ -272,6 +274,7 @@ def _remove(path: Path, home: Path) -> None:
             shutil.rmtree(path.parent)
         else:
             path.unlink()
+            Path(f"{path}{WRITER_SUFFIX}").unlink(missing_ok=True)
     except FileNotFoundError:
         pass
     except OSError as error:

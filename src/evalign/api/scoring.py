@@ -32,7 +32,7 @@ from evalign.runs.scoring.plan import Plan
 from evalign.runs.supervisor import Progress
 from evalign.store.database import Store, open_store
 from evalign.store.entries import read_entries
-from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation
+from evalign.store.evaluations import StoredColumn, columns_of, get_evaluation, row_count_in_run
 from evalign.store.results import Origin, earlier_origins, read_outcome
 from evalign.store.runs import Run, get_run, latest_run
 from evalign.tables.cell_values import read_keys
@@ -190,10 +190,11 @@ class ScoreResult(StatisticsResult):
         return [*self.generated.values(), *self.evaluators.values()]
 
     def _row_numbers(self, store: Store) -> range:
-        """Rows that were forgotten since the run are left out."""
+        """Rows that were forgotten or appended since the run are left out."""
         with store.read() as connection:
             evaluation = get_evaluation(connection, self._run.evaluation_id)
-        return range(min(self.row_count, evaluation.row_count if evaluation else 0))
+            left = row_count_in_run(connection, evaluation, self._run.id) if evaluation else 0
+        return range(min(self.row_count, left))
 
     def _open(self) -> Store:
         store = open_store(self._store_url)

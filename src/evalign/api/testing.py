@@ -30,7 +30,7 @@ from evalign.reports.testing.folder import (
     write_folder,
 )
 from evalign.reports.testing.page import Formatter, case_lines, format_value, run_page, summary_page
-from evalign.runs.outputs import in_home, partial_path
+from evalign.runs.outputs import in_home, note_test_run, partial_path
 from evalign.runs.supervisor import Progress
 from evalign.runs.testing.engine import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Schedule
 from evalign.runs.testing.judging import JudgingOptions
@@ -342,6 +342,7 @@ async def run_suite(
         if run.summary.stopped and layout.manifest.exists():
             layout = Layout(partial_path(root), suite.agents)
         write_folder(run, layout, keep=recordings)
+        note_test_run(layout.root, store, run.id)
     return run, layout
 
 

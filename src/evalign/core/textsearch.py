@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Container
 from urllib.parse import unquote
 
 from evalign.core.errors import InputError
@@ -15,6 +16,7 @@ _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "0": "\0", "_
 _ESCAPE = re.compile(
     r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5})|\r?\n[ \t]*|(.))", re.DOTALL
 )
+_HASH = re.compile(r"[0-9a-fA-F]{16,}")
 _DOUBLED_QUOTE = re.compile(r"""(["'])\1""")
 
 
@@ -33,25 +35,35 @@ class TextSearch:
             )
         self._text = " ".join(words)
         self._longest_word = max(words, key=len)
-        pattern = r"\s+".join(map(re.escape, words))
+        # The query of a URL has a plus for each space.
+        pattern = r"[\s+]+".join(map(re.escape, words))
         self._pattern = re.compile(rf"(?<![\w-]){pattern}(?![\w-])" if whole else pattern)
         self._as_typed = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
         self._decoders = [_unescaped, html.unescape, unquote]
         if "'" in text or '"' in text:
             self._decoders.append(lambda quoted: _DOUBLED_QUOTE.sub(r"\1", quoted))
 
-    def is_in(self, value: object) -> bool:
-        """Tell whether a text, or any key or value inside a list or mapping, holds the text."""
+    def is_in(self, value: object, besides: Container[str] = ()) -> bool:
+        """Tell whether a text, or any key or value inside a list or mapping, holds the text.
+
+        Keys and values that are in `besides` are not searched.
+        """
         if isinstance(value, str):
-            return self._is_in_text(value)
+            return value not in besides and self._is_in_text(value)
         if isinstance(value, dict):
-            return any(map(self.is_in, value.items()))
+            return any(self.is_in(item, besides) for item in value.items())
         if isinstance(value, list | tuple):
-            return any(map(self.is_in, value))
+            return any(self.is_in(item, besides) for item in value)
         # Durations and scores have many digits, which would match a short number by chance.
         if isinstance(value, float):
             return str(value).removesuffix(".0") == self._text
         return type(value) is int and self._is_in_text(str(value))
+
+    def is_in_id(self, identifier: str) -> bool:
+        """Like `is_in`, but a hash must match whole, since it holds short texts by chance."""
+        if _HASH.fullmatch(identifier):
+            return identifier.lower() == self._text
+        return self._is_in_text(identifier)
 
     def removed_from(self, value: object) -> object:
         """Return a value with REPLACEMENT for the text. An encoded text is replaced whole."""
@@ -82,7 +94,11 @@ class TextSearch:
 
 
 def _folded(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+    if text.isascii():
+        return text.lower()
+    # Turkish has a dotted capital and a dotless small i, which `casefold` does not pair with i.
+    plain = text.casefold().replace("i\u0307", "i").replace("\u0131", "i")
+    return unicodedata.normalize("NFC", plain)
 
 
 def _unescaped(text: str) -> str:

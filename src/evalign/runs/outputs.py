@@ -1,12 +1,18 @@
 """Where a run's files go, so that a lesser result never replaces a better one."""
 
+import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from evalign.core.errors import InputError
 from evalign.core.files import write_text
 from evalign.core.jsontext import digest
+from evalign.store.database import Store
 from evalign.store.engines import home_folder, private_folder
+
+WRITER_SUFFIX = ".test-run"
+"""Of the file beside a log or report folder that says which test run wrote it."""
 
 
 def partial_path(path: Path) -> Path:
@@ -37,6 +43,28 @@ def note_errors(path: Path, errors: int) -> None:
     if errors:
         with suppress(OSError, InputError):  # The file then counts as complete, and is kept.
             write_text(_errors_file(path), f"{_version(path)} {errors}")
+
+
+def note_test_run(path: Path, store: Store, test_run_id: int) -> None:
+    """Remember which test run wrote a log or report folder, if it is in EVALIGN_HOME."""
+    homes = (store.home.resolve() / name for name in ("logs", "tests"))
+    if any(home in path.resolve().parents for home in homes):
+        write_text(Path(f"{path}{WRITER_SUFFIX}"), digest(store.is_embedded, test_run_id))
+
+
+def remove_reports(store: Store, test_run_ids: Iterable[int]) -> None:
+    """Remove the logs and report folders in EVALIGN_HOME that these test runs wrote last."""
+    wanted = {digest(store.is_embedded, each) for each in test_run_ids}
+    for pattern in ("logs/**/*", "tests/*"):
+        for note in list(store.home.glob(pattern + WRITER_SUFFIX)):
+            with suppress(FileNotFoundError):
+                if note.read_text(encoding="utf-8") in wanted:
+                    path = note.with_suffix("")
+                    note.unlink()
+                    if path.is_dir():
+                        shutil.rmtree(path)
+                    else:
+                        path.unlink()
 
 
 def in_home(*names: str) -> Path:

@@ -109,9 +109,9 @@ def find_keys(connection: Connection, dataset_id: int, keys: Sequence[str]) -> d
 
 
 def save_appended_keys(
-    connection: Connection, dataset_id: int, first_row: int, keys: Sequence[str]
+    connection: Connection, dataset_id: int, first_row: int, keys: Sequence[str], after_run: int
 ) -> None:
-    _save_keys(connection, dataset_id, first_row, keys, time.time())
+    _save_keys(connection, dataset_id, first_row, keys, time.time(), after_run)
 
 
 def assign_keys(connection: Connection, dataset: Dataset) -> None:
@@ -125,7 +125,7 @@ def assign_keys(connection: Connection, dataset: Dataset) -> None:
             if key in taken:  # A repeated row or id is still a row of its own.
                 keys[place] = digest(key, start + place, dataset.revision)
             taken.add(key)
-        _save_keys(connection, dataset.id, start, keys, None)
+        _save_keys(connection, dataset.id, start, keys, None, 0)
 
 
 def read_rows(connection: Connection, dataset: Dataset, rows: Sequence[int]) -> Iterator[list[Any]]:
@@ -203,8 +203,11 @@ def _save_keys(
     first_row: int,
     keys: Sequence[str],
     appended_at: float | None,
+    after_run: int,
 ) -> None:
-    rows = [(dataset_id, row, key, appended_at) for row, key in enumerate(keys, first_row)]
+    rows = [
+        (dataset_id, row, key, appended_at, after_run) for row, key in enumerate(keys, first_row)
+    ]
     upsert_tuples(connection, row_keys, tuple(row_keys.c.keys()), rows)
 
 

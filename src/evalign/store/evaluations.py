@@ -19,6 +19,7 @@ from evalign.store.schema import (
     owners,
     past_columns,
     results,
+    row_keys,
     runs,
 )
 
@@ -251,6 +252,13 @@ def columns_of(
     return list(found.values())
 
 
+def row_count_in_run(connection: Connection, evaluation: Evaluation, run_id: int) -> int:
+    """Count an evaluation's rows without those that were appended after a run had ended."""
+    later = select(func.min(row_keys.c.row)).filter_by(dataset_id=evaluation.dataset_id)
+    first = connection.scalar(later.where(row_keys.c.after_run >= run_id))
+    return evaluation.row_count if first is None else min(first, evaluation.row_count)
+
+
 def dataset_positions(connection: Connection, evaluation_id: int) -> dict[int, int | None]:
     """Return, by column id, which of the dataset's columns each data column shows."""
     query = select(columns.c.id, columns.c.position).filter_by(evaluation_id=evaluation_id)
@@ -277,6 +285,9 @@ def reopen_history(connection: Connection, evaluation_id: int, run_id: int) -> N
     for field in (edits.c.after_run, past_columns.c.last_run, results.c.stale_after):
         update = field.table.update().where(field.table.c.column_id.in_(own), field == run_id)
         connection.execute(update.values({field: before}))
+    dataset = select(evaluations.c.dataset_id).filter_by(id=evaluation_id).scalar_subquery()
+    appended = row_keys.update().filter_by(dataset_id=dataset, after_run=run_id)
+    connection.execute(appended.values(after_run=before))
 
 
 def evaluations_using(connection: Connection, model: str) -> list[int]:

@@ -16,6 +16,8 @@ from evalign.store.entries import among, decode, encode, last_ended_run
 from evalign.store.schema import failed_reruns, past_results, results, runs
 
 _FIELDS = tuple(results.c.keys())
+_ERASED = "erased"
+"""The status of a past result that only marks where `forget` removed one."""
 _BRIEF = (
     "row",
     "run_id",
@@ -151,6 +153,23 @@ def mark_stale(
     connection.execute(update if rows is None else update.where(among(results.c.row, rows)))
 
 
+def mark_erased(connection: Connection, column_id: int, row: int, run_id: int) -> None:
+    """Keep an earlier result from being shown as that of a run whose own result was erased."""
+    cell = {"column_id": column_id, "row": row}
+    earlier = select(past_results.c.row).filter_by(**cell).where(past_results.c.run_id < run_id)
+    if connection.scalar(earlier.limit(1)) is not None:
+        empty = {"stale": True, "stale_after": 0, "is_json": False, "reason": "", "calls": ""}
+        mark = past_results.insert().values(**cell, **empty, run_id=run_id, status=_ERASED)
+        connection.execute(mark)
+
+
+def stored_result_count(connection: Connection) -> int:
+    """Count the current and the past results of all evaluations."""
+    past = select(func.count()).where(past_results.c.status != _ERASED)
+    current = select(func.count()).select_from(results)
+    return connection.execute(past).scalar_one() + connection.execute(current).scalar_one()
+
+
 def read_results(
     connection: Connection, column_id: int, rows: Sequence[int], run_id: int | None = None
 ) -> dict[int, Result]:
@@ -236,6 +255,8 @@ def _read(
     if past:
         # A run's result has several copies if its value was replaced: the oldest that held counts.
         found.sort(key=lambda cell: (cell.run_id, not cell.stale, -(cell.stale_after or math.inf)))
+        latest = {cell.row: cell for cell in found}
+        return [cell for cell in latest.values() if cell.status != _ERASED]
     return found
 
 

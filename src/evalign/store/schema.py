@@ -196,6 +196,8 @@ row_keys = Table(
     Column("key", AnyText, nullable=False),
     # Null for an imported row.
     Column("appended_at", Double),
+    # The last run that had ended when the row was appended, or 0.
+    Column("after_run", Integer, nullable=False),
     UniqueConstraint("dataset_id", "key"),
     sqlite_with_rowid=False,
 )

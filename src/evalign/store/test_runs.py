@@ -123,6 +123,10 @@ def runs_without_results(connection: Connection, project_id: int, *, limit: int)
     return [RunRow(*row) for row in connection.execute(newest)]
 
 
+def test_run_ids(connection: Connection, project_id: int) -> list[int]:
+    return list(connection.scalars(select(test_runs.c.id).filter_by(project_id=project_id)))
+
+
 def find_run(connection: Connection, run_id: int) -> RunRow | None:
     row = connection.execute(select(test_runs).where(test_runs.c.id == run_id)).first()
     return RunRow(*row) if row else None

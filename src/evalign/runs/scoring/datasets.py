@@ -18,7 +18,7 @@ from evalign.runs.supervisor import interrupted
 from evalign.store import datasets, evaluations
 from evalign.store.database import Store, StoreError
 from evalign.store.datasets import Dataset
-from evalign.store.entries import read_entries, write_entry
+from evalign.store.entries import last_ended_run, read_entries, write_entry
 from evalign.store.evaluations import DATA, Evaluation, StoredColumn, columns_of, get_evaluation
 from evalign.store.labels import end_random_samples
 from evalign.store.owners import Owner, add_owner, claim
@@ -132,7 +132,9 @@ def append_rows(
         if new := [place for place, row in enumerate(outcome) if row.added]:
             revision = evaluations.record_edit(connection, evaluation_id)
             datasets.add_rows(connection, dataset.id, count, [rows[place] for place in new])
-            datasets.save_appended_keys(connection, dataset.id, count, [keys[at] for at in new])
+            last_run = last_ended_run(connection, all_columns[0].id)
+            new_keys = [keys[place] for place in new]
+            datasets.save_appended_keys(connection, dataset.id, count, new_keys, last_run)
             for number, place in enumerate(new, count):
                 for name in records[place].keys() & typed:
                     write_entry(connection, data[name], number, revision, records[place][name])

@@ -45,6 +45,7 @@ _FAULTS_SHOWN = 10
 class SuiteOutcome:
     """What a run found. After a stop, each attempt that it did not finish is an error."""
 
+    test_run_id: int
     name: str
     source: Path
     base: str | None
@@ -115,6 +116,7 @@ class Suite:
             async with finishing(store, run):
                 await engine.test(cases, self.agents, series, progress)
                 outcome = SuiteOutcome(
+                    test_run_id=test_run_id,
                     name=name,
                     source=self.source,
                     base=self.base,

@@ -1,7 +1,7 @@
 """Erasing what `forget` has found, and updating what refers to it."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from evalign.store.datasets import assign_keys, hold_dataset, prune_dataset, spl
 from evalign.store.evaluations import columns_of, delete_evaluation, dependents, record_edit
 from evalign.store.forgetting.finding import ForgetScope, Found, scan
 from evalign.store.owners import KEYS, drop_unused_prompts, keys_owned, release, revoke
-from evalign.store.results import mark_stale
+from evalign.store.results import mark_erased, mark_stale, stored_result_count
 from evalign.store.schema import (
     calls,
     columns,
@@ -50,7 +50,6 @@ _KEYS_PER_STATEMENT = 1000
 _BEYOND_ALL_ROWS = 2**31 - 1
 _COUNTED = {
     "evaluations": ("evaluations",),
-    "results": ("results", "past_results"),
     "labels": ("labels",),
     "test_runs": ("test_runs",),
     "test_cases": ("test_cases",),
@@ -58,6 +57,8 @@ _COUNTED = {
     "calls": ("calls",),
     "embeddings": ("vectors",),
 }
+_FIXED_IN_RUNS = ("base", "deciding", "versions", "comparisons", "kind", "commit", "interface")
+"""The parts of a run's summary and options that hold Evalign's own words or versions' names."""
 _SETTINGS = {
     "users": ("name",),
     "tokens": ("name",),
@@ -76,7 +77,7 @@ def count_stored(connection: Connection) -> dict[str, int]:
     """Count what a receipt reports. Two counts tell what was erased between them."""
     tables = metadata.tables
     rows = connection.scalar(select(func.sum(evaluations.c.row_count))) or 0
-    return {"rows": rows} | {
+    return {"rows": rows, "results": stored_result_count(connection)} | {
         kind: sum(
             connection.scalar(select(func.count()).select_from(tables[n])) or 0 for n in names
         )
@@ -124,8 +125,11 @@ def erase_old_leftovers(connection: Connection, scope: ForgetScope, moment: floa
     """Erase what the first release stored without an owner. Of that, only calls have a date."""
     old_calls = select(calls.c["key"]).where(calls.c.created_at < moment)
     release(connection, _from_first_release(scope), "call", owned.c["key"].in_(old_calls))
-    for kind in ("vector", "document"):
-        release(connection, _from_first_release(scope), kind)
+    # The rest goes if it can be that old, which it cannot if the store is younger.
+    first = select(func.min(projects.c.created_at))
+    if (connection.scalar(first) or 0) < moment:
+        for kind in ("vector", "document"):
+            release(connection, _from_first_release(scope), kind)
 
 
 def cases_to_erase(connection: Connection, scope: ForgetScope, found: Found) -> dict[int, set[int]]:
@@ -191,7 +195,7 @@ def replace_in_settings(connection: Connection, scope: ForgetScope, search: Text
     count = 0
     for table, condition, names in places:
         for row in connection.execute(select(table).where(condition)).mappings().all():
-            cleaned = {name: _cleaned(search, name, row[name]) for name in names}
+            cleaned = {name: _cleaned(search, table, name, row) for name in names}
             if changes := {name: new for name, new in cleaned.items() if new != row[name]}:
                 key = {column.name: row[column.name] for column in table.primary_key}
                 connection.execute(table.update().filter_by(**key).values(changes))
@@ -210,9 +214,12 @@ def settings_still_holding(
         projects.c.id > 0 if scope.project_id is None else projects.c.id == scope.project_id
     )
     own_columns = scope.has_column(columns.c.id)
+    former = select(past_columns.c.spec).where(scope.has_column(past_columns.c.column_id))
     queries = {
         "projects": select(projects.c.name).where(own_project),
         "columns": select(columns.c.name, columns.c.spec).where(own_columns),
+        "earlier versions of columns": former,
+        "models that were called": select(calls.c.model).where(scope.has_item("call")).distinct(),
         "reviewers": select(labels.c.reviewer)
         .where(scope.has_column(labels.c.column_id))
         .distinct(),
@@ -232,23 +239,38 @@ def settings_still_holding(
     ]
 
 
-def _cleaned(search: TextSearch, name: str, value: Any) -> Any:
-    if name != "spec" or not search.is_in(value):
+def _cleaned(search: TextSearch, table: Table, name: str, row: Mapping[Any, Any]) -> Any:
+    """Return a field without the text, as far as it can then still be read and used."""
+    value = row[name]
+    if not search.is_in(value) or (name == "header" and search.is_in(row["name"])):
+        return value  # The receipt reports the column's name, and renaming it clears its header.
+    if name in ("summary", "options"):
+        return _replaced(search, value, _FIXED_IN_RUNS)
+    if name != "spec":
         return search.removed_from(value)
-    # What a column is called, reads and uses must stay, or it could no longer be run.
-    kept = ("name", "use", "type", "map", "model", "recorded")
-    fixed = {key: value[key] for key in kept if key in value}
+    # A column's current definition must still run. An earlier one is only shown.
+    kept = ("use", "type", "recorded", *(() if table is past_columns else ("name", "map", "model")))
     cleaned: Any = search.removed_from(value)
+    cleaned |= {key: value[key] for key in kept if key in value}
     with suppress(InputError):
-        parse_spec(cleaned | fixed)
-        return cleaned | fixed
+        parse_spec(cleaned)
+        return cleaned
     return value
+
+
+def _replaced(search: TextSearch, value: Any, kept: Collection[str]) -> Any:
+    """Replace the text in a nested mapping, except under the keys in `kept`."""
+    if not isinstance(value, dict):
+        return search.removed_from(value)
+    return {k: item if k in kept else _replaced(search, item, kept) for k, item in value.items()}
 
 
 def _erase_cells(connection: Connection, found: Found) -> set[int]:
     rows: dict[int, list[int]] = {}
     for table, cell in found.cells:
         connection.execute(table.delete().filter_by(**cell))
+        if table in (results, past_results):
+            mark_erased(connection, **cell)
         current = rows.setdefault(cell["column_id"], [])
         if table is results:
             current.append(cell["row"])

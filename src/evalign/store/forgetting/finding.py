@@ -5,12 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, true
 
+from evalign.cases.results import CaseResult
+from evalign.cases.schema import TestCase
 from evalign.core.jsontext import as_text
-from evalign.core.textsearch import REPLACEMENT, TextSearch
+from evalign.core.textsearch import TextSearch
 from evalign.store.entries import decode
 from evalign.store.evaluations import DATA, GENERATED
 from evalign.store.owners import KEYS, Kind, keys_owned
@@ -37,6 +41,12 @@ from evalign.store.schema import (
 
 _ROWS_AT_ONCE = 200
 _TRACE_ID_COLUMNS = ("id", "trace_id")
+_DETAIL_FIELDS = frozenset(
+    {"claims", "input_claims", "claim", "supported", "support", "passages", "reason", "cosine"}
+    | {"entities", "entity", "found", "against", "useful", "correct", "correct_reason", "noise"}
+    | {"worst_part", "categories", "parts", "request", "method", "headers", "status", "reply"}
+)
+"""What Evalign's own evaluators and API columns call the details of a result."""
 
 
 @dataclass(frozen=True)
@@ -98,26 +108,34 @@ def find_text(connection: Connection, scope: ForgetScope, search: TextSearch) ->
         rows = scan(connection, query.add_columns(*texts))
         return (row for row in rows if any(map(search.is_in, row[-width:])))
 
-    for table, text in ((entries, entries.c.text), (row_keys, row_keys.c["key"])):
+    for table, text, holds in (
+        (entries, entries.c.text, search.is_in),
+        (row_keys, row_keys.c["key"], search.is_in_id),
+    ):
         query = select(table.c.dataset_id, table.c.row).where(scope.has_dataset(table.c.dataset_id))
-        for dataset_id, row, _ in holding(query, text):
-            found.dataset_rows[dataset_id].add(row)
+        for dataset_id, row, value in scan(connection, query.add_columns(text)):
+            if holds(value):
+                found.dataset_rows[dataset_id].add(row)
     edited = select(columns.c.evaluation_id, edits.c.row).select_from(edits.join(columns))
     for evaluation_id, row, _ in holding(
         edited.where(scope.has_column(edits.c.column_id)), edits.c.text
     ):
         found.own_rows[evaluation_id].add(row)
     in_results = ("text", "reason", "label", "details")
-    for table, identity, names in (
-        (results, "run_id", in_results),
-        (past_results, "run_id", in_results),
-        (failed_reruns, "run_id", ("reason",)),
-        (labels, "reviewer", ("value", "judged")),
+    # A label keeps the texts that it judged under the names of their columns.
+    column_names = set(connection.scalars(select(columns.c.name).distinct()))
+    for table, identity, names, fields in (
+        (results, "run_id", in_results, _DETAIL_FIELDS),
+        (past_results, "run_id", in_results, _DETAIL_FIELDS),
+        (failed_reruns, "run_id", ("reason",), set()),
+        (labels, "reviewer", ("value", "judged"), column_names),
     ):
         key = ("column_id", "row", identity)
         query = select(*table.c[key]).where(scope.has_column(table.c.column_id))
         found.cells += [
-            (table, dict(zip(key, cell, strict=False))) for cell in holding(query, *table.c[names])
+            (table, dict(zip(key, cell, strict=False)))
+            for cell in holding(query, *table.c[names])
+            if search.is_in(cell[len(key) : -1]) or search.is_in(cell[-1], fields)
         ]
     prompts = [row[0] for row in holding(select(system_prompts.c["key"]), system_prompts.c.text)]
     own_calls = select(calls.c["key"]).where(scope.has_item("call"))
@@ -127,7 +145,7 @@ def find_text(connection: Connection, scope: ForgetScope, search: TextSearch) ->
     }
     documents = select(test_documents.c.id).where(scope.has_item("document"))
     for key, body in holding(documents, test_documents.c.body):
-        if search.is_in(json.loads(body)):
+        if search.is_in(json.loads(body), _document_words()):
             found.items["document"].add(key)
     cases = select(test_cases.c.run_id, test_cases.c.position).select_from(
         test_cases.join(test_runs)
@@ -142,7 +160,7 @@ def find_text(connection: Connection, scope: ForgetScope, search: TextSearch) ->
         # Times and ids have many digits, which would match a short number by chance.
         ids = [span["trace_id"], span["span_id"]]
         said = [span[name] for name in ("service", "name", "attributes", "events", "error")]
-        return search.is_in(said) or any(search.removed_from(each) == REPLACEMENT for each in ids)
+        return search.is_in(said) or any(map(search.is_in_id, ids))
 
     _find_traces(connection, scope, found, search, is_in_span)
     return found
@@ -171,7 +189,9 @@ def find_attribute(connection: Connection, scope: ForgetScope, name: str, value:
             if text in ids or value in _values_at({column: decode(is_json, text)}, name):
                 yield row
 
+    imported_names = {}
     for dataset in connection.execute(select(datasets).where(scope.of(datasets))).all():
+        imported_names[dataset.id] = dataset.column_names
         for position, column in enumerate(dataset.column_names):
             place = entries.c.dataset_id == dataset.id, entries.c.position == position
             found.dataset_rows[dataset.id].update(rows_of(entries, column, *place))
@@ -181,7 +201,8 @@ def find_attribute(connection: Connection, scope: ForgetScope, name: str, value:
         own = found.own_rows[each.evaluation_id]
         for table in (edits,) if each.kind == DATA else (results, past_results):
             own.update(rows_of(table, each.name, table.c.column_id == each.id))
-        if each.position is not None and each.header is None:  # It has been renamed.
+        names = imported_names[each.dataset_id]
+        if each.position is not None and each.name != names[each.position]:  # It was renamed.
             place = entries.c.dataset_id == each.dataset_id, entries.c.position == each.position
             own.update(rows_of(entries, each.name, *place))
     return found
@@ -236,14 +257,41 @@ def _find_traces(
             found.traces[project_id].add(trace_id)
 
 
+@cache
+def _document_words() -> frozenset[str]:
+    """Return the field names and fixed values of stored test cases and results.
+
+    They are nobody's data: forgetting "Ali" must not erase each result that has an `alignment`.
+    """
+
+    def words(schema: Any) -> Iterator[str]:
+        if isinstance(schema, dict):
+            yield from (*schema.get("properties", ()), *schema.get("enum", ()))
+            schema = list(schema.values())
+        for part in schema if isinstance(schema, list) else ():
+            yield from words(part)
+
+    schemas = [TypeAdapter(kind).json_schema() for kind in (TestCase, CaseResult)]
+    return frozenset([*words(schemas), "agent", "step", "tool", "llm", "cosine_dist"])
+
+
+def _parsed(value: Any) -> Any:
+    """A cell of a CSV file, or an attribute, holds a list or mapping as JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
 def _values_at(holder: Any, path: str) -> Iterator[str]:
     """Yield what a mapping has under a name such as `user.id`, be it flat, nested or JSON text."""
-    if isinstance(holder, str) and holder.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            holder = json.loads(holder)
+    holder = _parsed(holder)
+    for each in holder if isinstance(holder, list) else ():
+        yield from _values_at(each, path)
     for name, item in holder.items() if isinstance(holder, dict) else ():
         if name == path:
-            for each in item if isinstance(item, list) else [item]:
+            items = _parsed(item)
+            for each in [item, *items] if isinstance(items, list) else [item]:
                 is_whole = isinstance(each, float) and each.is_integer()
                 yield as_text(int(each) if is_whole else each).strip()
                 yield as_text(each)

@@ -7,6 +7,7 @@ from evalign.analysis.changes import CaseOverview
 from evalign.analysis.stored_tests import CaseDetail
 from evalign.analysis.testing import RunSummary
 from evalign.core.errors import ConflictError, found
+from evalign.runs.outputs import remove_reports
 from evalign.store import test_runs as queries
 from evalign.studio.services.workspace import Workspace
 
@@ -52,6 +53,7 @@ def get_case(workspace: Workspace, run_id: int, position: int) -> CaseDetail:
 def delete_test_run(workspace: Workspace, run_id: int) -> None:
     with workspace.store.write() as connection:
         queries.delete_run(connection, run_id)
+    remove_reports(workspace.store, [run_id])
     workspace.store.wipe_deleted()
 
 

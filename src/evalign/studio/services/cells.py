@@ -23,6 +23,7 @@ from evalign.store.evaluations import (
     columns_of,
     dependents,
     record_edit,
+    row_count_in_run,
 )
 from evalign.store.labels import judged_texts
 from evalign.store.results import (
@@ -125,7 +126,7 @@ def read_run_page(workspace: Workspace, evaluation_id: int, run_id: int, page: S
         opened = OpenEvaluation(
             opened.evaluation, [column for column in defined if column.kind != FEEDBACK]
         )
-        total = opened.evaluation.row_count
+        total = row_count_in_run(connection, opened.evaluation, run_id)
         rows = read_rows(connection, opened, range(total)[page.offset :][: page.limit], run_id)
         return RowPage(opened.columns, rows, total, total, [])
 

@@ -10,13 +10,14 @@ from sqlalchemy import Connection
 from evalign.api.forgetting import Receipt, forget_in
 from evalign.core.errors import found
 from evalign.core.inputs import Input
+from evalign.runs.outputs import remove_reports
 from evalign.store import projects as queries
 from evalign.store.accounts import set_role
 from evalign.store.database import unique_name
 from evalign.store.evaluations import get_evaluation
 from evalign.store.forgetting.finding import ForgetScope
 from evalign.store.projects import Project, read_projects
-from evalign.store.test_runs import find_run
+from evalign.store.test_runs import find_run, test_run_ids
 from evalign.studio.services.workspace import Workspace
 
 
@@ -59,7 +60,9 @@ def rename_project(workspace: Workspace, project_id: int, name: str) -> Project:
 
 def delete_project(workspace: Workspace, project_id: int) -> None:
     with workspace.store.write() as connection:
+        test_runs = test_run_ids(connection, project_id)
         queries.delete_project(connection, project_id)
+    remove_reports(workspace.store, test_runs)
     for upload in workspace.store.home.glob(f"uploads/{project_id}-*"):
         shutil.rmtree(upload, ignore_errors=True)
     workspace.store.wipe_deleted()

@@ -101,6 +101,7 @@ def _add_datasets() -> None:
         _number("row", primary_key=True),
         sa.Column("key", sa.Text, nullable=False),
         sa.Column("appended_at", sa.Double),
+        _number("after_run"),
         sa.UniqueConstraint("dataset_id", "key"),
         sqlite_with_rowid=False,
     )
