@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import enum
 import functools
 import math
 import os
@@ -125,7 +126,9 @@ def test_a_bad_value_is_an_error_cell(values, declared, errors):
     assert [cell["f.error"] for cell in giving(*values, **declared)] == ["", *errors]
 
 
-@pytest.mark.parametrize("error", [KeyError("k"), SystemExit(2), StopIteration()])
+@pytest.mark.parametrize(
+    "error", [KeyError("k"), SystemExit(2), StopIteration(), BaseException("b")]
+)
 def test_an_exception_is_an_error_cell_that_names_its_place(error):
     def f(output):
         if output == "Soon":
@@ -193,19 +196,143 @@ def test_it_runs_again_unless_reuse_is_given_and_the_code_is_the_same(files, ser
 
 
 def test_reuse_keeps_results_also_beside_another_evaluator():
-    calls = []
-
     def longer(output, than):
-        calls.append(output)
+        with Path("calls.txt").open("a") as file:
+            file.write("x")
         return len(output) > than
+
+    def calls():
+        return len(Path("calls.txt").read_text())
 
     def rate(than, *others):
         chosen = [functools.partial(longer, than=than), *others]
         return evalign.score_sync(ROWS, chosen, reuse=True).evaluators["longer"].pass_rate
 
     other = {"use": "contains", "params": {"text": "x"}}
-    assert [rate(5), rate(5), rate(5, other), len(calls)] == [0.5, 0.5, 0.5, 2]
-    assert [rate(1), len(calls)] == [1, 4]
+    assert [rate(5), rate(5), rate(5, other), calls()] == [0.5, 0.5, 0.5, 2]
+    assert [rate(1), calls()] == [1, 4]
+
+
+def test_reuse_notices_an_edit_wherever_the_code_comes_from():
+    edited = {
+        "lib/on_path.py": "K = 1",
+        "src/project/values.py": "K = 1",
+        "by_name.py": "K = 1",
+        "made.py": "from tools import *\nclosure, instance = make([1]), Fixed(1)\n"
+        "@logged\ndef decorated(output): return 1",
+    }
+    others = {
+        "a.py": "import sys\nsys.path.insert(0, 'lib')\nimport on_path\n"
+        "def on_a_path(output): return on_path.K",
+        "b.py": "def lazy(output):\n from project.values import K\n return K",
+        "c.py": "import importlib\ndef named(output): return importlib.import_module('by_name').K",
+        "tools.py": "def make(k): return lambda output: k[0]\n"
+        "def logged(f): return lambda output: f(output)\n"
+        "class Fixed:\n def __init__(self, k): self.k = k\n"
+        " def __call__(self, output): return self.k",
+        "rows.csv": "answer\nSoon\n",
+    }
+    chosen = "a:on_a_path b:lazy c:named made:closure made:instance made:decorated"
+
+    def score(files):
+        for name, text in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text)
+        options = (f"-e{each}" for each in chosen.split())
+        path = os.pathsep.join(filter(None, ["src", os.environ.get("PYTHONPATH")]))
+        done = run("score", "rows.csv", *options, "--reuse", "--json", PYTHONPATH=path)
+        found = from_json(done.stdout)
+        return [each["mean"] for each in found["evaluators"].values()], found["reused"]
+
+    assert [score(edited | others), score({})] == [([1] * 6, 0), ([1] * 6, 6)]
+    assert score({name: text.replace("1", "22") for name, text in edited.items()}) == ([22] * 6, 0)
+
+
+class Fixed:
+    def __init__(self, values):
+        self.values = values
+
+    def __call__(self, output):
+        return self.values[0]
+
+
+def holding(values):
+    return lambda output: values[0]
+
+
+def with_default(values):
+    return lambda output, given=values: given[0]
+
+
+def pick(output, values):
+    return values[0]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Fixed,
+        holding,
+        with_default,
+        lambda values: Fixed(values).__call__,
+        lambda values: functools.partial(pick, values=values),
+        lambda values: holding(np.array(values)),
+    ],
+)
+def test_reuse_notices_what_a_closure_or_object_holds(make):
+    for value in (1, 2):
+        found = evalign.score_sync(ROWS, {"use": make([value]), "name": "f"}, reuse=True)
+        assert found.evaluators["f"].mean == value
+
+
+def test_code_that_was_edited_after_its_import_is_not_stored_as_the_new_code(files):
+    program = (
+        "import evalign, checks, pathlib, sys, time\n"
+        "if sys.argv[1:]:\n time.sleep(0.05); pathlib.Path('limits.py').write_text('MOST = 99')\n"
+        "print(evalign.score_sync('rows.csv', checks.short, reuse=True).evaluators['short'].mean)"
+    )
+    for arguments, mean in ((["edit"], "0.5"), ([], "1.0")):
+        command = [sys.executable, "-B", "-c", program, *arguments]
+        assert subprocess.check_output(command, text=True).split()[-1] == mean
+
+
+def test_a_column_does_not_replace_what_a_partial_has_set():
+    rows = [{"output": "a", "values": "789"}]
+    assert cells_of(functools.partial(pick, values=[1]), rows)[0]["pick"] == "1"
+
+
+def test_a_default_can_be_skipped_among_positional_parameters():
+    def f(output, absent=3, question=None, /):
+        return f"{absent} {question}"
+
+    assert [cell["f"] for cell in cells_of(f)] == ["3 Where?", "3 When?"]
+
+
+def test_an_enum_is_its_value_and_a_score_needs_a_known_status():
+    tone = enum.Enum("Tone", {"CALM": "calm"})
+    cells = giving(tone.CALM, *(evalign.Score(status=s, value=3) for s in ("error", "ok")))
+    found = [(cell["f"], cell["f.error"]) for cell in cells]
+    assert found == [("calm", ""), ("", "reported"), ("", "bad_value")]
+
+
+def test_numbers_without_a_pass_rule_can_be_checked_against_people():
+    rows = [{"output": n, "human": "yes" if n > 4 else "no"} for n in range(10)]
+    scored = evalign.score_sync(rows, {"use": lambda output: output * 2, "name": "f"})
+    found = evalign.agreement(scored, judge="f", human="human").to_dict()
+    assert (found["n"], found["held_out"]) == (10, True)
+    assert found["spearman"] > 0.8
+
+
+def test_one_can_be_shown_by_its_file(files, cli):
+    assert cli("evaluators", "checks.py:few_letters", "--json").json["pass"] == "<= 5"
+
+
+@pytest.mark.parametrize("condition", ["value: 7", "value: true"])
+def test_a_value_that_a_function_cannot_use_is_refused(condition):
+    size = evalign.evaluator(passes="< 3")(lambda output: len(output))
+    case = f"test_nodes: [{{name: say, conditions: [{{func: size, {condition}}}]}}]"
+    with pytest.raises(InputError, match="no parameter left for `value`"):
+        evalign.validate_test_case(case, eval_funcs={"size": size})
 
 
 def test_a_function_without_a_file_is_never_reused():
@@ -269,6 +396,9 @@ def test_it_is_a_condition_beside_distance_functions(files, cli):
         "{func: few_letters, kwargs: {pass: '< 2'}}": "failed",
         "{func: near, value: 4}": "passed",
         "{func: HasWords, kwargs: {least: 2}}": "failed",
+        "{func: HasWords, value: true}": "passed",
+        "{func: HasWords, value: false}": "failed",
+        "{func: HasWords, value: false, kwargs: {least: 2}}": "passed",
         "{func: opening, value: Soon}": "passed",
         "{func: size, kwargs: {pass: '> 3'}}": "passed",
         "{func: size}": "error",
@@ -276,7 +406,7 @@ def test_it_is_a_condition_beside_distance_functions(files, cli):
     Path("cases").mkdir()
     for number, condition in enumerate(conditions):
         case = f"inputs: [Hi]\ntest_nodes: [{{name: say, conditions: [{condition}]}}]\n"
-        Path(f"cases/{number}.yaml").write_text(case)
+        Path(f"cases/{number:02}.yaml").write_text(case)
     options = ("--agent", "a=agent.py:say", "--funcs", "checks", "--config", "c.yaml")
     done = cli("test", "cases", *options, "--json")
     assert done.out, done.err

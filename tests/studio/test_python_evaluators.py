@@ -10,6 +10,7 @@ from tests.evaluators import test_python
 from tests.studio import test_browser
 from tests.studio.test_browser import cell, choose_column, press, start_run, visit
 from tests.studio.test_columns_browser import open_menu
+from tests.studio.test_labels import label
 from tests.support.studio import Evaluation, running_studio
 
 browser, files = test_browser.browser, test_python.files
@@ -105,3 +106,63 @@ def test_results_are_read_without_their_code(api):
     why = str(table.refused(422, "POST", "/runs", {"cells": "all"}))
     assert "'regex' is scored by the Python evaluator regex" in why
     assert "not offered here" in why
+
+
+OWN = """
+import functools
+import evalign
+
+def within(output, most=100):
+    return len(output) <= most
+
+strict = functools.partial(within, most=5)
+
+def opening(output):
+    return output.split()[0]
+
+class Has(evalign.Evaluator):
+    word: str
+    times: int = 1
+
+    def evaluate(self, context):
+        return context.inputs["output"].count(self.word) >= self.times
+"""
+
+
+def test_settings_labels_and_exported_configs_of_offered_code(browser):
+    Path("own.py").write_text(OWN)
+    with running_studio(options=("--funcs", "own.py")) as api:
+        table = api.table(test_python.ROWS)
+        with visit(browser, api.url + table.page) as page:
+            choose_column(page, "has")
+            page.get_by_label("word").fill("o")
+            page.get_by_label("times").fill("two")
+            press(page, "Add column")
+            expect(page.get_by_text("Write times as JSON")).to_be_visible()
+            page.get_by_label("times").fill("2")
+            press(page, "Add column")
+            start_run(page)
+            expect(cell(page, table, "has", 1)).to_contain_text("Pass")
+            table.ended()
+            open_menu(page, table, "has", "Edit")
+            expect(page.get_by_label("word")).to_have_value("o")
+            page.get_by_label("times").fill("3")
+            press(page, "Save")
+            start_run(page)
+            expect(cell(page, table, "has", 1)).to_contain_text("Fail")
+            table.ended()
+
+        table.add({"use": "strict"})
+        table.add({"use": "opening"})
+        table.run()
+        for name, choices, accuracy in (("a", ["in", "soon"], 0.5), ("b", ["x", "y"], None)):
+            column = table(
+                "POST", "/plain-columns", {"type": "label", "name": name, "choices": choices}
+            )
+            for row in (0, 1):
+                label(table, name, row, choices[0])
+            found = table("GET", "/insights", human=column["id"])["evaluators"][2]["agreement"]
+            assert (found and found["accuracy"]) == accuracy
+        Path("c.yaml").write_text(api.client.get(f"{table.prefix}/config").text)
+    found = evalign.score_sync(test_python.ROWS, config="c.yaml").evaluators
+    assert (found["strict"].pass_rate, found["has"].pass_rate) == (0.5, 0)

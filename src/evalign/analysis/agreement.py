@@ -256,7 +256,8 @@ def _mean(columns: Sequence[Numbers]) -> Numbers:
 
 
 def _verdicts(measure: Measure, threshold: Threshold | None) -> tuple[Numbers | None, str | None]:
-    if threshold is None and measure.passes is not None:
+    # A function without a pass rule leaves its column of passes empty.
+    if threshold is None and any(passed is not None for passed in measure.passes or ()):
         return measure.passes, f"as in '{measure.name}.passed'"
     verdicts = verdicts_of(np.array(measure.values, float), threshold.passes if threshold else None)
     if verdicts is None:

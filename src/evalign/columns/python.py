@@ -12,8 +12,9 @@ from evalign.core.errors import InputError
 from evalign.core.remedies import option
 from evalign.evaluators import registry
 from evalign.evaluators.base import NamedEvaluator
-from evalign.evaluators.python import PythonEvaluator, as_evaluator, unwrapped
+from evalign.evaluators.python import PythonEvaluator, as_evaluator
 from evalign.evaluators.score import is_evaluator
+from evalign.evaluators.source_code import unwrapped
 
 offered_modules: list[str] = []
 """What `offer_module` was given, for a child process to offer too."""
@@ -26,9 +27,9 @@ def load_evaluator(reference: str, folder: Path) -> type[NamedEvaluator]:
     module, _, attribute = reference.rpartition(":")
     if module.endswith(".py"):
         module = str(folder / module)
-    found = load_attribute(f"Evaluator '{reference}'", module, attribute)[1]
+    home, found = load_attribute(f"Evaluator '{reference}'", module, attribute)
     name = attribute.rpartition(".")[2]
-    return as_evaluator(found, name)
+    return as_evaluator(found, name, f"{home.__name__}:{attribute}")
 
 
 def offer_module(name_or_path: str) -> list[str]:
@@ -45,7 +46,7 @@ def offer_module(name_or_path: str) -> list[str]:
             is_own and not inspect.isclass(value) and _has_parameters(value)
         ):
             try:
-                evaluator = as_evaluator(value, name)
+                evaluator = as_evaluator(value, name, f"{module.__name__}:{name}")
                 offered.append(evaluator.model_fields["use"].default)
                 registry.register(registry.plain_name(offered[-1]), evaluator)
             except InputError as error:

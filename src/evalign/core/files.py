@@ -1,12 +1,22 @@
 """Reading text and replacing files, with errors that name the file."""
 
 import codecs
+import functools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from evalign.core.errors import InputError
+
+_LIBRARY_FOLDERS = (f"{Path(os.__file__).parent}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}")
+
+
+@functools.cache
+def is_library(file: str) -> bool:
+    """Tell whether a file of code belongs to Python, Evalign or an installed package."""
+    installed = "site-packages" in file or "dist-packages" in file
+    return installed or file.startswith((*_LIBRARY_FOLDERS, "<frozen"))
 
 
 def encoding_of(start: bytes) -> str:

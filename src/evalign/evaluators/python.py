@@ -1,101 +1,33 @@
-"""Evaluators that users write in Python, and how a change to their source code is noticed."""
+"""Evaluators that users write in Python, as a function or a class."""
 
-import ast
 import asyncio
 import inspect
 import math
-import os
 import re
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import asdict, replace
+from enum import Enum
 from functools import partial
 from numbers import Number
-from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, overload
 
 from pydantic import create_model, model_validator
+from pydantic.fields import FieldInfo
 
 from evalign.core.errors import InputError, MeasurementError, RunStoppedError
-from evalign.core.jsontext import digest
 from evalign.core.sync import in_daemon_thread
 from evalign.core.text import NO_ANSWER, shorten
 from evalign.evaluators.base import Category, Context, ModelKind, NamedEvaluator
 from evalign.evaluators.cells import Inputs, is_blank
 from evalign.evaluators.scales import Scale, Threshold
 from evalign.evaluators.score import Score, is_evaluator, not_applicable, nothing_in
+from evalign.evaluators.source_code import identify, unwrapped
 from evalign.evaluators.variables import role_of
 from evalign.tables.lists import read_passages
 from evalign.traces.secrets import Secrets, environment_secrets
 from evalign.traces.values import describe_error
-
-
-def unwrapped(written: Any) -> Any:
-    """Return the function or class behind decorators, partials and callable objects."""
-    inner = inspect.unwrap(written)
-    if isinstance(inner, partial):
-        return unwrapped(inner.func)
-    return inner if hasattr(inner, "__qualname__") else type(inner)
-
-
-def code_digest(written: Any) -> str:
-    """The same code gives the same digest in any folder and on any machine."""
-    inner = unwrapped(written)
-    try:
-        texts = _with_imports(Path(inspect.getfile(inner)).resolve())
-    except (TypeError, OSError):  # Code without a file, as in a notebook, is never known again.
-        return os.urandom(16).hex()
-    values = [getattr(written, name, None) for name in ("args", "keywords")]
-    with suppress(TypeError, ValueError):
-        values += inspect.getclosurevars(inner).nonlocals.values()
-    if code := getattr(inner, "__code__", None):
-        values += [code.co_firstlineno, code.co_names, *code.co_consts]
-    plain = [repr(value) for value in values if _is_constant(value)]
-    return digest(sorted(texts.values()), plain)
-
-
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple | dict):
-        return all(map(_is_constant, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str | int | float)
-
-
-def _with_imports(first: Path) -> dict[Path, str]:
-    """Read a file and what it imports from its own project. Other libraries are left out."""
-    root, texts, waiting = first.parent, {}, [first]
-    while (root / "__init__.py").is_file():
-        root = root.parent
-    own = first.relative_to(root).parts[0]
-    installed = root.name.endswith("-packages")
-    roots = [root] if installed else [root, Path.cwd().resolve()]
-    for file in waiting:
-        if file in texts:
-            continue
-        source = file.read_bytes()
-        texts[file] = source.decode(errors="replace").replace("\r\n", "\n")
-        with suppress(SyntaxError, ValueError):
-            for level, parts in _imports(ast.parse(source)):
-                if level or not installed or parts[:1] == [own]:
-                    folders = list(file.parents)[level - 1 : level] if level else roots
-                    waiting += _files(folders, parts)
-    return texts
-
-
-def _imports(tree: ast.AST) -> Iterator[tuple[int, list[str]]]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            package = getattr(node, "module", None) or ""
-            for alias in node.names:
-                yield getattr(node, "level", 0), f"{package}.{alias.name}".strip(".").split(".")
-
-
-def _files(folders: list[Path], parts: list[str]) -> list[Path]:
-    stems = [folder.joinpath(*parts[: n + 1]) for folder in folders for n in range(len(parts))]
-    files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
-    return [file for file in files if file.is_file()]
-
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -216,9 +148,9 @@ class PythonEvaluator(NamedEvaluator):
             cls.model_fields["use"].default = _snake_case(cls.__name__)
 
     @classmethod
-    def _describe(cls, written: Any) -> None:
+    def _describe(cls, written: Any, reference: str | None = None) -> None:
         inner = unwrapped(written)
-        cls.source, cls.code = f"{inner.__module__}:{inner.__qualname__}", code_digest(written)
+        cls.source, cls.code = identify(written, reference)
         summary = inspect.cleandoc(inner.__doc__ or "Written in Python.").partition("\n\n")[0]
         cls.description = vars(cls).get("description") or " ".join(summary.split())
 
@@ -239,8 +171,10 @@ class PythonEvaluator(NamedEvaluator):
         return self.declared[1] if self.passes is None else Threshold.parse(self.passes)
 
     @property
-    def own_fields(self) -> list[str]:
-        return [name for name in type(self).model_fields if name not in NamedEvaluator.model_fields]
+    def own_fields(self) -> dict[str, FieldInfo]:
+        """The settings that the user's class declares."""
+        fields = type(self).model_fields
+        return {name: fields[name] for name in fields if name not in NamedEvaluator.model_fields}
 
     @property
     def identity(self) -> object:
@@ -303,9 +237,9 @@ class PythonEvaluator(NamedEvaluator):
                     result = call(context) if is_async else await in_daemon_thread(call, context)
                     if inspect.isawaitable(result):
                         result = await result
-            except (RunStoppedError, MeasurementError):
+            except (RunStoppedError, MeasurementError, KeyboardInterrupt, GeneratorExit):
                 raise
-            except (Exception, SystemExit, asyncio.CancelledError) as error:
+            except BaseException as error:  # such as SystemExit, or what `pytest.fail` raises
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise
                 if timer.expired():
@@ -342,6 +276,7 @@ class _Function(PythonEvaluator):
 
     def evaluate(self, context: Context) -> Any:
         bound = inspect.BoundArguments(self.signature, context.inputs)  # type: ignore[arg-type]
+        bound.apply_defaults()
         return type(self).function(*bound.args, **bound.kwargs)
 
 
@@ -377,8 +312,13 @@ class StoredEvaluator(PythonEvaluator, extra="allow"):
         return _completed(self.declared[0], self._rule, self.recorded.get("kind", "any"))
 
 
-def as_evaluator(written: Any, name: str | None = None) -> type[NamedEvaluator]:
-    """Return the class of evaluator for a function or class, under its own name or this one."""
+def as_evaluator(
+    written: Any, name: str | None = None, reference: str | None = None
+) -> type[NamedEvaluator]:
+    """Return the class of evaluator for a function or class, under its own name or this one.
+
+    `reference` is the MODULE:ATTR from which it has just been loaded, if it was.
+    """
     is_class = inspect.isclass(written)
     if not (issubclass(written, NamedEvaluator) if is_class else callable(written)):
         raise InputError(
@@ -395,7 +335,9 @@ def as_evaluator(written: Any, name: str | None = None) -> type[NamedEvaluator]:
             made.signature = inspect.signature(written)
         except ValueError:  # Some functions that are written in C do not say.
             made.signature = inspect.Signature()
-        parameters = made.signature.parameters.values()
+        # What a partial has set is no variable, or a column of that name would replace it.
+        fixed = written.keywords if isinstance(written, partial) else ()
+        parameters = [p for p in made.signature.parameters.values() if p.name not in fixed]
         named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         if not named:
             raise InputError(f"{name} reads no column. Give it a parameter, such as `output`.")
@@ -404,7 +346,7 @@ def as_evaluator(written: Any, name: str | None = None) -> type[NamedEvaluator]:
         made.function = written
         marked = [each for each in (written, unwrapped(written)) if is_evaluator(each)]
         setattr(made, _MARK, getattr(marked[0] if marked else made, _MARK))
-        made._describe(written)
+        made._describe(written, reference)
     return made
 
 
@@ -416,14 +358,21 @@ def _read_result(result: Any, scales: dict[str, Scale]) -> Score:
     """`scales` holds the column's scale for each kind of value that may come."""
     value, reason, details = result, "", None
     if isinstance(result, Score):
+        if result.status == "error":
+            return replace(result, value=None, label=None, error=result.error or "reported")
+        if result.status == "not_applicable":
+            return not_applicable(result.reason, result.details)
         if result.status != "scored":
-            return replace(result)
+            known = "scored, not_applicable or error"
+            raise MeasurementError("bad_value", f"A status is {known}, not {result.status!r}.")
         value = result.value if result.label is None else result.label
         reason, details = result.reason, result.details
         if scales["score"].kind == "boolean" and value in (0, 1):
             value = bool(value)
     elif isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str | None):
         value, reason = result[0], result[1] or ""
+    if isinstance(value, Enum):
+        value = value.value
     if value is None:
         return not_applicable(reason or "The evaluator returned None.")
     if getattr(value, "ndim", None) == 0:  # a NumPy or PyTorch scalar

@@ -124,7 +124,7 @@ def _load_plugin(name: str) -> type[NamedEvaluator]:
         )
     try:
         with redirect_stdout(sys.stderr):
-            return as_evaluator(point.load(), name)
+            return as_evaluator(point.load(), name, f"{point.module}:{point.attr}")
     except (Exception, SystemExit) as error:
         raise InputError(
             f"The evaluator '{name}' cannot be loaded from {point.value} "

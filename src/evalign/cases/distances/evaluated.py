@@ -36,8 +36,10 @@ class Evaluated(Distance):
         configured = _configured(evaluator, {n: v for n, v in options.items() if n not in given})
         self._subject, self._row = _fill_variables(configured, given, expected)
         kind, unused = configured.scale.kind, None if len(self._row) > len(given) else expected
-        if kind == "label" or (kind == "any" and unused is not None):
+        if kind == "label":
             configured = _with_passing_labels(configured, unused, options)
+        elif unused is not None and is_python(configured):
+            configured = _with_expected_result(configured, unused, options)
         elif kind == "score" and not configured.scale.has_pass_rule:
             raise OptionError(f"{evaluator.name} gives numbers. {_SAY_WHICH_PASS}")
         mapping = {name: name for name in (self._subject, *self._row)}
@@ -124,6 +126,18 @@ def _with_passing_labels(judge: Evaluator, expected: Any, options: Mapping[str, 
             f"`kwargs: {{pass: [{(*judge.scale.labels, 'LABEL')[0]}]}}`."
         )
     return judge
+
+
+def _with_expected_result(code: Evaluator, expected: Any, options: Mapping[str, Any]) -> Evaluator:
+    """A `value` that fills no parameter is the verdict or label that the code must give."""
+    kind = code.scale.kind
+    if isinstance(expected, bool) and kind != "score" and "pass" not in options:
+        return _configured(code, {"pass": expected})
+    if kind == "any" and isinstance(expected, str | list):
+        return _with_passing_labels(code, expected, options)
+    raise OptionError(
+        f"{code.name} has no parameter left for `value`. Leave it out. {_SAY_WHICH_PASS}"
+    )
 
 
 def _fill_variables(

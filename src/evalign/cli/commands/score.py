@@ -198,13 +198,21 @@ def evaluators(
     as_json: AsJson = False,
 ) -> None:
     """List the system evaluators and those of installed packages, or show one with its prompt."""
-    from evalign.evaluators.registry import system_evaluator, system_evaluators
+    from evalign.evaluators.registry import is_reference, system_evaluator, system_evaluators
     from evalign.reports.evaluators import describe, print_evaluator, print_evaluators
 
-    if name is not None and as_json:
-        print_json(describe(system_evaluator(name)))
-    elif name is not None:
-        print_evaluator(system_evaluator(name))
+    if name is not None:
+        if is_reference(name):
+            from evalign.columns.python import load_evaluator
+
+            found = load_evaluator(name, Path())
+            chosen = found.model_construct(name=found.model_fields["use"].default)
+        else:
+            chosen = system_evaluator(name)
+        if as_json:
+            print_json(describe(chosen))
+        else:
+            print_evaluator(chosen)
     elif as_json:
         print_json([describe(definition) for definition in system_evaluators().values()])
     else:

@@ -116,13 +116,14 @@ def insights(workspace: Workspace, evaluation_id: int, view: InsightView) -> Ins
     found = []
     for column, scores in scored:
         own, threshold = _summarize(column, scores, mask, cases), grading(column)[1]
-        fits = fit(opened, human, column) if human else None
+        fits = fit(opened, human, column, scores.labels) if human else None
         own = replace(own, unseen=fits not in (None, "same"), fit=fits, notes=notes[column.id])
         if fits == "same":
-            verdicts = _spelled_as(own.scale, given)
+            labels = own.scale.labels or (*scores.labels, *own.scale.passing)
+            verdicts = _spelled_as(labels, given)
             own = replace(own, agreement=_agreement(scores, threshold, verdicts, cases))
             if own.scale.has_pass_rule and not skewed:
-                sample = _spelled_as(own.scale, drawn)
+                sample = _spelled_as(labels, drawn)
                 own = replace(own, corrected=_corrected(scores, threshold, sample, drawable, cases))
         found.append(own)
     return Insights(int(mask.sum()), human, len(given), len(drawn), skewed, found, note)
@@ -164,9 +165,9 @@ def _verdicts(cells: Mapping[int, LabelCell], *, only_random: bool) -> dict[int,
     return {row: verdict for row, verdict in verdicts.items() if verdict is not None}
 
 
-def _spelled_as(scale: Scale, verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
+def _spelled_as(labels: Sequence[str], verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
     """Write people's labels as the judge does, since case and spacing make no other label."""
-    spellings = {label_key(label): label for label in scale.labels}
+    spellings = {label_key(label): label for label in labels}
     return {
         row: spellings.get(label_key(said), said) if isinstance(said, str) else said
         for row, said in verdicts.items()

@@ -5,6 +5,7 @@ it rates, `rated_since` the time of that choice, and `scored` says which variabl
 """
 
 import time
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -109,9 +110,14 @@ def answered_rows(finder: RowFinder, opened: OpenEvaluation, human: StoredColumn
     return answered
 
 
-def fit(opened: OpenEvaluation, human: StoredColumn, judge: StoredColumn) -> Fit:
-    """Say whether a judge scores what people rate. Only "same" gives figures."""
-    if not _is_comparable(human, judge):
+def fit(
+    opened: OpenEvaluation, human: StoredColumn, judge: StoredColumn, given: Sequence[str]
+) -> Fit:
+    """Say whether a judge scores what people rate. Only "same" gives figures.
+
+    `given` holds the labels that the judge gave, for a function that has no fixed choice of them.
+    """
+    if not _is_comparable(human, judge, given):
         return "incomparable"
     scored = set(_outputs_scored(human, judge))
     must_be_shown = set(judge.sources)
@@ -160,13 +166,17 @@ def _spec_rating(
     return human.spec | {"rates": rated.column, "rated_since": time.time()}
 
 
-def _is_comparable(human: StoredColumn, judge: StoredColumn) -> bool:
+def _is_comparable(
+    human: StoredColumn, judge: StoredColumn, given: Sequence[str] | None = None
+) -> bool:
     """Thumbs check a judge's passes. Labels check a judge that gives some of the same labels."""
     scale = grading(judge)[0]
     if is_thumbs(human):
         return scale.has_pass_rule
+    if scale.kind == "label" and not scale.labels and given is None:
+        return True  # Only the labels that it gave can tell.
     choices = {label_key(choice) for choice in human.spec["choices"]}
-    return any(label_key(label) in choices for label in scale.labels)
+    return any(label_key(label) in choices for label in scale.labels or given or ())
 
 
 def _outputs_read(judge: StoredColumn) -> list[str]:

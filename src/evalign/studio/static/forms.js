@@ -4,11 +4,19 @@ import { all, on, one, toast } from "./dom.js";
 import { openDialog } from "./overlays.js";
 import { send } from "./requests.js";
 
+function parsed(field) {
+  try {
+    return JSON.parse(field.value);
+  } catch {
+    throw new Error(`Write ${field.name} as JSON. Text needs double quotes.`);
+  }
+}
+
 function fieldValue(field) {
   if (field.type === "checkbox") {
     return field.dataset.default === String(field.checked) ? undefined : field.checked;
   }
-  if ("json" in field.dataset) return JSON.parse(field.value);
+  if ("json" in field.dataset && field.value.trim()) return parsed(field);
   if (field.dataset.stored && field.value === field.defaultValue) {
     return JSON.parse(field.dataset.stored);
   }

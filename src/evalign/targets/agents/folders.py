@@ -16,8 +16,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from evalign.core.files import is_library
 from evalign.targets.agents.patches import Patches
-from evalign.targets.recording.user_code import is_library
 
 _lock = threading.RLock()
 _homes: set[Path] = set()

@@ -14,6 +14,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from pathlib import Path
 from typing import Any
 
+from evalign.core.files import is_library
 from evalign.core.text import shorten
 from evalign.targets.agents import hooks, live_spans
 from evalign.targets.agents.base import Agent, new_trace, timed_out
@@ -21,7 +22,7 @@ from evalign.targets.agents.shared_loop import SharedLoop, shared_loop
 from evalign.targets.recording import owners
 from evalign.targets.recording.recorder import MARK, name_of
 from evalign.targets.recording.scopes import SCOPE, Recording, Scope
-from evalign.targets.recording.user_code import address_of, holds, is_library
+from evalign.targets.recording.user_code import address_of, holds
 from evalign.traces.steps import Step, Trace
 from evalign.traces.values import describe_error
 

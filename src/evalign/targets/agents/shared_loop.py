@@ -14,11 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from typing import Any
 
+from evalign.core.files import is_library
 from evalign.targets.agents.hooks import start_as_daemon
 from evalign.targets.recording import owners
 from evalign.targets.recording.owners import current_task
 from evalign.targets.recording.scopes import NOBODY, SCOPE, Recording
-from evalign.targets.recording.user_code import is_library
 
 if sys.platform == "win32":
     _PlatformLoop = asyncio.ProactorEventLoop

@@ -21,9 +21,9 @@ from concurrent.futures import Future
 from types import FrameType
 from typing import Any
 
+from evalign.core.files import is_library
 from evalign.targets.recording.child_steps import ChildStep, outbox, receiving
 from evalign.targets.recording.scopes import NOBODY, OUTSIDE, SCOPE, Recording, Scope
-from evalign.targets.recording.user_code import is_library
 
 POOLS = "process pools"
 """Stands for the jobs of all `multiprocessing` pools and process executors, as one worker."""

@@ -1,31 +1,23 @@
-"""Tells the user's code from libraries', and what that code can reach."""
+"""Identifies an agent, and tells what its code can reach."""
 
 import asyncio
 import contextlib
-import functools
 import gc
 import os
 import sys
-import sysconfig
 import threading
 import weakref
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep)
+from evalign.core.files import is_library
+
 _MOST_OBJECTS = 200_000
 # Nearly everything in the process can be reached through these.
 _NOT_ENTERED = (asyncio.AbstractEventLoop, threading.Thread, FrameType, ModuleType, type)
 
 _labels: dict[int, str] = {}
-
-
-@functools.cache
-def is_library(file: str) -> bool:
-    installed = "site-packages" in file or "dist-packages" in file
-    return installed or file.startswith((*_LIBRARY_FOLDERS, "<frozen"))
 
 
 def address_of(agent: object) -> object:
