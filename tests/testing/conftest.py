@@ -8,7 +8,7 @@ AGENTS = """
 from pathlib import Path
 
 def note(number):
-    with Path("calls.log").open("a") as calls:
+    with Path(__file__).with_name("calls.log").open("a") as calls:
         calls.write(f"{number}\\n")
 
 def doubler(wrong=(), raises=(), skew=0):

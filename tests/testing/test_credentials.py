@@ -248,3 +248,11 @@ def test_hiding_a_key_or_a_name_never_turns_a_failure_into_a_pass(cli, project, 
         live = cli("test", "cases", "--agent=a=bank.py:ask", "--out=out", "--json")
         logged = cli("test", "cases", "--traces=a=out/runs/a/logs", "--json")
         assert statuses(live) + statuses(logged) == ["failed", from_log]
+
+
+def test_the_address_of_a_webhook_in_the_environment_is_hidden(cli, project, monkeypatch):
+    monkeypatch.setenv("ALERT_WEBHOOK_URL", "https://chat.example/hooks/T01/q8Zr3kLm92xPw")
+    project.write("app.py", "import os\ndef ask(_): return os.environ['ALERT_WEBHOOK_URL']")
+    project.write("cases/a.yaml", "inputs: [go]\ntest_nodes: [{name: ask}]")
+    assert cli("test", "cases", "--agent=a=app.py:ask", "--out=out").code == 0
+    assert "https://chat.example/<hidden>" in Path("out/runs/a/logs/a.log.yaml").read_text()

@@ -174,6 +174,9 @@ def environment_secrets() -> list[str]:
     for name, value in os.environ.items():
         found += [match["secret"] for match in _URL_PASSWORD.finditer(value)]
         is_key = names.kind(name) == "key" and looks_random(value, _LONG)
+        if "WEBHOOK" in name and letters_of(name) not in names.plain:
+            # Whoever knows a webhook's address can post to it.
+            found += re.findall(r"^https?://[^/]+/(\S{16,})$", value)
         if (is_key or names.is_secret(name, value)) and not os.path.exists(value):  # noqa: PTH110
             found.append(value)
     return found
