@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import evalign
+from evalign.store.database import open_store
+from evalign.store.runs import get_run
 from tests.support.app import ROWS, App
 from tests.support.rows import read_csv, write_csv
 from tests.support.waiting import wait_until
@@ -51,11 +53,18 @@ def test_reuse_asks_about_new_and_edited_rows_and_for_a_changed_column(app, data
     assert (app.score(rows=rows, reuse=True).reused, len(app.asked)) == (0, 4)
 
 
+def cells_done(store):
+    with store.read() as connection:
+        return get_run(connection, 1).done
+
+
 def test_ctrl_c_ends_a_hanging_run_and_prints_the_command_that_continues_it(app, cli):
     app.hangs_on = "Question 3?"
     command = [sys.executable, "-m", "evalign", *app.command()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
         wait_until(lambda: len(app.asked) == 4)
+        with open_store() as store:
+            wait_until(lambda: cells_done(store) == 6)
         child.send_signal(signal.SIGINT)
         printed = shlex.split(child.communicate(timeout=50)[1].splitlines()[-1])
     assert (child.returncode, printed) == (130, ["evalign", *app.command("--reuse")])

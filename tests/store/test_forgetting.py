@@ -378,6 +378,7 @@ def test_a_running_studio_keeps_no_byte(browser, cli):
         with visit(browser, f"{studio.url}/projects/1") as page:
             page.get_by_role("button", name="Project actions").click()
             page.get_by_role("link", name="Forget data").click()
+            page.wait_for_url("**/forget")  # also waits for the scripts that handle Enter
             page.get_by_label("All that holds this text").fill(SECRET)
             page.keyboard.press("Enter")
             expect(page.locator("#receipt")).to_contain_text("Would erase 1 row.")
