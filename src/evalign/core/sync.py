@@ -19,7 +19,14 @@ _idle: list[tuple[threading.Thread, SimpleQueue[Callable[[], None]]]] = []
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine. If an event loop is running, as in a notebook, use another thread."""
     if not _loop_is_running():
-        return asyncio.run(work)
+        # As the task's result, a large value would be turned into text when asyncio cleans up.
+        results: list[T] = []
+
+        async def keep_result() -> None:
+            results.append(await work)
+
+        asyncio.run(keep_result())
+        return results[0]
 
     loop = asyncio.new_event_loop()
     task = loop.create_task(work, context=contextvars.copy_context())

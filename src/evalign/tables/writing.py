@@ -84,7 +84,7 @@ class _Lines:
 
     def __iter__(self) -> Iterator[str]:
         for row in self._rows:
-            texts = list(map(as_text, row))
+            texts = [cell if type(cell) is str else as_text(cell) for cell in row]
             cells = list(map(guard, texts))
             line = _delimited_line(cells, self._separator)
             # Without the mark, a NUL near the start would pass for UTF-16.

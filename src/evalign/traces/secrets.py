@@ -63,22 +63,41 @@ _URL_PASSWORD = re.compile(
     r"://(?:[^\s/:@\"'\[]*|[^\s/:@\"']+@[\w.-]+(?=:[^\s/]+@))"  # the user may be an email address
     r":(?P<secret>[^\s/\"]+|(?!\d*[/?#]|[{$])[^\s\"@]+)@"  # digits before a slash are a port
 )
+# Each is tried only on text that holds the lower-case words before it.
 _FORMS = (
-    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>(?:[^-]|-(?!----))+)"),
-    _URL_PASSWORD,
-    re.compile(r"://(?P<secret>[\w-]{20,})@"),
-    re.compile(r"[?&](?:key|sig|[\w-]{0,20}[Ss]ignature)=(?P<secret>[\w%+/=.~-]{16,})"),
-    re.compile(r"(?i)\bauthorization: *(?:bearer|basic|token|api-?key) +(?P<secret>[\w+/=.~-]+)"),
-    re.compile(r"\bAuthorization: *[A-Z][\w-]+ +(?P<secret>(?=[\w+/=.~-]*\d)[\w+/=.~-]{12,})"),
-    re.compile(r"\bcurl\b.{0,500}? (?:-u ?|--user[ =])[\"']?[^\s:\"']*:(?P<secret>[^\s\"']+)"),
-    re.compile(r"://hooks\.slack\.com/services/(?P<secret>[\w/]+)"),
-    re.compile(r"(?i)\bcookie: *(?P<secret>[\w.-]+=[^\r\n\"']+)"),
-    re.compile(r"\b[Bb]earer +(?P<secret>(?![A-Za-z]{1,19}\b)[\w+/=.~-]{8,})"),
-    re.compile(
-        r"(?<![\w-])(?P<secret>(?:sk-|sk_live_|sk_test_|gh[pos]_|github_pat_|xox[abps]-|AIza)"
-        r"(?=[\w-]*\d)[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)"
+    (
+        "-----begin",
+        re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>(?:[^-]|-(?!----))+)"),
+    ),
+    ("://", _URL_PASSWORD),
+    ("://", re.compile(r"://(?P<secret>[\w-]{20,})@")),
+    ("=", re.compile(r"[?&](?:key|sig|[\w-]{0,20}[Ss]ignature)=(?P<secret>[\w%+/=.~-]{16,})")),
+    (
+        "authorization:",
+        re.compile(
+            r"(?i)\bauthorization: *(?:bearer|basic|token|api-?key) +(?P<secret>[\w+/=.~-]+)"
+        ),
+    ),
+    (
+        "authorization:",
+        re.compile(r"\bAuthorization: *[A-Z][\w-]+ +(?P<secret>(?=[\w+/=.~-]*\d)[\w+/=.~-]{12,})"),
+    ),
+    (
+        "curl",
+        re.compile(r"\bcurl\b.{0,500}? (?:-u ?|--user[ =])[\"']?[^\s:\"']*:(?P<secret>[^\s\"']+)"),
+    ),
+    ("://hooks.", re.compile(r"://hooks\.slack\.com/services/(?P<secret>[\w/]+)")),
+    ("cookie:", re.compile(r"(?i)\bcookie: *(?P<secret>[\w.-]+=[^\r\n\"']+)")),
+    ("bearer", re.compile(r"\b[Bb]earer +(?P<secret>(?![A-Za-z]{1,19}\b)[\w+/=.~-]{8,})")),
+    (
+        "",
+        re.compile(
+            r"(?<![\w-])(?P<secret>(?:sk-|sk_live_|sk_test_|gh[pos]_|github_pat_|xox[abps]-|AIza)"
+            r"(?=[\w-]*\d)[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*)"
+        ),
     ),
 )
+_SIGN = re.compile(r"[:=>\"']|--")
 _NAME_IN_TEXT = re.compile(
     r"(?<![\w-])(?P<name>[\w-]{3,60})(?:\\?[\"']|\*\*)?"
     r"(?P<sign> ?[:=](?:\*\*)? *| (?=\S)|>(?=[^<]+</)|(?<=[\"']), ?(?:\\?[\"']value\\?[\"']: ?)?)"
@@ -209,13 +228,14 @@ class Secrets:
 
     def may_be_in(self, json_text: str) -> bool:
         """A quick test that spares most data a closer look."""
-        logins = ("login", "log_in", "signin", "sign_in")
-        return self._has_telling_word(json_text, *logins) or bool(self._known_in(json_text))
+        lower = json_text.lower()
+        logs_in = any(word in lower for word in ("login", "log_in", "signin", "sign_in"))
+        return logs_in or self._has_telling_word(lower) or bool(self._known_in(json_text))
 
-    def _has_telling_word(self, text: str, *others: str) -> bool:
-        lower = text.lower()
-        if any(word in lower for word in (*_TELLING_WORDS, *others)):
-            return True
+    def _has_telling_word(self, lower: str) -> bool:
+        for word in _TELLING_WORDS:
+            if word in lower:
+                return True
         return any(name in letters_of(lower) for name in self._names.secret)
 
     def hide(self, value: T, name: str = "") -> T:
@@ -311,11 +331,13 @@ class Secrets:
             text = _CUT.join([*map(self._without_cut_secret, cut), rest])
         if len(text) < 8:
             return text
-        if not self._has_telling_word(text):
+        lower = text.lower()
+        if not self._has_telling_word(lower):
             return text
-        for form in _FORMS:
-            text = self._without(text, [match.span("secret") for match in form.finditer(text)])
-        return self._without(text, self._named_values(text))
+        for words, form in _FORMS:
+            if words in lower and form.search(text):
+                text = self._without(text, [match.span("secret") for match in form.finditer(text)])
+        return self._without(text, self._named_values(text)) if _SIGN.search(text) else text
 
     def _named_values(self, text: str) -> Iterable[tuple[int, int]]:
         """Find `password=X`, `"api_key": "X"`, `--token X`, `<secret>X<` and header pairs."""
@@ -373,6 +395,8 @@ class Secrets:
 
     def _known_in(self, text: str) -> list[str]:
         """Return the longest first, since one credential may contain another."""
+        if not self._known:
+            return []
         if len(self._known) < _MANY * len(self._lengths):
             found = {secret for secret in self._known if secret in text}
         else:  # a long run may get a new token at every step
