@@ -84,10 +84,10 @@ contradict, or cover only in part, is not supported, even if you know it to be t
 {FENCE_RULE}
 
 Answer with one JSON object that has a key for every claim, whose value is an object. In it, \
-first write "reason": what the passages say on the matter, and whether the claim says the same, in \
-one sentence. Then write "supported": true or false. Then write "passages": a list with the number \
-of every passage that would support the whole claim alone. For a claim that is not supported, the \
-list is empty."""
+first write "reason": what the passage nearest to the claim says, in one sentence. Then write \
+"supported": true or false. Other words for the same fact count as support, and passages on other \
+matters change nothing. Then write "passages": a list with the number of every passage that would \
+support the whole claim alone. For a claim that is not supported, the list is empty."""
 
 ENTITIES_PROMPT = f"""\
 Decide for each entity (e1, e2, ...) whether some passage (p1, p2, ...) mentions it by that name \
