@@ -37,6 +37,7 @@ SLOW_FIXTURES = {"browser", "ollama", "postgres", "reference"}
 # Most tests in these load large libraries, wait on purpose or go through many whole runs.
 SLOW_PATHS = (
     "tests/evaluators/local/",
+    "tests/evaluators/test_python.py",
     "tests/faults/test_copies_and_pairs.py",
     "tests/faults/test_failed_embeddings.py",
     "tests/frameworks/",
@@ -47,8 +48,10 @@ SLOW_PATHS = (
     "tests/scoring/test_reuse_of_replies.py",
     "tests/stats/test_exports.py",
     "tests/stats/test_judges.py",
+    "tests/store/test_forgetting.py",
     "tests/studio/test_columns.py",
     "tests/studio/test_labels.py",
+    "tests/studio/test_review.py",
     "tests/studio/test_runs.py",
     "tests/teams/test_fuzzing.py",
     "tests/teams/test_policy.py",
@@ -57,11 +60,13 @@ SLOW_PATHS = (
     "tests/teams/test_workers.py",
     "tests/test_docs.py",
     "tests/testing/test_comparing.py",
+    "tests/testing/test_credentials.py",
     "tests/testing/test_draft_replay.py",
     "tests/testing/test_examples.py",
     "tests/testing/test_library.py",
     "tests/testing/test_reuse.py",
     "tests/testing/test_stopping.py",
+    "tests/traces/test_agents.py",
     "tests/traces/test_recorder.py",
 )
 
